@@ -1,0 +1,98 @@
+#include "fusion/emit/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <locale>
+#include <map>
+
+#include "fusion/graph/types.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+std::string role_name(const argument& given) {
+  switch (given.is) {
+    case argument::role::buffer:
+      return !given.written ? "in" : given.read ? "data" : "out";
+    case argument::role::length:
+      return "size";
+    case argument::role::first:
+      return "first";
+    case argument::role::step:
+      return "step";
+    case argument::role::number:
+      return "k";
+    case argument::role::multiplier:
+      return "multiplier";
+    case argument::role::scratch:
+      return "scratch";
+    default:
+      return "fault";
+  }
+}
+
+/// Numbers the names that occur more than once.
+void tell_apart(std::vector<std::string>& names, const std::vector<std::uint32_t>& order) {
+  std::map<std::string, int> uses;
+  std::map<std::string, int> next;
+  for (const std::uint32_t i : order) ++uses[names[i]];
+  for (const std::uint32_t i : order) {
+    if (uses[names[i]] > 1) names[i] += std::to_string(next[names[i]]++);
+  }
+}
+
+}  // namespace
+
+std::string stem_of(std::string_view label) {
+  constexpr std::size_t longest = 32;
+  const std::locale& ascii = std::locale::classic();
+  std::string stem;
+  for (const char c : label) {
+    if (stem.size() == longest) break;
+    if (std::isalpha(c, ascii) || (std::isdigit(c, ascii) && !stem.empty())) {
+      stem += std::tolower(c, ascii);
+    } else if (!stem.empty() && stem.back() != '_') {
+      stem += '_';
+    }
+  }
+  return stem.empty() || stem.back() == '_' ? stem : stem + '_';
+}
+
+kernel_names::kernel_names(const kernel& named) {
+  const auto note_type = [&](const layout* element) {
+    if (element != nullptr && !is_bare(*element) && std::find(structs.begin(), structs.end(), element) == structs.end())
+      structs.push_back(element);
+  };
+  for (const argument& given : named.arguments) arguments.push_back(stem_of(given.label) + role_name(given));
+  tell_apart(arguments, named.passed);
+  for (const argument_id id : named.passed) note_type(named.arguments[id].element);
+
+  std::vector<std::uint32_t> used;
+  for (const stream& each : named.streams) {
+    if (each.used) used.push_back(static_cast<std::uint32_t>(streams.size()));
+    streams.push_back(arguments[each.buffer] + (each.written ? "_results" : "_items"));
+  }
+  tell_apart(streams, used);
+
+  used.clear();
+  for (const fold& each : named.folds) {
+    if (each.used) {
+      used.push_back(static_cast<std::uint32_t>(folds.size()));
+      note_type(each.element);
+    }
+    folds.push_back(fmt::format("{}_fold", each.name));
+  }
+  tell_apart(folds, used);
+}
+
+std::string kernel_names::type_of(const layout* element) const {
+  if (is_bare(*element)) return spelling_of(element->fields[0].of);
+  return fmt::format("element{}", std::find(structs.begin(), structs.end(), element) - structs.begin());
+}
+
+std::string member_of(const layout& element, std::size_t leaf) {
+  return is_bare(element) ? "" : fmt::format(".m{}", leaf);
+}
+
+}  // namespace fuselage::detail::fusion

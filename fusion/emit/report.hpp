@@ -1,0 +1,21 @@
+// A plan in words and figures.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "fusion/plan/program.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// "a, b (3 times), c", cut short if it is very long.
+std::string list_stages(const std::vector<std::string>& stages);
+
+/// A buffer that is read or written at scattered positions counts for no more than its length each way.
+std::int64_t bytes_moved(const kernel& planned, const request& graph);
+
+/// The graph in Graphviz's language. A node stands in the box of the first kernel that computes it.
+std::string dot_of(const program& planned, const request& graph);
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,222 @@
+#include "fusion/emit/statements.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "fusion/emit/blocks.hpp"
+#include "fusion/graph/operations.hpp"
+#include "fusion/graph/types.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+template <class Float, class Bits>
+std::string float_text(Bits bits, const char* name, const char* suffix) {
+  const auto value = std::bit_cast<Float>(bits);
+  if (!std::isnormal(value) && bits << 1 != 0)
+    return fmt::format("fl::bit_cast<{}>({:#x}U{})", name, bits, sizeof bits == 8 ? "LL" : "");
+  const std::string digits = fmt::format("{}", value);
+  return digits + (digits.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix;
+}
+
+class section_printer {
+ public:
+  section_printer(listing& out, const section& part, const layout* operands)
+      : out_(out),
+        part_(part),
+        operands_(operands),
+        names_(part.statements.size()),
+        declared_(part.statements.size()) {}
+
+  void print() {
+    for (const step& next : arrange_in_blocks(part_.statements)) {
+      const statement& s = part_.statements[next.id];
+      switch (next.action) {
+        case step::declare:
+          declared_[next.id] = true;
+          out_.line(fmt::format("{} {}{{}};", spelling_of(s.of), name(next.id)));
+          break;
+        case step::open:
+          out_.open(s.code == op::loop ? "while (true)" : fmt::format("if ({})", name(s.a)));
+          break;
+        case step::close:
+          out_.close();
+          break;
+        case step::run:
+          print(next.id, s);
+          break;
+      }
+    }
+  }
+
+ private:
+  const std::string& name(value_id id) {
+    if (names_[id].empty()) names_[id] = new_name(id);
+    return names_[id];
+  }
+
+  std::string new_name(value_id id) {
+    const statement& s = part_.statements[id];
+    switch (s.code) {
+      case op::constant:
+        return constant_text(s.of, s.bits);
+      case op::argument:
+        return out_.names.arguments[s.slot];
+      case op::parameter:
+        return (s.slot == 0 ? "a" : "b") + member_of(*operands_, s.leaf);
+      case op::index:
+        return "i";
+      default:
+        const auto label = part_.labels.find(id);
+        return fmt::format("{}v{}", label == part_.labels.end() ? "" : stem_of(label->second), out_.values++);
+    }
+  }
+
+  std::string place(const statement& s) {
+    const kernel& printed = out_.printed;
+    if (s.code == op::load_stream || s.code == op::store_stream) {
+      return out_.names.streams[s.slot] + "[item]" +
+             member_of(*printed.arguments[printed.streams[s.slot].buffer].element, s.leaf);
+    }
+    return fmt::format("{}[{}]{}", out_.names.arguments[s.slot], name(s.a),
+                       member_of(*printed.arguments[s.slot].element, s.leaf));
+  }
+
+  std::string computation(const statement& s) {
+    const operation_row& row = row_of(s.code);
+    const type operand = part_.statements[s.a].of;
+    const bool plain_cast = s.code == op::cast && (is_float(s.of) || s.of == type::boolean);
+    const spelling& how =
+        (!is_float(operand) || plain_cast) && row.on_integers.pattern != nullptr ? row.on_integers : row.on_floats;
+    if (how.part != nullptr) out_.parts.insert(how.part);
+    const auto text = [&](value_id id) { return id == no_value ? std::string() : name(id); };
+    return fmt::format(fmt::runtime(how.pattern), text(s.a), text(s.b), text(s.c), fmt::arg("type", spelling_of(s.of)),
+                       fmt::arg("libm", out_.dialect == language::cuda ? "" : "__builtin_"),
+                       fmt::arg("f", operand == type::f32 ? "f" : ""));
+  }
+
+  std::string expression(const statement& s) {
+    switch (s.code) {
+      case op::variable:
+      case op::read:
+        return name(s.a);
+      case op::load:
+      case op::load_stream:
+        return place(s);
+      case op::atomic_add:
+        out_.parts.insert(out_.dialect == language::cuda ? "cuda/atomic.cuh" : "cpu/atomic.hpp");
+        return fmt::format("fl::atomic_add({}, {})", place(s), name(s.b));
+      case op::check_index:
+        return fmt::format("fl::check_index({}, {}, {})", name(s.a), name(s.b), name(s.c));
+      case op::total:
+        return out_.names.folds[s.slot] + ".total.value" + member_of(*out_.printed.folds[s.slot].element, s.leaf);
+      case op::has_total:
+        return out_.names.folds[s.slot] + ".total.any";
+      default:
+        return computation(s);
+    }
+  }
+
+  /// Collects an element leaf by leaf, and gives it once it is whole.
+  std::string gather(const layout& element, value_id leaf) {
+    gathered_.push_back(name(leaf));
+    if (gathered_.size() < element.fields.size()) return {};
+    const std::vector<std::string> whole = std::exchange(gathered_, {});
+    return is_bare(element) ? whole[0]
+                            : fmt::format("{}::of({})", out_.names.type_of(&element), fmt::join(whole, ", "));
+  }
+
+  void print(value_id id, const statement& s) {
+    switch (s.code) {
+      case op::exit_unless:
+        return out_.line(fmt::format("if (!{}) break;", name(s.a)));
+      case op::assign:
+        return out_.line(fmt::format("{} = {};", name(s.a), name(s.b)));
+      case op::store:
+        return out_.line(fmt::format("{} = {};", place(s), name(s.b)));
+      case op::store_stream:
+        return out_.line(fmt::format("{} = {};", place(s), name(s.a)));
+      case op::require_items:
+        return out_.line(fmt::format("fl::require_items({}, {});", name(s.a), name(s.b)));
+      case op::result:
+        if (const std::string whole = gather(*operands_, s.a); !whole.empty())
+          out_.line(fmt::format("return {};", whole));
+        return;
+      case op::accumulate:
+        if (const std::string whole = gather(*out_.printed.folds[s.slot].element, s.a); !whole.empty()) {
+          out_.line(fmt::format("{}.add(item, {});", out_.names.folds[s.slot], whole));
+        }
+        return;
+      default:
+        const std::string value = expression(s);
+        if (declared_[id]) return out_.line(fmt::format("{} = {};", name(id), value));
+        if (s.code == op::atomic_add && !is_used(id)) return out_.line(value + ";");
+        out_.line(
+            fmt::format("{}{} {} = {};", s.code == op::variable ? "" : "const ", spelling_of(s.of), name(id), value));
+    }
+  }
+
+  bool is_used(value_id id) {
+    if (used_.empty()) {
+      for (const statement& s : part_.statements) used_.insert({s.a, s.b, s.c});
+    }
+    return used_.contains(id);
+  }
+
+  listing& out_;
+  const section& part_;
+  const layout* operands_;
+  std::vector<std::string> names_;
+  std::vector<bool> declared_;
+  std::vector<std::string> gathered_;
+  std::set<value_id> used_;
+};
+
+}  // namespace
+
+void listing::line(std::string_view content) {
+  if (!content.empty()) text.append(2 * depth, ' ').append(content);
+  text += '\n';
+}
+
+void listing::open(std::string_view heading) {
+  line(fmt::format("{} {{", heading));
+  ++depth;
+}
+
+void listing::close(std::string_view ending) {
+  --depth;
+  line(ending);
+}
+
+void print_section(listing& out, const section& part, const layout* operands) {
+  section_printer(out, part, operands).print();
+}
+
+std::string constant_text(type of, std::uint64_t bits) {
+  const auto number = static_cast<std::int64_t>(widened(of, bits));
+  switch (of) {
+    case type::boolean:
+      return bits != 0 ? "true" : "false";
+    case type::f32:
+      return float_text<float>(static_cast<std::uint32_t>(bits), "float", "f");
+    case type::f64:
+      return float_text<double>(bits, "double", "");
+    case type::i32:
+      return number == INT32_MIN ? "int(0x80000000U)" : fmt::format("{}", number);
+    case type::u32:
+      return fmt::format("{}U", bits);
+    case type::i64:
+      return number == INT64_MIN ? "i64(1ULL << 63)" : fmt::format("{}LL", number);
+    case type::u64:
+      return fmt::format("{}ULL", bits);
+    default:
+      return fmt::format("{}({})", spelling_of(of), number);
+  }
+}
+
+}  // namespace fuselage::detail::fusion

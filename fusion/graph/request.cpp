@@ -1,0 +1,175 @@
+#include "fusion/graph/request.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// This many nodes are found by a search, which spares a small graph the hash table's allocations.
+constexpr node_id searched_nodes = 32;
+
+template <class T>
+void write(std::string& bytes, const T* items, std::size_t count) {
+  bytes.append(reinterpret_cast<const char*>(items), count * sizeof(T));
+}
+
+void write_code(std::string& bytes, const function_ptr& body) {
+  if (body) write(bytes, body->statements.data(), body->statements.size());
+}
+
+/// The fixed part of a node's key. Has no padding.
+struct node_key {
+  const void* name;
+  const void* element;
+  traits is;
+  std::uint32_t operands;
+  std::uint32_t statements;
+  std::uint32_t text;
+  kind what;
+  bool single;
+  bool has_start;
+  std::int8_t unit_step;
+};
+
+}  // namespace
+
+void request::assign(std::span<const node_ptr> roots, const options& how) {
+  entries_.clear();
+  operands_.clear();
+  roots_.clear();
+  inputs_.clear();
+  pending_.clear();
+  if (!later_ids_.empty()) later_ids_ = {};
+  how_ = how;
+  for (const node_ptr& root : roots) roots_.push_back(visit(root.get()));
+  compare_memory();
+  compare_lengths();
+}
+
+node_id request::find(const node* wanted) const {
+  for (node_id id = 0; id < std::min(size(), searched_nodes); ++id) {
+    if (entries_[id].source == wanted) return id;
+  }
+  if (later_ids_.empty()) return none;
+  const auto known = later_ids_.find(wanted);
+  return known == later_ids_.end() ? none : known->second;
+}
+
+// The deepest operand goes first, so that few values are alive at once where a long graph must be split.
+node_id request::visit(const node* root) {
+  pending_.push_back(root);
+  while (!pending_.empty()) {
+    const node* top = pending_.back();
+    if (find(top) != none) {
+      pending_.pop_back();
+      continue;
+    }
+    const std::size_t before = pending_.size();
+    for (auto operand = top->operands.rbegin(); operand != top->operands.rend(); ++operand) {
+      if (find(operand->to.get()) == none) pending_.push_back(operand->to.get());
+    }
+    if (pending_.size() == before) {
+      append(top);
+      pending_.pop_back();
+    } else {
+      const auto waiting = pending_.rbegin() + static_cast<std::ptrdiff_t>(pending_.size() - before);
+      const auto deepest =
+          std::max_element(pending_.rbegin(), waiting, [](auto* a, auto* b) { return a->depth < b->depth; });
+      std::rotate(pending_.rbegin(), deepest, deepest + 1);
+    }
+  }
+  return find(root);
+}
+
+void request::append(const node* source) {
+  const node_id id = size();
+  if (id >= max_nodes) refuse_large_graph();
+  if (id >= searched_nodes) later_ids_.emplace(source, id);
+  entries_.push_back({source, static_cast<std::uint32_t>(operands_.size())});
+  for (const auto& [operand, as] : source->operands) {
+    operands_.push_back(find(operand.get()));
+    if (as == use::written_table || as == use::destination) entries_[operands_.back()].is.written = 1;
+  }
+  if (source->what != kind::input) return;
+  entry& input = entries_.back();
+  input.address = source->memory.address(*source->element);
+  input.is.aligned = reinterpret_cast<std::uintptr_t>(input.address) % packet_bytes == 0 ? 1 : 0;
+  inputs_.push_back(id);
+}
+
+void request::compare_memory() {
+  const auto start = [&](node_id id) { return reinterpret_cast<std::uintptr_t>(entries_[id].address); };
+  const auto end = [&](node_id id) {
+    return start(id) + static_cast<std::uintptr_t>((*this)[id].length) * (*this)[id].element->size;
+  };
+  const auto memory = [&](node_id id) {
+    return std::tuple(start(id), end(id), reinterpret_cast<std::uintptr_t>((*this)[id].element), (*this)[id].single);
+  };
+  sorted_ = inputs_;
+  std::sort(sorted_.begin(), sorted_.end(),
+            [&](node_id a, node_id b) { return std::pair(memory(a), a) < std::pair(memory(b), b); });
+
+  for (auto first = sorted_.begin(); first != sorted_.end();) {
+    auto last = first + 1;
+    for (auto reach = end(*first); last != sorted_.end() && start(*last) < reach; ++last)
+      reach = std::max(reach, end(*last));
+    const bool written = std::any_of(first, last, [&](node_id id) { return entries_[id].is.written != 0; });
+    const node_id lowest = *std::min_element(first, last);
+    for (auto at = first; at != last; ++at) {
+      traits& is = entries_[*at].is;
+      is.buffer = at != first && memory(at[-1]) == memory(*at) ? entries_[at[-1]].is.buffer : *at;
+      is.overlap = written ? lowest : is.buffer;
+      is.written = written ? 1 : 0;
+    }
+    first = last;
+  }
+}
+
+void request::compare_lengths() {
+  sorted_.clear();
+  for (const node_id root : roots_) {
+    if (!(*this)[root].single) sorted_.push_back(root);
+  }
+  for (node_id id = 0; id < size(); ++id) {
+    if ((*this)[id].what == kind::reduce) sorted_.push_back(operands(id)[(*this)[id].folded_operand()]);
+  }
+  const auto length = [&](node_id id) { return (*this)[id].length; };
+  std::sort(sorted_.begin(), sorted_.end(),
+            [&](node_id a, node_id b) { return std::pair(length(a), a) < std::pair(length(b), b); });
+  node_id first = none;
+  for (const node_id id : sorted_) {
+    if (first == none || length(first) != length(id)) first = id;
+    entries_[id].is.same_length = first;
+  }
+}
+
+digest request::key(int salt) {
+  key_bytes_.clear();
+  const std::array<int, 5> head{salt, how_.fast_math, how_.unchecked, static_cast<int>(size()),
+                                static_cast<int>(roots_.size())};
+  write(key_bytes_, head.data(), head.size());
+  write(key_bytes_, roots_.data(), roots_.size());
+  for (const entry& item : entries_) {
+    const node& n = *item.source;
+    const node_key fixed{n.name,
+                         n.element,
+                         item.is,
+                         static_cast<std::uint32_t>(n.operands.size()),
+                         static_cast<std::uint32_t>(n.body ? n.body->statements.size() : 0),
+                         static_cast<std::uint32_t>(n.text.size()),
+                         n.what,
+                         n.single,
+                         n.has_start,
+                         static_cast<std::int8_t>(n.step == 1 || n.step == -1 ? n.step : 0)};
+    write(key_bytes_, &fixed, 1);
+    write_code(key_bytes_, n.body);
+    write_code(key_bytes_, n.any_order);
+    key_bytes_ += n.text;
+  }
+  write(key_bytes_, operands_.data(), operands_.size());
+  return digest_of(key_bytes_);
+}
+
+}  // namespace fuselage::detail::fusion

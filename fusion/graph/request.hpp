@@ -1,0 +1,78 @@
+// One evaluation's graph as a flat list, and the key under which its plan is kept.
+// The planner may look at whatever the key covers, and at nothing else: no address, length or number.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "fusion/graph/hash.hpp"
+#include "fusion/graph/node.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// A node's position in a request.
+using node_id = std::uint32_t;
+constexpr std::uint32_t none = ~std::uint32_t{0};
+
+/// The widest access that a GPU thread can make.
+constexpr std::uint32_t packet_bytes = 16;
+
+/// Lengths and addresses, reduced to what a plan depends on. Has no padding.
+struct traits {
+  node_id buffer = none;       ///< Of an input: the first input on the very same memory.
+  node_id overlap = none;      ///< Of an input: the same for all that overlap, if one of them is written.
+  node_id same_length = none;  ///< Of a root or a reduced sequence: the first of those that is as long.
+  std::uint16_t written = 0;   ///< Of an input: whether the evaluation writes to its `overlap`.
+  std::uint16_t aligned = 0;   ///< Of an input: whether it starts on a packet.
+};
+
+class request {
+ public:
+  struct entry {
+    const node* source;
+    std::uint32_t first_operand;
+    traits is = {};
+    void* address = nullptr;
+  };
+
+  /// Reuses the capacity of an earlier call. The roots must outlive the request's use.
+  void assign(std::span<const node_ptr> roots, const options& how);
+
+  /// Operands come before their users.
+  const std::vector<entry>& entries() const { return entries_; }
+  node_id size() const { return static_cast<node_id>(entries_.size()); }
+  const node& operator[](node_id id) const { return *entries_[id].source; }
+  const traits& traits_of(node_id id) const { return entries_[id].is; }
+  std::span<const node_id> operands(node_id id) const {
+    return {operands_.data() + entries_[id].first_operand, (*this)[id].operands.size()};
+  }
+  const std::vector<node_id>& roots() const { return roots_; }
+  const std::vector<node_id>& inputs() const { return inputs_; }
+  const options& how() const { return how_; }
+
+  /// `salt` stands for whatever else the caller's plans depend on.
+  digest key(int salt);
+
+ private:
+  node_id find(const node* wanted) const;
+  node_id visit(const node* root);
+  void append(const node* source);
+  void compare_memory();
+  void compare_lengths();
+
+  std::vector<entry> entries_;
+  std::vector<node_id> operands_;
+  std::vector<node_id> roots_;
+  std::vector<node_id> inputs_;
+  options how_;
+
+  std::unordered_map<const node*, node_id> later_ids_;
+  std::vector<const node*> pending_;
+  std::vector<node_id> sorted_;
+  std::string key_bytes_;
+};
+
+}  // namespace fuselage::detail::fusion

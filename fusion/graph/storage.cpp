@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include <fuselage/detail/storage.hpp>
+#include <fuselage/error.hpp>
+#include <utility>
+
+namespace fuselage::detail {
+
+storage& view::current() const {
+  storage* now = owner.get();
+  while (now->moved_to) now = now->moved_to.get();
+  if (now->length != whole_length) {
+    throw size_mismatch(fmt::format(
+        "a vector had {} items when an expression or span was taken from it, and now has {}. Take it again.",
+        whole_length, now->length));
+  }
+  return *now;
+}
+
+void* view::address(const layout& element) const { return static_cast<char*>(current().data) + offset * element.size; }
+
+view view::part(std::int64_t first, std::int64_t count) const {
+  if (first < 0 || count < 0 || first > length || count > length - first) {
+    throw out_of_range(
+        count == 1 ? fmt::format("index {} is outside a sequence of {} items. Check it against size().", first, length)
+                   : fmt::format("{} items from index {} are not within {} items. Check them against size().", count,
+                                 first, length));
+  }
+  return {owner, offset + first, count, whole_length};
+}
+
+variable::variable(storage contents) : storage_(std::make_shared<storage>(std::move(contents))) {}
+
+variable& variable::operator=(variable&& other) noexcept {
+  if (this == &other) return *this;
+  replace(std::exchange(*other.storage_, {}));
+  if (other.storage_.use_count() > 1) other.storage_->moved_to = storage_;
+  return *this;
+}
+
+const storage& variable::contents() const { return *storage_; }
+
+void variable::replace(storage contents) {
+  contents.moved_to = nullptr;
+  *storage_ = std::move(contents);
+}
+
+view variable::whole() const {
+  if (storage_->moved_to) return {std::make_shared<storage>()};
+  return {storage_, 0, storage_->length, storage_->length};
+}
+
+}  // namespace fuselage::detail

@@ -1,0 +1,239 @@
+// A trace is a plain record, made on every call. Folding and numbering wait for a cache miss: see builder.hpp.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <fuselage/detail/trace.hpp>
+#include <fuselage/error.hpp>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "fusion/graph/node.hpp"
+
+namespace fuselage::detail {
+
+using fusion::statement;
+using fusion::use;
+
+namespace {
+
+struct recorder {
+  function recorded;
+  std::vector<value_id> open_regions;
+  std::vector<std::vector<std::max_align_t>> places;
+  std::uint32_t serial = 0;
+  bool compile_in = false;
+
+  value_id region() const { return open_regions.empty() ? no_value : open_regions.back(); }
+
+  value_id append(statement s) {
+    if (recorded.statements.size() >= fusion::max_nodes) {
+      throw error(
+          fmt::format("a functor has more than {} operations. A native loop is unrolled while tracing: use fl::loop.",
+                      fusion::max_nodes));
+    }
+    s.region = region();
+    recorded.statements.push_back(s);
+    return static_cast<value_id>(recorded.statements.size() - 1);
+  }
+
+  value_id append_leaves(op code, const layout& element, std::uint32_t slot) {
+    const auto first = static_cast<value_id>(recorded.statements.size());
+    std::uint16_t leaf = 0;
+    for (const field& part : element.fields) append({.code = code, .of = part.of, .leaf = leaf++, .slot = slot});
+    return first;
+  }
+
+  std::uint32_t add_operand(node_ptr operand, use as) {
+    recorded.operands.push_back({std::move(operand), as});
+    return static_cast<std::uint32_t>(recorded.operands.size() - 1);
+  }
+};
+
+/// The thread's recorders, innermost last. Finished ones are kept for their capacity.
+struct recorder_stack {
+  std::vector<std::unique_ptr<recorder>> all;
+  std::size_t depth = 0;
+  std::uint32_t serials = 0;
+};
+
+thread_local recorder_stack stack;
+thread_local recorder* innermost = nullptr;
+
+recorder& active() {
+  if (innermost == nullptr) {
+    throw error(
+        "a traced value or a span's [] is used outside a functor. On the host, read with to_host() or a vector's [].");
+  }
+  return *innermost;
+}
+
+recorder& owner_of(std::uint32_t serial) {
+  if (active().serial != serial) {
+    throw error("a traced value is used outside the functor call that made it. Pass it on by returning it.");
+  }
+  return active();
+}
+
+void check_in_scope(const recorder& now, value_id id) {
+  const value_id region = now.recorded.statements[id].region;
+  if (region == no_value ||
+      std::find(now.open_regions.rbegin(), now.open_regions.rend(), region) != now.open_regions.rend())
+    return;
+  throw error("a value made inside fl::branch or fl::loop is used after it. Return the value.");
+}
+
+value_id write_place(recorder& now, const statement& write) {
+  check_in_scope(now, write.a);
+  now.recorded.operands[write.slot].as = use::written_table;
+  return now.append(write);
+}
+
+}  // namespace
+
+trace::trace() : depth_(stack.depth) {
+  if (depth_ == stack.all.size()) stack.all.push_back(std::make_unique<recorder>());
+  innermost = stack.all[stack.depth++].get();
+  if (++stack.serials == 0) ++stack.serials;  // 0 marks values made outside any trace.
+  innermost->serial = stack.serials;
+}
+
+trace::~trace() {
+  recorder& done = *stack.all[depth_];
+  done.recorded.statements.clear();
+  done.recorded.numbers.clear();
+  done.recorded.operands.clear();
+  done.open_regions.clear();
+  done.places.clear();
+  done.compile_in = false;
+  stack.depth = depth_;
+  innermost = depth_ == 0 ? nullptr : stack.all[depth_ - 1].get();
+}
+
+function_ptr trace::finish() const { return std::make_shared<function>(stack.all[depth_]->recorded); }
+
+number_rule::number_rule(bool compile_in) {
+  if (innermost != nullptr) before_ = std::exchange(innermost->compile_in, compile_in);
+}
+
+number_rule::~number_rule() {
+  if (innermost != nullptr) innermost->compile_in = before_;
+}
+
+value_id trace_parameters(const layout& element) {
+  recorder& now = active();
+  return now.append_leaves(op::parameter, element, now.recorded.statements.empty() ? 0 : 1);
+}
+
+value_id trace_operand(node_ptr operand) {
+  const layout& element = *operand->element;
+  return active().append_leaves(op::operand, element, active().add_operand(std::move(operand), use::item));
+}
+
+value_id trace_constant(type of, std::uint64_t bits) {
+  return active().append({.code = op::constant, .of = of, .bits = bits});
+}
+
+value_id trace_number(type of, std::uint64_t bits) {
+  recorder& now = active();
+  if (now.compile_in) return trace_constant(of, bits);
+  now.recorded.numbers.push_back(bits);
+  return now.append(
+      {.code = op::argument, .of = of, .slot = static_cast<std::uint32_t>(now.recorded.numbers.size() - 1)});
+}
+
+value_id trace_op(op code, type of, value_id a, value_id b, value_id c) {
+  return active().append({.code = code, .of = of, .a = a, .b = b, .c = c});
+}
+
+value_id trace_cast(type to, value_id from) {
+  return active().recorded.statements[from].of == to ? from : trace_op(op::cast, to, from);
+}
+
+void trace_result(value_id leaf) { trace_op(op::result, type::none, leaf); }
+
+void open_region(op code, value_id condition) {
+  active().open_regions.push_back(trace_op(code, type::none, condition));
+}
+
+void close_region() { active().open_regions.pop_back(); }
+
+table_id trace_table(node_ptr sequence) { return active().add_operand(std::move(sequence), use::table); }
+
+table_id trace_table(const layout* element, const view& memory) {
+  const std::vector<fusion::edge>& operands = active().recorded.operands;
+  for (table_id table = 0; table < operands.size(); ++table) {
+    const node& known = *operands[table].to;
+    if (operands[table].as != use::item && known.memory.owner == memory.owner && known.memory.offset == memory.offset &&
+        known.memory.whole_length == memory.whole_length && known.length == memory.length) {
+      return table;
+    }
+  }
+  return trace_table(make_input(element, memory, rank::sequence));
+}
+
+value_id trace_table_size(table_id table) {
+  return active().append({.code = op::table_size, .of = type::i64, .slot = table});
+}
+
+value_id trace_load(table_id table, value_id position, std::uint32_t leaf, bool checked) {
+  recorder& now = active();
+  const type of = now.recorded.operands[table].to->element->fields[leaf].of;
+  return now.append({.code = op::load,
+                     .of = of,
+                     .leaf = static_cast<std::uint16_t>(leaf),
+                     .a = position,
+                     .slot = table,
+                     .bits = checked ? 1U : 0U});
+}
+
+void* trace_allocate(std::size_t bytes) {
+  return active().places.emplace_back(bytes / sizeof(std::max_align_t) + 1).data();
+}
+
+traced_value::traced_value(type of, value_id id) : id_(id), type_(of) {
+  if (innermost == nullptr) return;
+  trace_ = innermost->serial;
+  home_ = innermost->region();
+}
+
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads, then writes
+traced_value& traced_value::operator=(const traced_value& other) {
+  write(other.read());
+  return *this;
+}
+
+value_id traced_value::read() const {
+  if (id_ == no_value) return trace_constant(type_, 0);
+  check_in_scope(owner_of(trace_), id_);
+  return table_ == no_value ? id_ : trace_load(table_, id_, leaf_, true);
+}
+
+void traced_value::write(value_id id) {
+  recorder& now = owner_of(trace_);
+  id = trace_cast(type_, id);
+  if (table_ != no_value) {
+    write_place(now, {.code = op::store, .leaf = leaf_, .a = id_, .b = id, .slot = table_});
+  } else if (home_ == now.region()) {
+    id_ = id;
+  } else {
+    throw error(
+        "an outer variable is assigned inside fl::branch or fl::loop. Return the value, and assign the result.");
+  }
+}
+
+void traced_value::refer(table_id table, value_id position, std::uint32_t leaf) {
+  table_ = table;
+  id_ = position;
+  leaf_ = static_cast<std::uint16_t>(leaf);
+}
+
+value_id traced_value::add_atomically(value_id amount) {
+  if (table_ == no_value)
+    throw error("fl::atomic_add is given a copy of an item. Give it the item: fl::atomic_add(s[i], amount).");
+  return write_place(owner_of(trace_),
+                     {.code = op::atomic_add, .of = type_, .leaf = leaf_, .a = id_, .b = amount, .slot = table_});
+}
+
+}  // namespace fuselage::detail

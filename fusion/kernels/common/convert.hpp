@@ -1,0 +1,17 @@
+// From floats to integers: saturating, with NaN as 0.
+#pragma once
+
+#include "fusion/kernels/common/types.hpp"
+
+namespace fuselage::parts {
+
+template <class To, class From>
+FL_INLINE To convert(From x) {
+  constexpr To lowest = To(-1) < To(0) ? To(1ULL << (8 * sizeof(To) - 1)) : To(0);
+  constexpr To highest = To(~lowest);
+  if (x >= From(highest)) return highest;
+  if (x <= From(lowest)) return lowest;
+  return x == x ? To(x) : To(0);
+}
+
+}  // namespace fuselage::parts

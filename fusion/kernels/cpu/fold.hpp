@@ -1,0 +1,82 @@
+// Reductions: lanes, then tasks, and the last task to finish folds the others' results in order.
+#pragma once
+
+#include "fusion/kernels/common/partial.hpp"
+#include "fusion/kernels/cpu/grid.hpp"
+
+namespace fuselage::parts {
+
+// A value for each item of a tile. For a struct, the kernel specialises this to an array for each member.
+template <class T>
+struct lanes {
+  T at[tile_items];
+
+  FL_INLINE T get(int lane) const { return at[lane]; }
+  FL_INLINE void set(int lane, const T& value) { at[lane] = value; }
+};
+
+template <class T, class Op>
+struct ordered_fold {
+  const Op& op;
+  partial<T> total{};
+
+  FL_INLINE void add(int, const T& item) { total.add(op, item); }
+  FL_INLINE void end_tile() {}
+  FL_INLINE void end_task() {}
+  FL_INLINE void publish(scratch_cursor& scratch, const task& work) const {
+    scratch.take<T>(work.count)[work.number] = total;
+  }
+
+  FL_INLINE void collect(scratch_cursor& scratch, const task& work) {
+    const partial<T>* tasks = scratch.take<T>(work.count);
+    total.any = false;
+    for (u32 number = 0; number < work.count; ++number) total.add(op, tasks[number]);
+  }
+};
+
+// `Op` takes a lane's items in order, and `Merge` joins lanes in any.
+template <class T, class Op, class Merge>
+struct lane_fold : ordered_fold<T, Merge> {
+  const Op& add_next;
+  lanes<T> values{};
+  int filled[tile_items] = {};
+
+  FL_INLINE void add(int lane, const T& item) {
+    const T before = values.get(lane);
+    values.set(lane, filled[lane] != 0 ? add_next(before, item) : item);
+    filled[lane] = 1;
+  }
+
+  FL_INLINE void end_task() {
+    for (int lane = 0; lane < tile_items; ++lane) {
+      if (filled[lane] != 0) this->total.add(this->op, values.get(lane));
+    }
+  }
+};
+
+template <class T, class Op>
+FL_INLINE auto fold_in_order(const Op& op) {
+  return ordered_fold<T, Op>{op};
+}
+
+template <class T, class Op, class Merge>
+FL_INLINE auto fold_any_order(const Op& op, const Merge& merge) {
+  return lane_fold<T, Op, Merge>{{merge}, op};
+}
+
+// True in the one task whose folds then hold the totals.
+template <class Grid, class... Fold>
+FL_INLINE bool finish(const Grid& grid, void* scratch, Fold&... folds) {
+  (folds.end_task(), ...);
+  if (grid.work.count == 1) return true;
+
+  scratch_cursor out(scratch);
+  (folds.publish(out, grid.work), ...);
+  if (__atomic_add_fetch(static_cast<u32*>(scratch), 1, __ATOMIC_ACQ_REL) != grid.work.count) return false;
+
+  scratch_cursor in(scratch);
+  (folds.collect(in, grid.work), ...);
+  return true;
+}
+
+}  // namespace fuselage::parts

@@ -1,0 +1,121 @@
+// How threads cover the items, and move them in packets of up to 16 bytes.
+#pragma once
+
+#include "fusion/kernels/common/types.hpp"
+
+namespace fuselage::parts {
+
+template <class T, int Count>
+struct items {
+  T at[Count];
+
+  FL_INLINE T& operator[](int item) { return at[item]; }
+  FL_INLINE const T& operator[](int item) const { return at[item]; }
+};
+
+// clang-format off
+template <int Bytes> struct packet { uint4 bits; };
+template <> struct packet<8> { uint2 bits; };
+template <> struct packet<4> { u32 bits; };
+template <> struct packet<2> { u16 bits; };
+template <> struct packet<1> { u8 bits; };
+// clang-format on
+
+// One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its team.
+template <int Team, int Run, int Runs, bool Whole>
+struct tile {
+  static constexpr int count = Run * Runs;
+
+  i64 first;  // the position of this thread's item 0
+  int left;   // how many positions from there on exist, if the tile is not whole
+
+  template <class T>
+  using packet_for = packet<(Run * sizeof(T) | 16) & -(Run * sizeof(T) | 16)>;
+
+  static FL_INLINE int offset(int item) { return item / Run * Team * Run + item % Run; }
+  FL_INLINE bool has(int item) const { return Whole || offset(item) < left; }
+
+  template <class T>
+  static FL_INLINE bool on_packet(const T* at) {
+    return reinterpret_cast<u64>(at) % sizeof(packet_for<T>) == 0;
+  }
+
+  template <class Body>
+  FL_INLINE void each(const Body& body) const {
+#pragma unroll
+    for (int item = 0; item < count; ++item) {
+      if (has(item)) body(item, first + offset(item));
+    }
+  }
+
+  // `Aligned` promises that `from` starts on a packet. `Step` is -1 to read backwards from it.
+  template <bool Aligned = true, int Step = 1, class T>
+  FL_INLINE items<T, count> load(const T* from) const {
+    items<T, count> loaded{};
+    from += Step * first;
+    const T* lowest = Step == 1 ? from : from - (Run - 1);
+    if (Whole && (Aligned || on_packet(lowest))) {
+      using packets = items<packet_for<T>, Run * sizeof(T) / sizeof(packet_for<T>)>;
+#pragma unroll
+      for (int start = 0; start < count; start += Run) {
+        const packets bits = *reinterpret_cast<const packets*>(lowest + Step * offset(start));
+        const auto run = bit_cast<items<T, Run>>(bits);
+#pragma unroll
+        for (int i = 0; i < Run; ++i) loaded[start + i] = run[Step == 1 ? i : Run - 1 - i];
+      }
+    } else {
+      each([&](int item, i64) { loaded[item] = from[Step * offset(item)]; });
+    }
+    return loaded;
+  }
+
+  template <class T>
+  FL_INLINE items<T, count> blank(T*) const {
+    return {};
+  }
+
+  template <bool Aligned = true, class T>
+  FL_INLINE void store(T* to, const items<T, count>& results) const {
+    to += first;
+    if (Whole && (Aligned || on_packet(to))) {
+      using packets = items<packet_for<T>, Run * sizeof(T) / sizeof(packet_for<T>)>;
+      const auto runs = bit_cast<items<packets, Runs>>(results);
+#pragma unroll
+      for (int run = 0; run < Runs; ++run) *reinterpret_cast<packets*>(to + offset(run * Run)) = runs[run];
+    } else {
+      each([&](int item, i64) { to[offset(item)] = results[item]; });
+    }
+  }
+};
+
+// Blocks take tiles in turn. `InOrder`, each warp takes one stretch of the items instead.
+template <int Threads, int Run, int Runs, bool InOrder = false>
+struct grid {
+  static constexpr int threads = Threads;
+  static constexpr int team = InOrder ? 32 : Threads;
+  static constexpr int tile_items = team * Run * Runs;
+
+  i64 size;
+
+  FL_INLINE bool is_first() const { return blockIdx.x == 0 && threadIdx.x == 0; }
+
+  template <class Body>
+  FL_INLINE void each_tile(const Body& body) const {
+    i64 start = i64(blockIdx.x) * tile_items;
+    i64 stride = i64(gridDim.x) * tile_items;
+    i64 end = size;
+    if constexpr (InOrder) {
+      const i64 warps = i64(gridDim.x) * (Threads / 32);
+      const i64 stretch = (size + warps * tile_items - 1) / (warps * tile_items) * tile_items;
+      start = (blockIdx.x * (Threads / 32) + threadIdx.x / 32) * stretch;
+      stride = tile_items;
+      end = min(start + stretch, size);
+    }
+    const int own = int(threadIdx.x % team) * Run;
+#pragma unroll 1
+    for (; start + tile_items <= end; start += stride) body(tile<team, Run, Runs, true>{start + own, 0});
+    if (start < end) body(tile<team, Run, Runs, false>{start + own, int(end - start) - own});
+  }
+};
+
+}  // namespace fuselage::parts

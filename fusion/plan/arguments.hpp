@@ -1,0 +1,40 @@
+// A kernel's arguments: each is named once while lowering, and those that are used are then packed.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <tuple>
+
+#include "fusion/plan/schedule.hpp"
+
+namespace fuselage::detail::fusion {
+
+class argument_table {
+ public:
+  argument_table(const request& graph, const schedule& planned, kernel& into)
+      : graph_(graph), planned_(planned), kernel_(into) {}
+
+  argument_id of(argument::role is, type of = type::none, node_id node = none, std::uint32_t number = none);
+  argument_id of_buffer(buffer_id id);
+  argument& operator[](argument_id id) { return kernel_.arguments[id]; }
+
+  /// The stream's position in the kernel's list.
+  std::uint32_t stream_of(stream wanted);
+
+  /// Finds what the finished code uses, and lays it out, largest first, so that there is no padding.
+  void pack();
+
+ private:
+  void mark_uses(const section& part, bool per_item, std::vector<bool>& used);
+  void mark_exclusive();
+
+  const request& graph_;
+  const schedule& planned_;
+  kernel& kernel_;
+  std::map<std::tuple<argument::role, node_id, std::uint32_t>, argument_id> known_;
+};
+
+/// The value of an argument that is not an address.
+std::uint64_t value_of(const argument& wanted, const request& graph);
+
+}  // namespace fuselage::detail::fusion

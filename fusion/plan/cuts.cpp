@@ -1,0 +1,206 @@
+#include "fusion/plan/cuts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "fusion/graph/types.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// A 27-tap stencil fuses with its producer; a stencil of such stencils does not.
+constexpr std::size_t max_copies = 64;
+/// Bounds the recursion of the inliner.
+constexpr std::uint32_t max_nesting = 24;
+/// An iteration such as x = x / sum(x) would otherwise replay all its steps in each kernel.
+constexpr std::uint32_t max_passes = 4;
+
+struct cost {
+  std::size_t statements = 0;
+  std::size_t argument_bytes = 0;
+  std::size_t buffers = 0;
+
+  cost operator+(const cost& more) const {
+    return {statements + more.statements, argument_bytes + more.argument_bytes, buffers + more.buffers};
+  }
+  // NVRTC takes about 0.15 ms a statement. The bytes leave 512 of the 4,096 that every driver allows to the outputs.
+  bool fits() const { return statements <= 4096 && argument_bytes <= 3584 && buffers <= 64; }
+};
+
+/// Inputs, `iota` and `full`: cheaper to repeat than to store.
+bool is_trivial(const node& n) {
+  return n.what == kind::input || (n.operands.empty() && n.body->statements.size() <= 4);
+}
+
+void cut_around_reductions(const request& graph, partition& parts) {
+  std::vector<std::uint32_t> pass(graph.size());      // reductions on the longest path below
+  std::vector<std::uint32_t> earliest(graph.size());  // the lowest pass among the nodes fused into it
+  for (node_id id = 0; id < graph.size(); ++id) {
+    const node& n = graph[id];
+    for (const node_id operand : graph.operands(id)) pass[id] = std::max(pass[id], pass[operand]);
+    earliest[id] = pass[id];
+    for (const node_id operand : graph.operands(id)) {
+      if (parts.is_cut(operand) || is_trivial(graph[operand])) continue;
+      if (graph[operand].single) {
+        if (pass[operand] > 0 && !n.single) parts.mark(operand, cut::broadcast);
+      } else if (pass[id] - earliest[operand] >= max_passes) {
+        parts.mark(operand, cut::passes);
+      } else {
+        earliest[id] = std::min(earliest[id], earliest[operand]);
+      }
+    }
+    if (n.what == kind::reduce) {
+      ++pass[id];
+      parts.mark(id, cut::reduction);
+    }
+    if (n.writes && n.shape != rank::effect) parts.mark(id, cut::effects);
+  }
+}
+
+/// The distinct positions at which a node reads its table operand `slot`.
+std::set<value_id> taps_of(const node& n, std::uint32_t slot) {
+  if (n.what == kind::slice) return {0};
+  std::set<value_id> taps;
+  for (const statement& s : n.body->statements) {
+    if (s.code == op::load && s.slot == slot) taps.insert(s.a);
+  }
+  return taps;
+}
+
+/// Counts the distinct positions at which a kernel would compute each node, and cuts where they multiply.
+std::vector<std::size_t> cut_repeats(const request& graph, partition& parts) {
+  using position = std::uint32_t;  // 0 is the kernel's own; the others are taps from an earlier position
+  std::map<std::tuple<position, node_id, value_id>, position> derived;
+  std::vector<std::uint32_t> nesting{0};
+  std::vector<std::set<position>> wanted(graph.size());
+  std::vector<std::size_t> copies(graph.size(), 1);
+  for (const node_id root : graph.roots()) wanted[root] = {0};
+
+  for (node_id id = graph.size(); id-- > 0;) {
+    std::set<position> at = std::move(wanted[id]);
+    if (at.size() > max_copies) parts.mark(id, cut::repeated);
+    if (std::any_of(at.begin(), at.end(), [&](position p) { return nesting[p] > max_nesting; }))
+      parts.mark(id, cut::nested);
+    if (parts.is_cut(id) || at.empty()) at = {0};
+    copies[id] = at.size();
+
+    for (std::uint32_t slot = 0; slot < graph.operands(id).size(); ++slot) {
+      const node_id operand = graph.operands(id)[slot];
+      if (graph[operand].single || is_trivial(graph[operand])) continue;
+      if (graph[id].operands[slot].as == use::item) {
+        wanted[operand].insert(at.begin(), at.end());
+        continue;
+      }
+      for (const value_id tap : taps_of(graph[id], slot)) {
+        for (const position from : at) {
+          const auto [to, is_new] = derived.try_emplace({from, id, tap}, static_cast<position>(nesting.size()));
+          if (is_new) nesting.push_back(nesting[from] + 1);
+          wanted[operand].insert(to->second);
+        }
+      }
+    }
+  }
+  return copies;
+}
+
+cost own_cost(const node& n, std::size_t copies) {
+  cost own{copies, n.what == kind::slice ? 2 * sizeof(std::int64_t) : 0, 0};
+  if (!n.body) return own;
+  own.statements *= n.body->statements.size();
+  for (const statement& s : n.body->statements) {
+    if (s.code == op::argument) own.argument_bytes += size_of(s.of);
+    if ((s.code == op::divide || s.code == op::remainder) && !is_float(s.of)) own.argument_bytes += size_of(s.of);
+  }
+  return own;
+}
+
+void cut_into_windows(const request& graph, const std::vector<std::size_t>& copies, partition& parts) {
+  std::vector<std::uint32_t> charged_in(graph.size(), none);
+  std::uint32_t window = 0;
+  const auto charge = [&](node_id id) {
+    cost total = own_cost(graph[id], copies[id]);
+    for (const node_id operand : graph.operands(id)) {
+      const bool is_input = graph[operand].what == kind::input;
+      if (!is_input && !is_trivial(graph[operand]) && !parts.is_cut(operand) && parts.windows[operand] == window)
+        continue;
+      if (std::exchange(charged_in[is_input ? graph.traits_of(operand).buffer : operand], window) == window) continue;
+      const bool repeated = !is_input && is_trivial(graph[operand]);
+      total = total + (repeated ? own_cost(graph[operand], 1) : cost{0, sizeof(void*) + sizeof(std::int64_t), 1});
+    }
+    return total;
+  };
+
+  cost spent;
+  for (node_id id = 0; id < graph.size(); ++id) {
+    if (!is_trivial(graph[id])) {
+      const bool started = spent.statements > 0;
+      spent = spent + charge(id);
+      if (started && !spent.fits()) {
+        ++window;
+        spent = charge(id);
+      }
+    }
+    parts.windows[id] = window;
+    for (const node_id operand : graph.operands(id)) {
+      if (parts.windows[operand] != window && !is_trivial(graph[operand])) parts.mark(operand, cut::size);
+    }
+  }
+}
+
+std::vector<node_id> find_extents(const request& graph) {
+  boost::disjoint_sets_with_storage<> equal(graph.size());
+  for (node_id id = 0; id < graph.size(); ++id) {
+    if (graph[id].single) continue;
+    const traits& is = graph.traits_of(id);
+    if (is.buffer != none) equal.union_set(id, is.buffer);
+    if (is.same_length != none) equal.union_set(id, is.same_length);
+    for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
+      const auto& [operand, as] = graph[id].operands[slot];
+      if (!operand->single && (as == use::item || as == use::destination))
+        equal.union_set(id, graph.operands(id)[slot]);
+    }
+  }
+  std::vector<node_id> extents(graph.size());
+  for (node_id id = 0; id < graph.size(); ++id)
+    extents[id] = graph[id].single ? none : static_cast<node_id>(equal.find_set(id));
+  return extents;
+}
+
+}  // namespace
+
+std::string reason_for(cut why, const char* name) {
+  switch (why) {
+    case cut::reduction:
+      return fmt::format("it needs the finished {}", name);
+    case cut::broadcast:
+      return fmt::format("it needs a single value ({}) that comes from a finished reduction", name);
+    case cut::effects:
+      return fmt::format("{} writes to memory, so it runs once and its result is stored", name);
+    case cut::passes:
+      return fmt::format("{} is stored, or {} more passes would each compute it again", name, max_passes);
+    case cut::repeated:
+      return fmt::format("{} is stored, or each item would compute it more than {} times", name, max_copies);
+    case cut::nested:
+      return fmt::format("{} is stored, as it lies under more than {} views", name, max_nesting);
+    case cut::overlap:
+      return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
+                         name);
+    default:
+      return "one kernel would have too many operations or arguments";
+  }
+}
+
+partition find_cuts(const request& graph) {
+  partition parts{std::vector<cut>(graph.size()), std::vector<std::uint32_t>(graph.size()), find_extents(graph)};
+  cut_around_reductions(graph, parts);
+  cut_into_windows(graph, cut_repeats(graph, parts), parts);
+  return parts;
+}
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,32 @@
+// Decides which nodes are written to memory. Every other node is computed again wherever it is used.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "fusion/graph/request.hpp"
+
+namespace fuselage::detail::fusion {
+
+enum class cut : std::uint8_t { fused, reduction, broadcast, effects, passes, repeated, nested, size, overlap };
+
+/// Why the users of a node that was cut run in a later kernel.
+std::string reason_for(cut why, const char* name);
+
+struct partition {
+  std::vector<cut> cuts;
+  /// A stretch of the graph that is small enough for one kernel. What crosses from one to the next is cut.
+  std::vector<std::uint32_t> windows;
+  /// For each sequence, one node that stands for all that are known to be as long.
+  std::vector<node_id> extents;
+
+  bool is_cut(node_id id) const { return cuts[id] != cut::fused; }
+  void mark(node_id id, cut why) {
+    if (!is_cut(id)) cuts[id] = why;
+  }
+};
+
+partition find_cuts(const request& graph);
+
+}  // namespace fuselage::detail::fusion

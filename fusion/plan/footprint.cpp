@@ -1,0 +1,85 @@
+#include "fusion/plan/footprint.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace fuselage::detail::fusion {
+namespace {
+
+template <class Test>
+bool any_pair(const std::vector<touch>& left, const std::vector<touch>& right, const Test& test) {
+  return std::any_of(left.begin(), left.end(), [&](const touch& a) {
+    return std::any_of(right.begin(), right.end(),
+                       [&](const touch& b) { return a.overlap == b.overlap && test(a, b); });
+  });
+}
+
+reach reach_through(const node& user, const edge& operand, reach user_reach) {
+  if (operand.as == use::table || operand.as == use::written_table) return reach::anywhere;
+  if (user.what == kind::reduce) return operand.to->single ? reach::anywhere : reach::own_item;
+  return operand.to->single == user.single ? user_reach : reach::anywhere;
+}
+
+}  // namespace
+
+void footprint::include(const footprint& more) {
+  needs.insert(needs.end(), more.needs.begin(), more.needs.end());
+  reads.insert(reads.end(), more.reads.begin(), more.reads.end());
+  writes.insert(writes.end(), more.writes.begin(), more.writes.end());
+}
+
+bool footprint::reads_from(node_id overlap) const {
+  return std::any_of(reads.begin(), reads.end(), [&](const touch& read) { return read.overlap == overlap; });
+}
+
+bool footprint::sees_writes_of(const footprint& other) const {
+  return any_pair(reads, other.writes, [](const touch& read, const touch& write) {
+    return read.buffer != write.buffer || read.where != write.where || read.where == reach::anywhere;
+  });
+}
+
+bool footprint::conflicts_with(const footprint& other) const {
+  return sees_writes_of(other) || other.sees_writes_of(*this) ||
+         any_pair(writes, other.writes, [](const touch&, const touch&) { return true; });
+}
+
+bool is_reference(const request& graph, node_id id, std::size_t slot) {
+  const node& user = graph[id];
+  if (!user.writes || user.operands[slot].as == use::item) return false;
+  const node_id overlap = graph.traits_of(graph.operands(id)[slot]).overlap;
+  for (std::size_t other = 0; other < user.operands.size(); ++other) {
+    if (user.operands[other].as == use::written_table && graph.traits_of(graph.operands(id)[other]).overlap == overlap)
+      return true;
+  }
+  return false;
+}
+
+footprint footprint_of(const request& graph, const partition& parts, node_id id) {
+  footprint found;
+  std::vector<std::pair<node_id, reach>> pending{{id, graph[id].single ? reach::single : reach::own_item}};
+  std::set<std::pair<node_id, reach>> seen;
+  while (!pending.empty()) {
+    const auto [at, where] = pending.back();
+    pending.pop_back();
+    const node& n = graph[at];
+    if (at != id && parts.is_cut(at)) {
+      found.needs.push_back(at);
+      continue;
+    }
+    if (const traits& is = graph.traits_of(at); is.written != 0) found.reads.push_back({is.buffer, is.overlap, where});
+
+    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      const node_id operand = graph.operands(at)[slot];
+      const reach there = reach_through(n, n.operands[slot], where);
+      if (n.operands[slot].as == use::destination || is_reference(graph, at, slot)) {
+        found.writes.push_back({graph.traits_of(operand).buffer, graph.traits_of(operand).overlap, there});
+      } else if (seen.emplace(operand, there).second) {
+        pending.emplace_back(operand, there);
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,41 @@
+// What computing a node touches: the stored nodes that it needs, and the memory that the evaluation also writes.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "fusion/plan/cuts.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// Where in a buffer an access falls.
+enum class reach : std::uint8_t {
+  own_item,  ///< at the position of the kernel's item
+  single,    ///< on a scalar, in the epilogue
+  anywhere,
+};
+
+struct touch {
+  node_id buffer;
+  node_id overlap;
+  reach where;
+};
+
+struct footprint {
+  std::vector<node_id> needs;
+  std::vector<touch> reads;
+  std::vector<touch> writes;
+
+  void include(const footprint& more);
+  bool reads_from(node_id overlap) const;
+  /// Whether it could read one of the other's writes, if they shared a kernel. A kernel's stores follow its loads.
+  bool sees_writes_of(const footprint& other) const;
+  bool conflicts_with(const footprint& other) const;
+};
+
+/// Whether operand `slot` is a span through which the node's functor may see its own stores, in program order.
+bool is_reference(const request& graph, node_id id, std::size_t slot);
+
+footprint footprint_of(const request& graph, const partition& parts, node_id id);
+
+}  // namespace fuselage::detail::fusion

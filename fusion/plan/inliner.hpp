@@ -1,0 +1,75 @@
+// Turns "this node's item at this position" into statements, by pasting functors into one another.
+// A view only changes the position that its operand is asked for, which is why views cost no memory.
+#pragma once
+
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "fusion/graph/builder.hpp"
+#include "fusion/plan/arguments.hpp"
+#include "fusion/plan/schedule.hpp"
+
+namespace fuselage::detail::fusion {
+
+using leaves = std::vector<value_id>;
+
+/// What the sections of one kernel share.
+struct kernel_context {
+  const request& graph;
+  const partition& parts;
+  const schedule& planned;
+  std::uint32_t number;
+  argument_table arguments;
+  std::set<node_id> fused = {};
+};
+
+/// Builds one section.
+class inliner {
+ public:
+  explicit inliner(kernel_context& kernel) : kernel_(kernel), graph_(kernel.graph) {}
+
+  builder& code() { return code_; }
+  value_id own_position() { return code_.add(op::index, type::i64); }
+  value_id argument_value(argument_id id);
+
+  /// `position` is ignored for a single value.
+  leaves item(node_id id, value_id position);
+  /// Settles what `item` gives for a single value.
+  void define(node_id id, leaves value);
+
+  /// Pastes a functor of node `id`. `operands` holds the items of its operands, or an operator's two sides.
+  leaves paste(node_id id, const function& body, value_id position, const std::vector<leaves>& operands);
+
+  /// Writes an item to the kernel's own position in a buffer.
+  void write(buffer_id to, const value_id* value);
+
+  /// The code so far, less what is dead.
+  section finish() const;
+
+ private:
+  struct known_item {
+    leaves value;
+    value_id region;
+  };
+
+  const leaves* recall(node_id id, value_id position) const;
+  buffer_id stored_in(node_id id) const;
+  leaves compute(node_id id, value_id position);
+  leaves read(buffer_id from, value_id position);
+  std::uint32_t stream_at(argument_id memory, value_id position);
+  value_id slice_position(node_id id, value_id position);
+  value_id table_size(node_id table);
+  value_id access_table(node_id user, statement access);
+  value_id divide(statement division);
+  void label(node_id id, const leaves& value);
+
+  kernel_context& kernel_;
+  const request& graph_;
+  builder code_;
+  std::map<std::pair<node_id, value_id>, known_item> known_;
+  std::map<value_id, std::string> labels_;
+};
+
+}  // namespace fuselage::detail::fusion

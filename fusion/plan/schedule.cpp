@@ -1,0 +1,159 @@
+#include "fusion/plan/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "fusion/plan/footprint.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// Their addresses fit the argument bytes that a window leaves free.
+constexpr std::size_t max_sinks = 48;
+/// Accumulators live in registers, of which a thread has 1,020 bytes.
+constexpr std::size_t max_accumulator_bytes = 512;
+/// Looking no further back than this keeps scheduling linear.
+constexpr std::size_t kernels_considered = 16;
+
+/// Sinks that go into one kernel together; or all that a kernel holds so far.
+struct job {
+  std::vector<sink> sinks;
+  node_id extent = none;
+  std::uint32_t window = 0;
+  std::size_t accumulator_bytes = 0;
+  footprint touches = {};
+};
+
+/// Why `next` cannot join `kernel`, or null if it can.
+const char* refusal(const job& kernel, const job& next) {
+  if (kernel.extent != none && next.extent != none && kernel.extent != next.extent)
+    return "it runs over another length";
+  if (kernel.touches.conflicts_with(next.touches))
+    return "it writes memory that an earlier kernel uses at other positions";
+  if (kernel.window != next.window) return "one kernel would have too many operations or arguments";
+  if (kernel.sinks.size() + next.sinks.size() > max_sinks) return "one kernel would have too many outputs";
+  if (kernel.accumulator_bytes > 0 && next.accumulator_bytes > 0 &&
+      kernel.accumulator_bytes + next.accumulator_bytes > max_accumulator_bytes) {
+    return "one kernel's reductions would need too many registers";
+  }
+  return nullptr;
+}
+
+class scheduler {
+ public:
+  scheduler(const request& graph, const partition& parts) : graph_(graph), parts_(parts) {}
+
+  schedule run(const std::vector<std::vector<node_id>>& effects) && {
+    const std::vector<sink> results = assign_buffers();
+    // Copies of inputs come first: they are made because something else will overwrite them.
+    for (const bool inputs : {true, false}) {
+      for (node_id id = 0; id < graph_.size(); ++id) {
+        if (!parts_.is_cut(id) || (graph_[id].what == kind::input) != inputs) continue;
+        made_.kernel_of[id] = place(job_for({id, made_.homes[id]}));
+      }
+    }
+    for (const sink& result : results) place(job_for(result));
+    for (const std::vector<node_id>& group : effects) {
+      job together = job_for({group[0]});
+      for (std::size_t i = 1; i < group.size(); ++i) absorb(together, job_for({group[i]}));
+      place(std::move(together));
+    }
+    for (std::size_t i = 0; i < open_.size(); ++i) {
+      made_.kernels[i].sinks = std::move(open_[i].sinks);
+      made_.kernels[i].extent = open_[i].extent;
+    }
+    return std::move(made_);
+  }
+
+ private:
+  /// Gives the results that are not the home of a cut node.
+  std::vector<sink> assign_buffers() {
+    made_.input_buffers = made_.homes = made_.kernel_of = std::vector<std::uint32_t>(graph_.size(), none);
+    const auto add = [&](buffer::origin from, node_id id) {
+      made_.buffers.push_back({from, id});
+      return static_cast<buffer_id>(made_.buffers.size() - 1);
+    };
+    std::vector<sink> results;
+    for (const node_id root : graph_.roots()) {
+      if (graph_[root].shape == rank::effect) continue;
+      const buffer_id result = add(buffer::origin::result, root);
+      if (parts_.is_cut(root) && made_.homes[root] == none) {
+        made_.homes[root] = result;
+      } else {
+        results.push_back({root, result});
+      }
+    }
+    for (node_id id = 0; id < graph_.size(); ++id) {
+      const node_id first = graph_.traits_of(id).buffer;
+      if (first != none)
+        made_.input_buffers[id] = first == id ? add(buffer::origin::input, id) : made_.input_buffers[first];
+      if (parts_.is_cut(id) && made_.homes[id] == none) made_.homes[id] = add(buffer::origin::temporary, id);
+    }
+    return results;
+  }
+
+  job job_for(sink wanted) const {
+    const node_id id = wanted.node;
+    job made{{wanted}, parts_.extents[id], parts_.windows[id]};
+    if (parts_.is_cut(id) && wanted.to != made_.homes[id]) {
+      made.touches.needs = {id};
+      return made;
+    }
+    made.touches = footprint_of(graph_, parts_, id);
+    if (graph_[id].what == kind::reduce) {
+      made.extent = parts_.extents[graph_.operands(id)[graph_[id].folded_operand()]];
+      made.accumulator_bytes = graph_[id].element->size;
+    }
+    return made;
+  }
+
+  static void absorb(job& into, const job& more) {
+    into.sinks.insert(into.sinks.end(), more.sinks.begin(), more.sinks.end());
+    if (into.extent == none) into.extent = more.extent;
+    into.accumulator_bytes += more.accumulator_bytes;
+    into.touches.include(more.touches);
+  }
+
+  std::uint32_t place(job next) {
+    std::size_t at = open_.size() - std::min(open_.size(), kernels_considered);
+    std::string reason;
+    for (const node_id needed : next.touches.needs) {
+      const bool in_epilogue = next.extent == none && graph_[needed].single;
+      const std::size_t earliest = made_.kernel_of[needed] + (in_epilogue ? 0 : 1);
+      if (earliest == open_.size()) reason = reason_for(parts_.cuts[needed], graph_[needed].name);
+      at = std::max(at, earliest);
+    }
+    for (const touch& write : next.touches.writes) at = std::max(at, last_use_[write.overlap]);
+
+    for (; at < open_.size(); ++at) {
+      const char* why_not = refusal(open_[at], next);
+      if (why_not == nullptr) break;
+      reason = why_not;
+    }
+    for (const auto* accesses : {&next.touches.reads, &next.touches.writes}) {
+      for (const touch& access : *accesses) last_use_[access.overlap] = std::max(last_use_[access.overlap], at);
+    }
+    if (at < open_.size()) {
+      absorb(open_[at], next);
+    } else {
+      open_.push_back(std::move(next));
+      made_.kernels.push_back({.sinks = {}, .cut_reason = std::move(reason)});
+    }
+    return static_cast<std::uint32_t>(at);
+  }
+
+  const request& graph_;
+  const partition& parts_;
+  schedule made_;
+  std::vector<job> open_;
+  std::map<node_id, std::size_t> last_use_;  ///< By overlap: the last kernel that touches it.
+};
+
+}  // namespace
+
+schedule make_schedule(const request& graph, const partition& parts, const std::vector<std::vector<node_id>>& effects) {
+  return scheduler(graph, parts).run(effects);
+}
+
+}  // namespace fuselage::detail::fusion

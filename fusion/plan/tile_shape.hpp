@@ -1,0 +1,11 @@
+// GPU tuning: a pure function from a kernel's code to its tile.
+#pragma once
+
+#include "fusion/plan/program.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// A reducing kernel's shape ignores alignment, so that its order of operations never depends on an address.
+tile_shape choose_shape(const kernel& lowered);
+
+}  // namespace fuselage::detail::fusion

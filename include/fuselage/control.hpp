@@ -1,0 +1,148 @@
+// Control flow for traced functors. On host values each of these is the plain C++ construct.
+#pragma once
+
+#include <fuselage/detail/call.hpp>
+#include <fuselage/detail/lazy.hpp>
+#include <fuselage/expr.hpp>
+
+namespace fuselage {
+
+namespace detail {
+
+template <class T>
+traced_t<T> merge(value_id condition, const leaf_ids<T>& a, const leaf_ids<T>& b) {
+  const layout& element = *layout_of<T>();
+  return assemble<T>(
+      [&](std::uint32_t leaf) { return trace_op(op::select, element.fields[leaf].of, condition, a[leaf], b[leaf]); });
+}
+
+struct selector {
+  template <class Condition, class A, class B>
+  auto operator()(const Condition& condition, const A& a, const B& b) const {
+    if constexpr (lazy<Condition> || lazy<A> || lazy<B>) {
+      return lift("select", *this, condition, a, b);
+    } else if constexpr (!same_shape<A, B>) {
+      static_assert(never<A>, "fuselage: both sides of fl::select must have the same shape.");
+      return a;
+    } else {
+      using T = common_t<A, B>;
+      if constexpr (is_val<Condition> || forms_of<A>::has_val || forms_of<B>::has_val) {
+        const value_id test = value_as<bool>(condition);
+        const auto first = flatten(to_traced<T>(a));
+        return merge<T>(test, first, flatten(to_traced<T>(b)));
+      } else {
+        return condition ? convert<T, false>(a) : convert<T, false>(b);
+      }
+    }
+  }
+};
+
+/// Traces `side` under a guard, and gives the leaves of its result as a T.
+template <class T, class Side>
+auto guarded(value_id condition, const Side& side) {
+  open_region(op::guard, condition);
+  if constexpr (std::is_void_v<T>) {
+    side();
+    close_region();
+  } else {
+    const auto ids = flatten(to_traced<T>(side()));
+    close_region();
+    return ids;
+  }
+}
+
+/// Like `call_on`, but under the number rule of the functor that it is part of.
+template <class F, class State>
+auto call_nested(const F& f, const State& state) {
+  if constexpr (spreads<F, State>) {
+    return std::apply(f, state);
+  } else {
+    return f(state);
+  }
+}
+
+template <class T, class Condition, class Step>
+constexpr bool loops_on_host() {
+  using test = decltype(call_nested(std::declval<Condition>(), std::declval<T>()));
+  if constexpr (is_val<test>) {
+    return false;
+  } else {
+    return !forms_of<decltype(call_nested(std::declval<Step>(), std::declval<T>()))>::has_val;
+  }
+}
+
+template <class T, class Condition, class Step>
+traced_t<T> trace_loop(leaf_ids<T> variables, const Condition& condition, const Step& step) {
+  const layout& element = *layout_of<T>();
+  for (std::size_t i = 0; i < variables.size(); ++i)
+    variables[i] = trace_op(op::variable, element.fields[i].of, variables[i]);
+  const auto read = [&](std::uint32_t leaf) { return trace_op(op::read, element.fields[leaf].of, variables[leaf]); };
+
+  open_region(op::loop);
+  const auto state = assemble<T>(read);
+  trace_op(op::exit_unless, type::none, value_as<bool>(call_nested(condition, state)));
+  static_assert(same_shape<T, decltype(call_nested(step, state))>,
+                "fuselage: the step of fl::loop returns the next state, in the shape of the first.");
+  const auto next = flatten(to_traced<T>(call_nested(step, state)));
+  for (std::size_t i = 0; i < variables.size(); ++i) trace_op(op::assign, type::none, variables[i], next[i]);
+  close_region();
+  return assemble<T>(read);
+}
+
+}  // namespace detail
+
+/// `condition ? a : b`, with both sides evaluated. Also takes sequences.
+inline constexpr detail::selector select;
+
+/// `condition ? then() : otherwise()`, with only one side evaluated. The sides may return nothing.
+template <detail::leaf Condition, class Then, class Otherwise>
+auto branch(const Condition& condition, const Then& then, const Otherwise& otherwise) {
+  using namespace detail;
+  using A = decltype(then());
+  using B = decltype(otherwise());
+  if constexpr (std::is_void_v<A> && std::is_void_v<B>) {
+    if constexpr (is_val<Condition>) {
+      const value_id test = value_as<bool>(condition);
+      guarded<void>(test, then);
+      guarded<void>(trace_op(op::logical_not, type::boolean, test), otherwise);
+    } else {
+      condition ? then() : otherwise();
+    }
+  } else if constexpr (!same_shape<A, B>) {
+    static_assert(never<A>, "fuselage: both sides of fl::branch must return values of the same shape, or nothing.");
+    return refused{};
+  } else if constexpr (is_val<Condition>) {
+    using T = common_t<A, B>;
+    const value_id test = value_as<bool>(condition);
+    const auto first = guarded<T>(test, then);
+    return merge<T>(test, first, guarded<T>(trace_op(op::logical_not, type::boolean, test), otherwise));
+  } else {
+    using T = common_t<A, B>;
+    constexpr bool traced = forms_of<A>::has_val || forms_of<B>::has_val;
+    return condition ? convert<T, traced>(then()) : convert<T, traced>(otherwise());
+  }
+}
+
+/// `if (condition) then();`
+template <detail::leaf Condition, class Then>
+void branch(const Condition& condition, const Then& then) {
+  fuselage::branch(condition, then, [] {});
+}
+
+/// `while (condition(state)) state = step(state);` and gives the last state, which keeps the type of the first.
+template <detail::element State, class Condition, class Step>
+auto loop(const State& first, const Condition& condition, const Step& step) {
+  using namespace detail;
+  using T = plain_t<State>;
+  if constexpr (forms_of<State>::has_val) {
+    return trace_loop<T>(flatten(first), condition, step);
+  } else if constexpr (!loops_on_host<T, Condition, Step>()) {
+    return trace_loop<T>(flatten(first), condition, step);
+  } else {
+    T state = convert<T, false>(first);
+    while (call_nested(condition, state)) state = convert<T, false>(call_nested(step, state));
+    return state;
+  }
+}
+
+}  // namespace fuselage

@@ -1,0 +1,64 @@
+// How a user's functor is called, and what is said when it cannot be.
+#pragma once
+
+#include <fuselage/detail/element.hpp>
+#include <tuple>
+#include <type_traits>
+
+namespace fuselage::detail {
+
+template <class F>
+concept has_fixed_parameters = std::is_function_v<std::remove_pointer_t<F>> || requires {
+  &F::operator();
+};
+
+/// Stands for the result of a call that a static_assert has refused, so that no further errors follow.
+using refused = int;
+
+/// Calls `f`. While tracing, the numbers that a stateless functor meets or returns are compiled in.
+template <class F, class... X>
+auto call(const F& f, const X&... x) {
+  constexpr bool traced = (forms_of<X>::has_val || ...);
+  if constexpr (traced && has_fixed_parameters<F>) {
+    static_assert(never<F>,
+                  "fuselage: a functor is traced with symbolic values, so it must be generic. Write its parameters as "
+                  "`auto`: [](auto v) { ... }.");
+    return refused{};
+  } else if constexpr (!std::is_invocable_v<const F&, const X&...>) {
+    static_assert(never<F>,
+                  "fuselage: the functor cannot be called with this element. Give it one `auto` parameter for each "
+                  "part of the element (an operator takes two whole elements), and do not make it `mutable`.");
+    return refused{};
+  } else if constexpr (!traced) {
+    return f(x...);
+  } else {
+    using result = std::invoke_result_t<const F&, const X&...>;
+    const number_rule rule(std::is_empty_v<F>);
+    if constexpr (element<result>) {
+      return to_traced<result>(f(x...));
+    } else {
+      return f(x...);
+    }
+  }
+}
+
+template <class F, class Product>
+constexpr bool takes_parts = false;
+template <class F, template <class...> class Product, class... X>
+constexpr bool takes_parts<F, Product<X...>> = std::is_invocable_v<const F&, const X&...>;
+
+/// Whether `f` takes the element as separate arguments. One with a single parameter takes it whole.
+template <class F, class X>
+concept spreads = is_product<X> && takes_parts<F, X>;
+
+/// Calls `f` with one element.
+template <class F, class X>
+auto call_on(const F& f, const X& x) {
+  if constexpr (spreads<F, X>) {
+    return std::apply([&](const auto&... part) { return detail::call(f, part...); }, x);
+  } else {
+    return detail::call(f, x);
+  }
+}
+
+}  // namespace fuselage::detail

@@ -1,0 +1,158 @@
+// What vectors, spans, scalars and expressions have in common, and how a functor becomes a node over them.
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/graph.hpp>
+#include <memory>
+#include <vector>
+
+namespace fuselage {
+
+template <class T>
+class expr;
+template <class T>
+class scalar_expr;
+template <class T>
+class span;
+template <class T>
+class vector;
+template <class T>
+class scalar;
+
+namespace detail {
+
+template <class X>
+constexpr bool is_sequence = false;
+template <class T>
+constexpr bool is_sequence<expr<T>> = true;
+template <class T>
+constexpr bool is_sequence<span<T>> = true;
+template <class T>
+constexpr bool is_sequence<vector<T>> = true;
+
+template <class X>
+constexpr bool is_single = false;
+template <class T>
+constexpr bool is_single<scalar_expr<T>> = true;
+template <class T>
+constexpr bool is_single<scalar<T>> = true;
+
+template <class X>
+concept sequence = is_sequence<X>;
+template <class X>
+concept single = is_single<X>;
+template <class X>
+concept lazy = sequence<X> || single<X>;
+
+template <class X>
+using value_t = typename X::value_type;
+
+/// Keeps the graph out of the handles' public interfaces.
+struct access {
+  template <class X>
+  static node_ptr node(const X& x) {
+    return x.node();
+  }
+  template <class X>
+  static view memory(const X& x) {
+    return x.memory();
+  }
+  template <class X, class Inner>
+  static X wrap(Inner inner) {
+    return X(std::move(inner));
+  }
+};
+
+/// An operand as a functor sees it: a lazy one's element, or a host value.
+template <class X>
+auto trace_input(const X& x) {
+  if constexpr (lazy<X>) {
+    return assemble_from<value_t<X>>(trace_operand(access::node(x)));
+  } else {
+    static_assert(!forms_of<X>::has_val,
+                  "fuselage: a traced value cannot be combined with a whole sequence. Zip the sequence in, or capture "
+                  "an fl::span and index it.");
+    return x;
+  }
+}
+
+template <class X>
+function_ptr finish_with(const trace& recording, const X& result) {
+  for (const value_id id : flatten(result)) trace_result(id);
+  return recording.finish();
+}
+
+/// Applies `f` at each position of the sequences among `x`. The other operands are broadcast.
+template <class F, class... X>
+auto lift(const char* name, const F& f, const X&... x) {
+  const trace recording;
+  const boost::hana::basic_tuple<decltype(trace_input(x))...> inputs{trace_input(x)...};
+  using result = decltype(boost::hana::unpack(inputs, f));
+  if constexpr (element<result>) {
+    using T = plain_t<result>;
+    using handle = std::conditional_t<(sequence<X> || ...), expr<T>, scalar_expr<T>>;
+    return access::wrap<handle>(make_map(name, layout_of<T>(), finish_with(recording, boost::hana::unpack(inputs, f))));
+  } else {
+    static_assert(!std::is_void_v<result>,
+                  "fuselage: this functor returns nothing. Return a value, or use fl::for_each.");
+    if constexpr (!std::is_void_v<result>) check_element<result>();
+    return (x, ...);
+  }
+}
+
+/// A sequence whose item is `f` of its position.
+template <class T, class F>
+expr<T> tabulate(const char* name, std::int64_t length, const F& f) {
+  const trace recording;
+  const val<std::int64_t> position(from_id{trace_op(op::index, type::i64)});
+  return access::wrap<expr<T>>(
+      make_source(name, layout_of<T>(), finish_with(recording, to_traced<T>(f(position))), length));
+}
+
+/// The node of `x` with its elements converted to T. A host value becomes a scalar.
+template <class T, class X>
+node_ptr node_as(const X& x) {
+  const auto to_t = [](const auto& item) { return to_traced<T>(item); };
+  if constexpr (!lazy<X>) {
+    return access::node(lift("value", to_t, x));
+  } else if constexpr (std::is_same_v<value_t<X>, T>) {
+    return access::node(x);
+  } else if constexpr (same_shape<value_t<X>, T>) {
+    return access::node(lift("cast", to_t, x));
+  } else {
+    static_assert(never<X>,
+                  "fuselage: the elements do not have the shape of their destination. Reshape them with fl::map.");
+    return nullptr;
+  }
+}
+
+template <class T>
+traced_t<T> load(table_id table, const val<std::int64_t>& position, bool checked) {
+  const value_id id = leaf_access::read(position);
+  return assemble<T>([&](std::uint32_t leaf) { return trace_load(table, id, leaf, checked); });
+}
+
+template <class T>
+std::vector<T> to_host(const view& memory) {
+  const auto count = static_cast<std::size_t>(memory.length);
+  if constexpr (std::is_same_v<T, bool>) {
+    std::vector<unsigned char> bytes(count);
+    copy_to_host(*layout_of<T>(), memory, bytes.data());
+    return {bytes.begin(), bytes.end()};
+  } else {
+    std::vector<T> items(count);
+    copy_to_host(*layout_of<T>(), memory, items.data());
+    return items;
+  }
+}
+
+inline storage evaluate(const node_ptr& root, std::optional<device> where = {}) {
+  storage result;
+  run(&root, 1, {.where = where}, &result);
+  return result;
+}
+
+}  // namespace detail
+}  // namespace fuselage

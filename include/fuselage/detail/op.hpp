@@ -1,0 +1,32 @@
+// The instruction set of the scalar graph. fusion/graph/operations.cpp describes each computation.
+#pragma once
+
+#include <cstdint>
+
+namespace fuselage::detail {
+
+// clang-format off
+enum class op : std::uint8_t {
+  // Computations: pure functions of their operands.
+  add, subtract, multiply, divide, remainder, negate, divide_by, remainder_by,
+  bit_and, bit_or, bit_xor, bit_not, shift_left, shift_right,
+  equal, not_equal, less, less_equal, greater, greater_equal, logical_and, logical_or, logical_not,
+  select, cast, bit_cast, minimum, maximum, abs,
+  popcount, countl_zero, countr_zero, rotl, rotr, byteswap, bit_reverse,
+  isnan, isinf, isfinite, signbit,
+  sqrt, rsqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p, logb,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, tgamma, lgamma,
+  floor, ceil, trunc, round, rint, nearbyint,
+  pow, atan2, hypot, fmod, ieee_remainder, fmin, fmax, fdim, copysign, nextafter, ldexp, fma,
+
+  // Everything else. fusion/graph/code.hpp says what each means.
+  nothing, constant, argument, parameter, operand, index, table_size, result,
+  guard, loop, exit_unless, variable, read, assign,
+  load, store, atomic_add, check_index,
+  load_stream, store_stream, accumulate, total, has_total, require_items,
+};
+// clang-format on
+
+const char* name_of(op computation);
+
+}  // namespace fuselage::detail

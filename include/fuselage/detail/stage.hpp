@@ -1,0 +1,71 @@
+// A stage is a value that `|` applies to a sequence, or joins to another stage.
+#pragma once
+
+#include <fuselage/detail/lazy.hpp>
+#include <fuselage/detail/operation.hpp>
+#include <utility>
+
+namespace fuselage {
+
+namespace detail {
+
+/// `apply` takes any lazy value.
+template <class Apply>
+struct stage {
+  Apply apply;
+
+  template <lazy X>
+  friend auto operator|(const X& x, const stage& next) {
+    return next.apply(x);
+  }
+};
+
+template <class Apply>
+stage(Apply) -> stage<Apply>;
+
+template <class First, class Then>
+auto operator|(stage<First> first, stage<Then> then) {
+  return stage{[first = std::move(first), then = std::move(then)](const auto& x) { return x | first | then; }};
+}
+
+/// A stage that makes no sense on a single value.
+template <class Apply>
+auto sequence_stage(Apply apply) {
+  return stage{[apply = std::move(apply)]<class X>(const X& x) {
+    if constexpr (sequence<X>) {
+      return apply(x);
+    } else {
+      static_assert(
+          never<X>,
+          "fuselage: this stage takes a sequence, but is given a single value. Move it before the reduction.");
+      return x;
+    }
+  }};
+}
+
+template <class X>
+constexpr bool is_stage = false;
+template <class Apply>
+constexpr bool is_stage<stage<Apply>> = true;
+
+/// Refuses what is not an integer sequence, where indices are wanted.
+template <class X>
+constexpr bool check_indices() {
+  constexpr bool integers = requires {
+    requires sequence<X> && std::is_integral_v<value_t<X>> && !std::is_same_v<value_t<X>, bool>;
+  };
+  static_assert(integers, "fuselage: indices are a sequence of integers. Convert them with fl::cast<int>.");
+  return integers;
+}
+
+}  // namespace detail
+
+template <detail::lazy X, class F>
+requires(!detail::operand<F> && !detail::is_stage<F>) X operator|(const X& x, const F&) {
+  static_assert(
+      detail::never<F>,
+      "fuselage: the right of `|` is a stage. Write x | fl::map(functor), or x | fl::sum() with its brackets.");
+  return x;
+}
+
+}  // namespace fuselage

@@ -1,0 +1,55 @@
+// Functors made of functors.
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <fuselage/detail/call.hpp>
+#include <tuple>
+#include <utility>
+
+namespace fuselage {
+
+namespace detail {
+
+template <class First, class Then>
+struct chained {
+  First first;
+  Then then;
+
+  template <class... X>
+  requires std::is_invocable_v<const First&, const X&...>
+  auto operator()(const X&... x) const { return call_on(then, detail::call(first, x...)); }
+};
+
+template <class... F>
+struct forked {
+  boost::hana::basic_tuple<F...> branches;
+
+  template <class... X>
+  requires(std::is_invocable_v<const F&, const X&...>&&...) auto operator()(const X&... x) const {
+    return boost::hana::unpack(branches, [&](const F&... f) {
+      return std::tuple<decltype(detail::call(f, x...))...>{detail::call(f, x...)...};
+    });
+  }
+};
+
+}  // namespace detail
+
+/// Calls each functor on the result of the one before. A tuple arrives as separate arguments.
+template <class First, class... Rest>
+auto chain(First first, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return first;
+  } else {
+    auto then = fuselage::chain(std::move(rest)...);
+    return detail::chained<First, decltype(then)>{std::move(first), std::move(then)};
+  }
+}
+
+/// Calls every functor on the same arguments, and gives the tuple of their results.
+template <class... F>
+auto fork(F... f) requires(sizeof...(F) > 0) {
+  return detail::forked<F...>{boost::hana::basic_tuple<F...>{std::move(f)...}};
+}
+
+}  // namespace fuselage

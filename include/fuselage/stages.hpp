@@ -1,0 +1,72 @@
+// Maps and views: stages from one sequence to another that fuse into whatever follows.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/detail/call.hpp>
+#include <fuselage/detail/stage.hpp>
+#include <fuselage/expr.hpp>
+#include <string>
+#include <tuple>
+#include <utility>
+
+namespace fuselage {
+
+/// Applies `f` to each item, or to a single value.
+template <class F>
+auto map(F f) {
+  return detail::stage{[f = std::move(f)](const auto& x) {
+    return detail::lift(
+        "map", [&](const auto& item) { return detail::call_on(f, item); }, x);
+  }};
+}
+
+/// Pairs each item with its position: a tuple of a std::int64_t and the item.
+inline auto enumerate() {
+  return detail::sequence_stage([](const auto& x) {
+    const auto with_position = []<class Item>(const Item& item) {
+      const val<std::int64_t> position(detail::from_id{detail::trace_op(detail::op::index, detail::type::i64)});
+      return std::tuple<val<std::int64_t>, Item>(position, item);
+    };
+    return detail::lift("enumerate", with_position, x);
+  });
+}
+
+/// The items at `first`, `first + step` and so on, before `last`.
+inline auto slice(std::int64_t first, std::int64_t last, std::int64_t step = 1) {
+  return detail::sequence_stage([=]<class X>(const X& x) {
+    return detail::access::wrap<expr<detail::value_t<X>>>(
+        detail::make_slice(detail::access::node(x), first, last, step));
+  });
+}
+
+inline auto reverse() {
+  return detail::sequence_stage([]<class X>(const X& x) {
+    return detail::access::wrap<expr<detail::value_t<X>>>(detail::make_reverse(detail::access::node(x)));
+  });
+}
+
+/// The items at the given positions. Only those are computed.
+template <class Indices>
+auto gather(const Indices& indices) {
+  if constexpr (detail::check_indices<Indices>()) {
+    return detail::sequence_stage([at = expr<detail::value_t<Indices>>(indices)]<class X>(const X& x) {
+      const auto fetch = [&](const auto& position) {
+        return detail::load<detail::value_t<X>>(detail::trace_table(detail::access::node(x)), position, true);
+      };
+      return detail::lift("gather", fetch, at);
+    });
+  } else {
+    return reverse();
+  }
+}
+
+/// Names a value in plans and in generated source.
+inline auto label(std::string text) {
+  return detail::stage{[text = std::move(text)]<class X>(const X& x) {
+    using T = detail::value_t<X>;
+    using handle = std::conditional_t<detail::sequence<X>, expr<T>, scalar_expr<T>>;
+    return detail::access::wrap<handle>(detail::make_label(detail::access::node(x), text));
+  }};
+}
+
+}  // namespace fuselage

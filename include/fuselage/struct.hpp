@@ -1,0 +1,56 @@
+// Structs as elements.
+#pragma once
+
+#include <boost/hana/adapt_struct.hpp>
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
+#include <fuselage/detail/element.hpp>
+
+/// Makes a struct an element type. Write it at global scope, with the struct's qualified name and all its members
+/// (40 at most). A functor then receives a struct with the same member names. It also adapts the struct for Hana.
+#define FUSELAGE_STRUCT(Name, ...)                                                             \
+  template <class FuselagePlain>                                                               \
+  struct fuselage::detail::mirror<::Name, FuselagePlain> {                                     \
+    BOOST_PP_SEQ_FOR_EACH(FUSELAGE_DETAIL_MEMBER, , BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))     \
+    mirror& operator=(const FuselagePlain& fuselage_plain) {                                   \
+      return *this = ::fuselage::detail::to_traced<FuselagePlain>(fuselage_plain);             \
+    }                                                                                          \
+  };                                                                                           \
+  template <>                                                                                  \
+  inline void fuselage::detail::name_every_member_in_FUSELAGE_STRUCT(::Name& fuselage_plain) { \
+    [[maybe_unused]] auto& [__VA_ARGS__] = fuselage_plain;                                     \
+  }                                                                                            \
+  BOOST_HANA_ADAPT_STRUCT(::Name, __VA_ARGS__);                                                \
+  BOOST_HANA_ADAPT_STRUCT(::fuselage::detail::mirror<::Name>, __VA_ARGS__)
+
+#define FUSELAGE_DETAIL_MEMBER(r, unused, member) ::fuselage::detail::traced_t<decltype(FuselagePlain::member)> member;
+
+namespace fuselage {
+
+namespace detail {
+
+/// A member left out would be lost in every copy. Binding the names fails to compile then, inside this function.
+template <class S>
+void name_every_member_in_FUSELAGE_STRUCT(S&);  // NOLINT(readability-identifier-naming): it is read in an error
+
+}  // namespace detail
+
+/// Builds a reflected struct from its members, in the order given to FUSELAGE_STRUCT.
+template <class S, detail::element... Member>
+auto make(const Member&... member) {
+  static_assert(detail::reflected<S>, "fuselage: fl::make needs FUSELAGE_STRUCT(Name, member, ...) at global scope.");
+  constexpr bool traced = (detail::forms_of<Member>::has_val || ...);
+  std::conditional_t<traced, detail::mirror<S>, S> result{};
+  detail::with_members(result, [&]<class... Target>(Target&... target) {
+    static_assert(detail::same_shape<std::tuple<detail::plain_t<Target>...>, std::tuple<detail::plain_t<Member>...>>,
+                  "fuselage: fl::make takes one value for each member, in the order given to FUSELAGE_STRUCT.");
+    if constexpr (traced) {
+      ((target = detail::to_traced<Target>(member)), ...);
+    } else {
+      (detail::assign_plain(target, member), ...);
+    }
+  });
+  return result;
+}
+
+}  // namespace fuselage

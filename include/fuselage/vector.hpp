@@ -1,0 +1,125 @@
+// An owning sequence on a device.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/detail/lazy.hpp>
+#include <fuselage/device.hpp>
+#include <fuselage/expr.hpp>
+#include <fuselage/span.hpp>
+#include <initializer_list>
+#include <vector>
+
+namespace fuselage {
+
+template <class T>
+class vector {
+  static_assert(detail::check_element<T>() || true);
+
+ public:
+  using value_type = T;
+
+  vector() = default;
+
+  /// `size` zeros.
+  explicit vector(std::int64_t size, device where = default_device())
+      : items_(detail::allocate_zeroed(*element(), size, where)) {}
+
+  vector(std::int64_t size, const T& item, device where = default_device())
+      : vector(detail::evaluate(detail::access::node(detail::tabulate<T>("full", size, [&](auto) { return item; })),
+                                where)) {}
+
+  vector(std::initializer_list<T> items, device where = default_device())
+      : items_(detail::allocate_from_host(*element(), items.begin(), std::ssize(items), where)) {}
+
+  vector(const std::vector<T>& items, device where = default_device())
+      : items_(detail::allocate_from_host(*element(), contiguous(items).data(), std::ssize(items), where)) {}
+
+  /// Evaluates an expression, or copies a span, converting its elements to T.
+  template <detail::sequence X>
+  vector(const X& x) : items_(detail::evaluate(detail::node_as<T>(x))) {}
+
+  /// Copies to any device.
+  vector(span<const T> items, device where)
+      : items_(detail::allocate_copy(*element(), detail::access::memory(items), where)) {}
+  vector(const vector& other, device where) : items_(detail::allocate_copy(*element(), other.memory(), where)) {}
+
+  vector(const vector& other) : vector(other, other.where()) {}
+  vector(vector&&) noexcept = default;
+  ~vector() = default;
+
+  /// Takes over the other's memory, and its device.
+  vector& operator=(vector&&) noexcept = default;
+
+  /// Copies onto this vector's device; an empty vector moves to the other's. The same length is written in place.
+  vector& operator=(const vector& other) {
+    if (this == &other) return *this;
+    if (where() == other.where() && size() == other.size()) return *this = span<const T>(other);
+    return *this = vector(other, empty() ? other.where() : where());
+  }
+
+  /// Evaluates. The same length is written in place.
+  template <detail::sequence X>
+  vector& operator=(const X& x) {
+    const detail::node_ptr source = detail::node_as<T>(x);
+    if (!empty() && detail::length_of(*source) == size()) {
+      const auto store = detail::make_store(source, {node()});
+      detail::run(&store, 1, {}, nullptr);
+    } else {
+      items_.replace(detail::evaluate(source, empty() ? std::nullopt : std::optional(where())));
+    }
+    return *this;
+  }
+
+  vector& operator=(const std::vector<T>& items) {
+    if (empty() || std::ssize(items) != size()) return *this = vector(items, empty() ? default_device() : where());
+    detail::copy_from_host(*element(), contiguous(items).data(), memory());
+    return *this;
+  }
+  vector& operator=(std::initializer_list<T> items) { return *this = std::vector<T>(items); }
+
+  std::int64_t size() const { return items_.contents().length; }
+  bool empty() const { return size() == 0; }
+  T* data() { return static_cast<T*>(items_.contents().data); }
+  const T* data() const { return static_cast<const T*>(items_.contents().data); }
+  device where() const { return items_.contents().where; }
+
+  /// Waits and copies.
+  std::vector<T> to_host() const { return detail::to_host<T>(memory()); }
+
+  /// Waits and copies one item. The copy is const, since assigning to it would change nothing.
+  std::conditional_t<std::is_class_v<T>, const T, T> operator[](std::int64_t position) const {
+    T item{};
+    detail::copy_to_host(*element(), memory().part(position, 1), &item);
+    return item;
+  }
+
+  template <class Index>
+  val<int> operator[](const val<Index>&) const {
+    static_assert(detail::never<Index>,
+                  "fuselage: a functor indexes spans, not vectors. Capture `s = fl::span(v)`, and write s[i].");
+    return {};
+  }
+
+ private:
+  friend detail::access;
+  explicit vector(detail::storage contents) : items_(std::move(contents)) {}
+  static const detail::layout* element() { return detail::layout_of<T>(); }
+  detail::view memory() const { return items_.whole(); }
+  detail::node_ptr node() const { return detail::make_input(element(), memory(), detail::rank::sequence); }
+
+  /// std::vector<bool> packs its bits.
+  static decltype(auto) contiguous(const std::vector<T>& items) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return std::vector<unsigned char>(items.begin(), items.end());
+    } else {
+      return items;
+    }
+  }
+
+  detail::variable items_;
+};
+
+template <detail::sequence X>
+vector(const X&) -> vector<detail::value_t<X>>;
+
+}  // namespace fuselage
