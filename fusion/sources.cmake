@@ -1,0 +1,13 @@
+file(GLOB sources CONFIGURE_DEPENDS fusion/graph/*.cpp fusion/plan/*.cpp fusion/emit/*.cpp)
+
+# The hand-written parts of kernels are real files, and the library carries their text.
+set(root ${CMAKE_CURRENT_LIST_DIR}/kernels)
+file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*/*.hpp ${root}/*/*.cuh)
+list(TRANSFORM parts PREPEND ${root}/ OUTPUT_VARIABLE part_files)
+set(embedded ${PROJECT_BINARY_DIR}/embedded_parts.inc)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${root} "-DFILES=${parts}" -DOUTPUT=${embedded} -P ${root}/embed.cmake
+  DEPENDS ${part_files} ${root}/embed.cmake
+  VERBATIM)
+
+target_sources(fuselage PRIVATE ${sources} ${embedded})

@@ -1,0 +1,22 @@
+#include "jit/backend.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+#include <fuselage/error.hpp>
+
+namespace fuselage::detail::jit {
+
+void refuse_allocation(device where, std::size_t wanted, std::size_t free) {
+  throw out_of_memory(
+      fmt::format("{} cannot allocate {} bytes, and has {} bytes free. Free some vectors, or work on less at a time.",
+                  where.name(), wanted, free));
+}
+
+void set_argument(std::byte* arguments, const fusion::argument& wanted, std::uint64_t bits) {
+  static_assert(std::endian::native == std::endian::little);
+  std::memcpy(arguments + wanted.offset, &bits, wanted.size());
+}
+
+}  // namespace fuselage::detail::jit

@@ -1,0 +1,40 @@
+// From source to loaded code, through both caches.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jit/cache/entry.hpp"
+#include "jit/cache/once_map.hpp"
+
+namespace fuselage::detail::jit {
+
+/// All that decides a binary, and so all that its key covers.
+struct recipe {
+  std::string source;
+  std::string compiler;  ///< Tells one build of the compiler, and one target, from another.
+  std::vector<std::string> options;
+
+  /// Fills in the entry's binary and resources.
+  std::function<void(const recipe&, entry&)> compile;
+
+  fusion::digest key() const;
+};
+
+/// Reads the entry from disk, or compiles and saves it.
+entry build(const recipe& wanted);
+
+/// One device's kernels, as `load` has returned them.
+class loaded_kernels {
+ public:
+  void* get(const recipe& wanted, const std::function<void*(const entry&)>& load);
+
+ private:
+  once_map<void*> known_;
+};
+
+[[noreturn]] void refuse_source(std::string_view compiler, std::string_view log, std::string_view source);
+
+}  // namespace fuselage::detail::jit

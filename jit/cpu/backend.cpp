@@ -1,0 +1,88 @@
+#include "jit/cpu/backend.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <cstdlib>
+#include <cstring>
+
+#include "fusion/kernels/cpu/task.hpp"
+#include "jit/cpu/compiler.hpp"
+
+namespace fuselage::detail::jit::host {
+namespace {
+
+using entry_point = void(const void* arguments, const parts::task& work);
+
+/// Depends on the length alone, so that a reduction gives the same bits on any number of threads.
+std::int64_t items_per_task(std::int64_t size) {
+  constexpr std::int64_t granule = 16384;  // Less work than this does not repay waking a thread.
+  constexpr std::int64_t most_tasks = 1024;
+  return (size / (granule * most_tasks) + 1) * granule;
+}
+
+class cpu_backend final : public backend {
+ public:
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return {allocate_shared(bytes), std::free}; }
+
+  void* allocate_shared(std::size_t bytes) override {
+    constexpr std::size_t cache_line = 64;
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    const bool huge = bytes >= 2 * huge_page;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, huge ? huge_page : cache_line, bytes) != 0) {
+      refuse_allocation(cpu(), bytes, sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    }
+    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // Page faults would cost more than the kernel that fills it.
+    return memory;
+  }
+
+  void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }
+  void copy(void* to, const void* from, std::size_t bytes) override { std::memmove(to, from, bytes); }
+
+  void* load(const fusion::kernel& planned) override {
+    return kernels_.get(recipe_of(planned), [&](const entry& built) { return load_function(built, planned.name); });
+  }
+
+  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, std::int64_t size) override {
+    const std::int64_t step = items_per_task(size);
+    const auto count = static_cast<std::uint32_t>(std::max<std::int64_t>((size + step - 1) / step, 1));
+    const auto run_task = [&](std::uint32_t number) {
+      reinterpret_cast<entry_point*>(code)(arguments,
+                                           {number * step, std::min((number + 1) * step, size), number, count});
+    };
+
+    boost::container::small_vector<std::uint64_t, 64> scratch;
+    if (planned.scratch != fusion::none) {
+      scratch.resize((fusion::scratch_header_bytes + std::size_t{count} * planned.partial_bytes) /
+                     sizeof(std::uint64_t));
+      set_argument(arguments, planned.arguments[planned.scratch], bits_of_address(scratch.data()));
+    }
+
+    if (count == 1) return run_task(0);
+    if (planned.uneven) {  // NOLINT(bugprone-branch-clone): the schedules differ.
+#pragma omp parallel for schedule(dynamic)
+      for (std::uint32_t number = 0; number < count; ++number) run_task(number);
+    } else {
+#pragma omp parallel for schedule(static)
+      for (std::uint32_t number = 0; number < count; ++number) run_task(number);
+    }
+  }
+
+  void wait() override {}
+
+  std::function<bool()> mark() override {
+    return [] { return true; };
+  }
+
+ private:
+  loaded_kernels kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend> make_backend() { return std::make_unique<cpu_backend>(); }
+
+}  // namespace fuselage::detail::jit::host

@@ -1,0 +1,106 @@
+#include "jit/cpu/compiler.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <fuselage/error.hpp>
+#include <system_error>
+
+#include "fusion/emit/source.hpp"
+#include "jit/cpu/process.hpp"
+#include "jit/environment.hpp"
+#include "jit/files.hpp"
+
+namespace fuselage::detail::jit::host {
+namespace {
+
+[[noreturn]] void refuse_compiler(const std::string& problem) {
+  throw error(
+      fmt::format("kernels for the CPU need a C++20 compiler and a temporary folder ({}). "
+                  "Install g++ or clang++, or name the program in FUSELAGE_CXX, and check TMPDIR.",
+                  problem));
+}
+
+/// The predefined macros give the compiler's version, and the features that -march=native stands for.
+const std::string& identity_of(const std::string& compiler) {
+  static auto& known = *new once_map<std::string>;
+  const auto ask = [&] {
+    try {
+      const process_result macros = run_process({compiler, "-march=native", "-dM", "-E", "-x", "c++", "/dev/null"});
+      if (!macros.succeeded) refuse_compiler(fmt::format("{} failed: {}", compiler, macros.output));
+      return macros.output;
+    } catch (const std::system_error& failure) {
+      refuse_compiler(failure.what());
+    }
+  };
+  return known.get(fusion::digest_of(compiler), ask).first;
+}
+
+std::vector<std::string> options_for(bool fast_math) {
+  std::vector<std::string> options{"-std=c++20",
+                                   "-O3",
+                                   "-march=native",
+                                   "-fno-math-errno",
+                                   "-fno-trapping-math",
+                                   "-fno-strict-aliasing",
+                                   "-fno-exceptions",
+                                   "-fvisibility=hidden",
+                                   "-fPIC",
+                                   "-shared",
+                                   "-pipe",
+                                   "-nodefaultlibs",
+                                   "-lm",
+                                   "-lc",
+                                   "-lgcc"};
+  // Never -ffast-math: loading its result would turn on flush-to-zero in the whole program.
+  if (fast_math) {
+    options.insert(options.end(),
+                   {"-ffp-contract=fast", "-fassociative-math", "-freciprocal-math", "-fno-signed-zeros"});
+  } else {
+    options.emplace_back("-ffp-contract=off");
+  }
+  return options;
+}
+
+std::string compile(const std::string& compiler, const recipe& wanted) {
+  try {
+    const private_folder folder;
+    publish_file(folder / "kernel.cpp", wanted.source);
+    std::vector<std::string> command{compiler, folder / "kernel.cpp", "-o", folder / "kernel.so"};
+    command.insert(command.end(), wanted.options.begin(), wanted.options.end());
+    const process_result result = run_process(std::move(command));
+    if (!result.succeeded || !std::filesystem::exists(folder / "kernel.so")) {
+      refuse_source(compiler, result.output, wanted.source);
+    }
+    return read_file(folder / "kernel.so");
+  } catch (const std::system_error& failure) {
+    refuse_compiler(failure.what());
+  }
+}
+
+}  // namespace
+
+recipe recipe_of(const fusion::kernel& planned) {
+  const std::string compiler = setting("FUSELAGE_CXX", "c++");
+  return {fusion::source_of(planned, fusion::language::cpp), identity_of(compiler), options_for(planned.fast_math),
+          [compiler](const recipe& wanted, entry& built) { built.binary = compile(compiler, wanted); }};
+}
+
+void* load_function(const entry& built, const std::string& name) {
+  std::string problem;
+  try {
+    // A private copy of the verified bytes cannot change under the loader, which also remembers libraries by path.
+    const private_folder folder;
+    const std::filesystem::path copy = folder / fmt::format("{:016x}.so", built.key[0]);
+    publish_file(copy, built.binary);
+    void* library = dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (void* function = library != nullptr ? dlsym(library, name.c_str()) : nullptr) return function;
+    problem = dlerror();
+  } catch (const std::system_error& failure) {
+    problem = failure.what();
+  }
+  throw error(fmt::format("cannot load a kernel ({}). Set TMPDIR to a folder that you can write to and run code from.",
+                          problem));
+}
+
+}  // namespace fuselage::detail::jit::host

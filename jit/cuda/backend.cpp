@@ -1,0 +1,154 @@
+// Runs kernels on one GPU, in its primary context and on the legacy default stream, as the CUDA runtime does.
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <mutex>
+
+#include "jit/counters.hpp"
+#include "jit/cuda/compiler.hpp"
+#include "jit/cuda/driver.hpp"
+#include "jit/cuda/gpus.hpp"
+
+namespace fuselage::detail::jit::cuda {
+namespace {
+
+class gpu_backend final : public backend {
+ public:
+  explicit gpu_backend(device where)
+      : where_(where),
+        architecture_(architecture_of(where.ordinal())),
+        processors_(attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
+    CUdevice handle = 0;
+    check(api_.cuDeviceGet_(&handle, where.ordinal()), "find the GPU");
+    check(api_.cuDevicePrimaryCtxRetain_(&context_, handle), "start the GPU");
+    const context_scope current(context_);
+    CUmemPoolProps properties{};
+    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, where.ordinal()};
+    check(api_.cuMemPoolCreate_(&pool_, &properties), "create a memory pool");
+    // By default a pool gives all its free memory back at every wait.
+    cuuint64_t kept = std::numeric_limits<cuuint64_t>::max();
+    check(api_.cuMemPoolSetAttribute_(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up the memory pool");
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    const context_scope current(context_);
+    CUdeviceptr address = 0;
+    CUresult result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, stream_);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+      wait();
+      check(api_.cuMemPoolTrimTo_(pool_, 0), "empty the memory pool");
+      result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, stream_);
+    }
+    if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE) {
+      std::size_t free = 0;
+      std::size_t total = 0;
+      api_.cuMemGetInfo_(&free, &total);
+      refuse_allocation(where_, bytes, free);
+    }
+    check(result, "allocate memory");
+    // Freeing is not checked: the driver may have shut down before a static vector goes.
+    return {reinterpret_cast<void*>(address), [this](void* memory) {  // NOLINT(performance-no-int-to-ptr)
+              const context_scope freeing(context_);
+              api_.cuMemFreeAsync_(bits_of_address(memory), stream_);
+            }};
+  }
+
+  void* allocate_shared(std::size_t bytes) override {
+    const context_scope current(context_);
+    void* memory = nullptr;
+    check(api_.cuMemHostAlloc_(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocate pinned memory");
+    return memory;
+  }
+
+  void zero(void* to, std::size_t bytes) override {
+    const context_scope current(context_);
+    check(api_.cuMemsetD8Async_(bits_of_address(to), 0, bytes, stream_), "clear memory");
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    const context_scope current(context_);
+    check(api_.cuMemcpy_(bits_of_address(to), bits_of_address(from), bytes), "copy memory");
+  }
+
+  void* load(const fusion::kernel& planned) override {
+    return kernels_.get(recipe_of(planned, architecture_, product::loadable), [&](const entry& built) {
+      const context_scope current(context_);
+      CUmodule module = nullptr;
+      CUfunction function = nullptr;
+      check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
+      check(api_.cuModuleGetFunction_(&function, module, planned.name.c_str()), "find a kernel");
+      return function;
+    });
+  }
+
+  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, std::int64_t size) override {
+    const context_scope current(context_);
+    const std::uint32_t blocks = blocks_for(planned.shape, size);
+    std::shared_ptr<void> scratch;
+    if (planned.scratch != fusion::none && blocks > 1) {
+      scratch = scratch_of(fusion::scratch_header_bytes + std::size_t{blocks} * planned.partial_bytes);
+      set_argument(arguments, planned.arguments[planned.scratch], bits_of_address(scratch.get()));
+    }
+    std::size_t bytes = planned.argument_bytes;
+    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                                CU_LAUNCH_PARAM_END};
+    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), blocks, 1, 1, planned.shape.threads, 1, 1, 0, stream_,
+                               nullptr, bytes > 0 ? packed.data() : nullptr),
+          "launch a kernel");
+  }
+
+  void wait() override {
+    const context_scope current(context_);
+    check(api_.cuStreamSynchronize_(stream_), "finish the GPU's work");
+  }
+
+  std::function<bool()> mark() override {
+    const context_scope current(context_);
+    CUevent created = nullptr;
+    check(api_.cuEventCreate_(&created, CU_EVENT_DISABLE_TIMING), "create an event");
+    const std::shared_ptr<CUevent_st> event(created, api_.cuEventDestroy_);
+    check(api_.cuEventRecord_(created, stream_), "record an event");
+    return [this, event] { return api_.cuEventQuery_(event.get()) == CUDA_SUCCESS; };
+  }
+
+ private:
+  std::uint32_t blocks_for(const fusion::tile_shape& shape, std::int64_t size) const {
+    const std::int64_t tile = std::int64_t{shape.threads} * shape.run * shape.runs;
+    const std::int64_t most = shape.blocks_per_processor > 0 ? std::int64_t{processors_} * shape.blocks_per_processor
+                                                             : std::numeric_limits<std::int32_t>::max();
+    return std::clamp<std::int64_t>((size + tile - 1) / tile, 1, most);
+  }
+
+  /// Kernels on one stream take turns, and each leaves the header zero, so one scratch serves them all.
+  std::shared_ptr<void> scratch_of(std::size_t bytes) {
+    const std::scoped_lock held(scratch_lock_);
+    if (bytes > scratch_bytes_) {
+      std::shared_ptr<void> larger = allocate(bytes);
+      zero(larger.get(), fusion::scratch_header_bytes);
+      tally(&counts::allocated_bytes, static_cast<std::int64_t>(bytes));
+      scratch_ = std::move(larger);
+      scratch_bytes_ = bytes;
+    }
+    return scratch_;
+  }
+
+  const driver_api& api_ = driver();
+  device where_;
+  int architecture_;
+  int processors_;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = CU_STREAM_LEGACY;
+  CUmemoryPool pool_ = nullptr;
+  loaded_kernels kernels_;
+
+  std::mutex scratch_lock_;
+  std::shared_ptr<void> scratch_;
+  std::size_t scratch_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<backend> make_backend(device where) { return std::make_unique<gpu_backend>(where); }
+
+}  // namespace fuselage::detail::jit::cuda

@@ -1,0 +1,19 @@
+// How a kernel is compiled for a GPU: target, options, and what the log tells.
+#pragma once
+
+#include <cstdint>
+
+#include "fusion/plan/program.hpp"
+#include "jit/cache/build.hpp"
+
+namespace fuselage::detail::jit::cuda {
+
+enum class product : std::uint8_t {
+  loadable,  ///< The best that a GPU of this architecture can load, even one that is newer than NVRTC.
+  cubin,
+  ptx,
+};
+
+recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted);
+
+}  // namespace fuselage::detail::jit::cuda

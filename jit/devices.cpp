@@ -1,0 +1,79 @@
+#include "jit/devices.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <charconv>
+#include <fuselage/error.hpp>
+#include <mutex>
+#include <vector>
+
+#include "jit/cpu/backend.hpp"
+#include "jit/cuda/gpus.hpp"
+#include "jit/environment.hpp"
+
+namespace fuselage {
+namespace {
+
+device choose_default() {
+  const std::string given = detail::jit::setting("FUSELAGE_DEVICE");
+  const std::string name =
+      boost::to_lower_copy(boost::trim_copy(given, std::locale::classic()), std::locale::classic());
+  if (name.empty()) return gpu_count() > 0 && detail::jit::cuda::why_unusable(0).empty() ? gpu() : cpu();
+  if (name == "cpu") return cpu();
+  if (name == "gpu") return gpu();
+  if (name.starts_with("gpu:")) {
+    int ordinal = 0;
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + name.find(':') + 1, end, ordinal);
+    if (parsed.ec == std::errc{} && parsed.ptr == end) return gpu(ordinal);
+  }
+  throw error(fmt::format("FUSELAGE_DEVICE is \"{}\". Set it to cpu, gpu or gpu:N, or unset it.", given));
+}
+
+}  // namespace
+
+detail::jit::device_state& detail::jit::state_of(device where) {
+  if (!where.is_gpu()) {
+    static auto& processor = *new device_state(host::make_backend());
+    return processor;
+  }
+  struct lazy_state {
+    std::mutex lock;
+    std::atomic<device_state*> made = nullptr;
+  };
+  static auto& gpus = *new std::vector<lazy_state>(gpu_count());
+  lazy_state& state = gpus[where.ordinal()];
+  if (state.made == nullptr) {
+    const std::scoped_lock held(state.lock);
+    if (state.made == nullptr) state.made = new device_state(cuda::make_backend(where));
+  }
+  return *state.made;
+}
+
+std::string device::name() const { return is_gpu() ? fmt::format("gpu:{}", ordinal_) : "cpu"; }
+
+device gpu(int ordinal) {
+  const std::string problem = detail::jit::cuda::why_unusable(ordinal);
+  if (!problem.empty()) {
+    throw error(fmt::format("gpu:{} cannot be used: {}. To run without it, use fl::cpu() or FUSELAGE_DEVICE=cpu.",
+                            ordinal, problem));
+  }
+  return device(ordinal);
+}
+
+int gpu_count() { return detail::jit::cuda::device_count(); }
+
+device default_device() {
+  static const device chosen = choose_default();
+  return chosen;
+}
+
+void wait(device where) {
+  detail::jit::ledger& outcomes = detail::jit::state_of(where).outcomes;
+  outcomes.wait();
+  detail::jit::throw_if_set(outcomes.take_first_error());
+}
+
+}  // namespace fuselage

@@ -1,0 +1,86 @@
+// Plans an evaluation without running it.
+#include <fmt/core.h>
+
+#include <fuselage/plan.hpp>
+#include <ostream>
+
+#include "fusion/emit/report.hpp"
+#include "fusion/emit/source.hpp"
+#include "fusion/plan/planner.hpp"
+#include "jit/cuda/gpus.hpp"
+
+namespace fuselage {
+namespace detail {
+
+struct explanation {
+  std::vector<fusion::kernel> kernels;
+  std::vector<std::int64_t> bytes_moved;
+};
+
+struct plan_access {
+  static plan make(const fusion::request& graph) {
+    fusion::program planned = fusion::make_program(graph);
+    plan made;
+    made.dot_ = fusion::dot_of(planned, graph);
+    const auto whole = std::make_shared<explanation>();
+    whole->kernels = std::move(planned.kernels);
+    for (const fusion::kernel& each : whole->kernels) {
+      made.kernels_.push_back({whole, whole->bytes_moved.size()});
+      whole->bytes_moved.push_back(fusion::bytes_moved(each, graph));
+    }
+    return made;
+  }
+};
+
+plan explain(const node_ptr* roots, std::size_t count, const options& how) {
+  fusion::request graph;
+  graph.assign({roots, count}, how);
+  return plan_access::make(graph);
+}
+
+}  // namespace detail
+
+namespace fusion = detail::fusion;
+namespace cuda = detail::jit::cuda;
+
+const std::string& planned_kernel::name() const { return whole_->kernels[number_].name; }
+const std::vector<std::string>& planned_kernel::fused() const { return whole_->kernels[number_].fused; }
+const std::string& planned_kernel::cut_reason() const { return whole_->kernels[number_].cut_reason; }
+std::int64_t planned_kernel::bytes_moved() const { return whole_->bytes_moved[number_]; }
+std::int64_t planned_kernel::argument_bytes() const { return whole_->kernels[number_].argument_bytes; }
+
+std::string planned_kernel::cuda_source() const {
+  return fusion::source_of(whole_->kernels[number_], fusion::language::cuda);
+}
+std::string planned_kernel::cpu_source() const {
+  return fusion::source_of(whole_->kernels[number_], fusion::language::cpp);
+}
+
+std::string planned_kernel::ptx(const std::string& target) const {
+  return cuda::ptx_of(whole_->kernels[number_], target);
+}
+
+kernel_resources planned_kernel::resources(const std::string& target) const {
+  return cuda::resources_of(whole_->kernels[number_], target);
+}
+
+std::int64_t plan::bytes_moved() const {
+  std::int64_t total = 0;
+  for (const planned_kernel& each : kernels_) total += each.bytes_moved();
+  return total;
+}
+
+std::ostream& operator<<(std::ostream& out, const plan& planned) {
+  const std::size_t count = planned.kernels().size();
+  out << fmt::format("{} {}, {} bytes moved\n", count, count == 1 ? "kernel" : "kernels", planned.bytes_moved());
+  int number = 0;
+  for (const planned_kernel& each : planned.kernels()) {
+    out << fmt::format("kernel {}: {}\n", ++number, each.name());
+    if (!each.cut_reason().empty()) out << "  cut:   " << each.cut_reason() << '\n';
+    out << "  fuses: " << fusion::list_stages(each.fused()) << '\n';
+    out << fmt::format("  moves: {} bytes, with {} bytes of arguments\n", each.bytes_moved(), each.argument_bytes());
+  }
+  return out;
+}
+
+}  // namespace fuselage

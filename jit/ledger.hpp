@@ -1,0 +1,78 @@
+// Errors that kernels find. `eval` does not wait for them, so each output carries an `outcome` that is settled later.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "fusion/kernels/common/fault.hpp"
+#include "jit/backend.hpp"
+#include "jit/slots.hpp"
+
+namespace fuselage::detail {
+
+/// Null stands for success.
+using outcome_ptr = std::shared_ptr<outcome>;
+
+/// Whether an evaluation, and all that it was computed from, succeeded. Guarded by the lock of its ledger.
+struct outcome {
+  bool settled = false;
+  parts::fault error{};
+  jit::slot_pool::slot report;       ///< Until it is settled, if it has kernels of its own.
+  std::vector<outcome_ptr> parents;  ///< Until it is settled.
+};
+
+namespace jit {
+
+/// Does nothing if the record holds no error.
+void throw_if_set(const parts::fault& error);
+
+/// The unsettled outcomes of one device, oldest first.
+class ledger {
+ public:
+  explicit ledger(backend& engine) : engine_(engine) {}
+
+  /// Whether every outcome so far is a success, so that none need be followed.
+  bool is_clear() const { return open_ == 0; }
+
+  /// Hold it to call `enter` or `join`, and to touch a storage's history.
+  std::unique_lock<std::mutex> lock() { return std::unique_lock(lock_); }
+
+  /// Call it after launching the kernels that were given `report`.
+  outcome_ptr enter(slot_pool::slot report);
+
+  /// An outcome that fails if either does.
+  outcome_ptr join(const outcome_ptr& a, const outcome_ptr& b);
+
+  /// Waits for the device, and settles all that was entered before.
+  void wait();
+
+  /// The error in a history, which may be another thread's to change. Call it after `wait`.
+  parts::fault error_of(const outcome_ptr& history);
+
+  /// The first error found since the last call.
+  parts::fault take_first_error();
+
+ private:
+  outcome_ptr append(outcome added);
+  void settle(std::uint64_t end);
+
+  backend& engine_;
+  std::mutex lock_;
+  std::deque<outcome_ptr> pending_;
+  std::atomic<std::uint64_t> entered_ = 0;
+  std::atomic<std::uint64_t> open_ = 0;  ///< Those pending, and those that ever failed.
+  parts::fault first_error_{};
+
+  // A program that never waits has its outcomes settled as the device passes a mark.
+  std::function<bool()> passed_mark_;
+  std::uint64_t marked_ = 0;
+};
+
+}  // namespace jit
+
+}  // namespace fuselage::detail

@@ -1,0 +1,110 @@
+// Allocates storage, and moves its contents to and from the host.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fuselage/detail/storage.hpp>
+#include <fuselage/error.hpp>
+#include <limits>
+
+#include "fusion/graph/node.hpp"
+#include "jit/counters.hpp"
+#include "jit/cuda/gpus.hpp"
+#include "jit/devices.hpp"
+
+namespace fuselage::detail {
+namespace {
+
+std::int64_t bytes_of(const layout& element, std::int64_t length) {
+  fusion::check_length(length);
+  if (length > std::numeric_limits<std::int64_t>::max() / element.size) {
+    throw out_of_memory(
+        fmt::format("{} items of {} bytes are more than any memory holds. Check the length.", length, element.size));
+  }
+  return length * element.size;
+}
+
+jit::backend& engine_of(device where) { return *jit::state_of(where).engine; }
+
+}  // namespace
+
+storage allocate(const layout& element, std::int64_t length, device where) {
+  const std::int64_t bytes = bytes_of(element, length);
+  storage made;
+  // Even an empty vector has an allocation, which tells it from one that was never given a device.
+  made.allocation = engine_of(where).allocate(std::max<std::int64_t>(bytes, 1));
+  made.data = made.allocation.get();
+  made.length = length;
+  made.where = where;
+  jit::tally(&counts::allocated_bytes, bytes);
+  return made;
+}
+
+storage allocate_zeroed(const layout& element, std::int64_t length, device where) {
+  storage made = allocate(element, length, where);
+  if (length > 0) engine_of(where).zero(made.data, bytes_of(element, length));
+  return made;
+}
+
+storage allocate_from_host(const layout& element, const void* items, std::int64_t length, device where) {
+  storage made = allocate(element, length, where);
+  if (length > 0) engine_of(where).copy(made.data, items, bytes_of(element, length));
+  return made;
+}
+
+storage allocate_copy(const layout& element, const view& from, device where) {
+  const storage& source = from.current();
+  storage made = allocate(element, from.length, where);
+  if (from.length == 0) return made;
+  jit::ledger& outcomes = jit::state_of(source.where).outcomes;
+  if (source.where == where) {
+    engine_of(where).copy(made.data, from.address(element), bytes_of(element, from.length));
+    const auto held = outcomes.lock();
+    made.history = source.history;
+    return made;
+  }
+  // Two devices share no order, so a copy between them is a read: it waits, and it throws.
+  outcomes.wait();
+  jit::throw_if_set(outcomes.error_of(source.history));
+  jit::backend& mover = engine_of(where.is_gpu() ? where : source.where);
+  mover.copy(made.data, from.address(element), bytes_of(element, from.length));
+  mover.wait();
+  return made;
+}
+
+view borrow(const layout& element, const void* data, std::int64_t length) {
+  bytes_of(element, length);
+  auto borrowed = std::make_shared<storage>();
+  if (length > 0) {
+    if (data == nullptr)
+      throw error(fmt::format("a span of {} items has a null pointer. Allocate them first.", length));
+    if (jit::bits_of_address(data) % element.alignment != 0) {
+      throw error(fmt::format(
+          "a span's address is not a multiple of {}, its element's alignment. Copy the items to aligned memory.",
+          element.alignment));
+    }
+    borrowed->where = jit::cuda::owner_of(data);
+  }
+  borrowed->data = const_cast<void*>(data);
+  borrowed->length = length;
+  return {std::move(borrowed), 0, length, length};
+}
+
+void copy_to_host(const layout& element, const view& from, void* to) {
+  const storage& source = from.current();
+  jit::device_state& state = jit::state_of(source.where);
+  state.outcomes.wait();
+  jit::throw_if_set(state.outcomes.error_of(source.history));
+  if (from.length > 0) state.engine->copy(to, from.address(element), bytes_of(element, from.length));
+}
+
+void copy_from_host(const layout& element, const void* from, const view& to) {
+  storage& target = to.current();
+  jit::device_state& state = jit::state_of(target.where);
+  if (to.length > 0) state.engine->copy(to.address(element), from, bytes_of(element, to.length));
+  if (to.length == to.whole_length) {
+    const auto held = state.outcomes.lock();
+    target.history = nullptr;
+  }
+}
+
+}  // namespace fuselage::detail

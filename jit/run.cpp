@@ -1,0 +1,192 @@
+// From `eval` to launch: choose the device, find the program, pack each kernel's arguments.
+#include <fmt/core.h>
+
+#include <boost/container/small_vector.hpp>
+#include <cstring>
+#include <fuselage/detail/graph.hpp>
+#include <fuselage/error.hpp>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "fusion/plan/arguments.hpp"
+#include "fusion/plan/planner.hpp"
+#include "jit/cache/once_map.hpp"
+#include "jit/counters.hpp"
+#include "jit/devices.hpp"
+#include "jit/dump.hpp"
+#include "jit/history.hpp"
+
+namespace fuselage::detail {
+namespace {
+
+using boost::container::small_vector;
+using fusion::argument;
+using fusion::buffer;
+
+/// Work runs where its data is.
+device choose_device(const fusion::request& graph) {
+  std::optional<device> chosen = graph.how().where;
+  std::optional<device> of_empty_input;
+  for (const fusion::node_id id : graph.inputs()) {
+    const storage& contents = graph[id].memory.current();
+    if (graph[id].memory.length == 0) {
+      if (contents.allocation) of_empty_input = contents.where;
+    } else if (chosen.value_or(contents.where) == contents.where) {
+      chosen = contents.where;
+    } else {
+      throw error(fmt::format(
+          "an evaluation on {} was given data on {}. Copy the data over first, with fl::vector<T>(data, device).",
+          chosen->name(), contents.where.name()));
+    }
+  }
+  if (chosen) return *chosen;
+  return of_empty_input ? *of_empty_input : default_device();
+}
+
+struct loaded_program : fusion::program {
+  std::vector<void*> code;
+};
+
+const loaded_program& find_program(fusion::request& graph, device where) {
+  static auto& programs = *new jit::once_map<loaded_program>;
+  const auto [found, is_new] = programs.get(graph.key(where.ordinal()), [&] {
+    loaded_program made{fusion::make_program(graph), {}};
+    for (const fusion::kernel& planned : made.kernels) {
+      jit::dump_if_asked(planned);
+      made.code.push_back(jit::state_of(where).engine->load(planned));
+    }
+    return made;
+  });
+  if (!is_new) jit::tally(&counts::memory_hits, std::ssize(found.kernels));
+  return found;
+}
+
+/// Flattens a graph into this thread's last request, whose capacity spares a warm call its allocations.
+fusion::request& flatten(std::span<const node_ptr> roots, const options& how, fusion::request& spare) {
+  // The destructor of a static object may evaluate after this thread's own objects have gone.
+  thread_local bool gone = false;
+  thread_local struct holder {
+    fusion::request graph;
+    ~holder() { gone = true; }
+  } last;
+  fusion::request& graph = gone ? spare : last.graph;
+  graph.assign(roots, how);
+  return graph;
+}
+
+class evaluation {
+ public:
+  evaluation(std::span<const node_ptr> roots, const options& how)
+      : graph_(flatten(roots, how, spare_)),
+        where_(choose_device(graph_)),
+        state_(jit::state_of(where_)),
+        program_(find_program(graph_, where_)),
+        memory_(program_.buffers.size()),
+        report_(program_.may_fault ? state_.slots.take() : nullptr) {}
+
+  void run(storage* results) {
+    for (std::size_t k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
+      results[k] = allocate_for(program_.buffers[k]);
+      memory_[k].address = results[k].data;
+    }
+    launch_all();
+    if (!report_ && state_.outcomes.is_clear()) return;
+    std::vector<outcome_ptr> histories = jit::record_history(graph_, state_.outcomes, std::move(report_));
+    for (std::size_t k = 0; k < histories.size(); ++k) {
+      if (graph_[graph_.roots()[k]].shape != rank::effect) (results++)->history = std::move(histories[k]);
+    }
+  }
+
+  /// The kernel writes a small value where the host can read it, which saves a copy.
+  void run_to_host(void* to) {
+    const layout& element = *graph_[graph_.roots()[0]].element;
+    if (element.size > jit::slot_pool::slot_bytes || graph_[graph_.roots()[0]].effects) {
+      auto result = std::make_shared<storage>();
+      run(result.get());
+      return copy_to_host(element, {std::move(result), 0, 1, 1}, to);
+    }
+    const jit::slot_pool::slot result = state_.slots.take();
+    memory_[0].address = result.get();
+    launch_all();
+    const outcome_ptr history =
+        state_.outcomes.is_clear() ? nullptr : jit::record_history(graph_, state_.outcomes, nullptr)[0];
+    state_.outcomes.wait();
+    jit::throw_if_set(state_.outcomes.error_of(history));
+    if (report_) jit::throw_if_set(*static_cast<const parts::fault*>(report_.get()));
+    std::memcpy(to, result.get(), element.size);
+  }
+
+ private:
+  struct memory {
+    void* address = nullptr;
+    std::shared_ptr<void> temporary;
+  };
+
+  storage allocate_for(const buffer& wanted) const {
+    return allocate(*graph_[wanted.node].element, graph_[wanted.node].length, where_);
+  }
+
+  void* address_of(fusion::buffer_id id) {
+    const buffer& wanted = program_.buffers[id];
+    if (wanted.from == buffer::origin::input) return graph_.entries()[wanted.node].address;
+    if (memory_[id].address == nullptr) {
+      memory_[id].temporary = allocate_for(wanted).allocation;
+      memory_[id].address = memory_[id].temporary.get();
+    }
+    return memory_[id].address;
+  }
+
+  std::uint64_t value_of(const argument& wanted) {
+    if (wanted.is == argument::role::buffer) return jit::bits_of_address(address_of(wanted.number));
+    if (wanted.is == argument::role::fault) return jit::bits_of_address(report_.get());
+    return wanted.is == argument::role::scratch ? 0 : fusion::value_of(wanted, graph_);
+  }
+
+  void launch(std::uint32_t number) {
+    const fusion::kernel& planned = program_.kernels[number];
+    small_vector<std::uint64_t, 32> words(planned.argument_bytes / sizeof(std::uint64_t) + 1);
+    auto* arguments = reinterpret_cast<std::byte*>(words.data());
+    for (const fusion::argument_id id : planned.passed) {
+      jit::set_argument(arguments, planned.arguments[id], value_of(planned.arguments[id]));
+    }
+    const auto size =
+        static_cast<std::int64_t>(planned.size == fusion::none ? 0 : value_of(planned.arguments[planned.size]));
+    if (size > 0 || planned.has_epilogue) {
+      state_.engine->launch(planned, program_.code[number], arguments, size);
+      jit::tally(&counts::launches);
+    }
+    for (const argument& used : planned.arguments) {
+      if (used.is == argument::role::buffer && program_.buffers[used.number].last_kernel == number) {
+        memory_[used.number].temporary.reset();
+      }
+    }
+  }
+
+  void launch_all() {
+    try {
+      for (std::uint32_t number = 0; number < program_.kernels.size(); ++number) launch(number);
+    } catch (const error&) {
+      state_.engine->wait();  // Earlier kernels may still write to the slots that are about to be given back.
+      throw;
+    }
+  }
+
+  fusion::request spare_;
+  fusion::request& graph_;
+  device where_;
+  jit::device_state& state_;
+  const loaded_program& program_;
+  small_vector<memory, 8> memory_;
+  jit::slot_pool::slot report_;
+};
+
+}  // namespace
+
+void run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
+  evaluation({roots, count}, how).run(results);
+}
+
+void run_to_host(const node_ptr& root, void* to) { evaluation({&root, 1}, {}).run_to_host(to); }
+
+}  // namespace fuselage::detail

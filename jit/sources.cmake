@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS jit/*.cpp jit/cache/*.cpp jit/cpu/*.cpp)
+target_sources(fuselage PRIVATE ${sources})
+
+if(FUSELAGE_HAS_CUDA)
+  # The driver and NVRTC are opened at run time, so only their headers are needed here.
+  target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/driver.cpp jit/cuda/nvrtc.cpp)
+  target_include_directories(fuselage SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_source_files_properties(jit/cuda/nvrtc.cpp PROPERTIES
+    COMPILE_DEFINITIONS FUSELAGE_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}")
+else()
+  target_sources(fuselage PRIVATE jit/cuda/absent.cpp)
+endif()
