@@ -36,8 +36,8 @@ constexpr void check_outputs() {
 }
 
 /// What several outputs take together: a tuple. One output takes its own element.
-template <class First, class... Rest>
-using zipped_t = std::conditional_t<sizeof...(Rest) == 0, First, std::tuple<First, Rest...>>;
+template <class... T>
+using zipped_t = std::conditional_t<sizeof...(T) == 1, std::tuple_element_t<0, std::tuple<T...>>, std::tuple<T...>>;
 
 template <class F, class... X>
 effect run_each(const char* name, const F& f, const X&... x) {

@@ -64,7 +64,8 @@ auto own([[maybe_unused]] storage* next, std::type_identity<std::tuple<Owner...>
   if constexpr (sizeof...(Owner) == 1) {
     return access::wrap<Owner...>(std::move(*next));
   } else if constexpr (sizeof...(Owner) > 1) {
-    return std::tuple<Owner...>{access::wrap<Owner>(std::move(*next++))...};
+    const auto take = [&] { return std::move(*next++); };
+    return std::tuple<Owner...>{access::wrap<Owner>(take())...};
   }
 }
 

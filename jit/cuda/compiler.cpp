@@ -57,7 +57,7 @@ recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted
   };
   return {fusion::source_of(planned, fusion::language::cuda),
           fmt::format("{} {} {}", nvrtc_identity(), architecture, static_cast<int>(wanted)),
-          {"-std=c++20", "-Xptxas=-v", planned.fast_math ? "--use_fast_math" : "--fmad=false"},
+          {"-std=c++20", "-default-device", "-Xptxas=-v", planned.fast_math ? "--use_fast_math" : "--fmad=false"},
           compile};
 }
 

@@ -1,0 +1,70 @@
+find_package(doctest REQUIRED)
+
+file(GLOB suite_sources CONFIGURE_DEPENDS api/*.cpp suite/*.cpp)
+add_executable(suite ${suite_sources})
+target_include_directories(suite PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(suite PRIVATE fuselage doctest::doctest Threads::Threads)
+# The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
+target_compile_options(suite PRIVATE -ffp-contract=off -O0)
+
+add_executable(probe programs/probe.cpp)
+target_link_libraries(probe PRIVATE fuselage Threads::Threads)
+
+add_library(misuse OBJECT programs/misuse.cpp)
+target_link_libraries(misuse PRIVATE fuselage)
+
+set(dump ${CMAKE_CURRENT_BINARY_DIR}/dump)
+set(cache FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+function(add_script name)
+  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/scripts/${name}.sh ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT ${cache})
+endfunction()
+
+add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
+set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump)
+add_test(NAME suite_cpu COMMAND suite)
+set_tests_properties(suite_cpu PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
+  ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu;FUSELAGE_DUMP_DIR=${dump}")
+
+add_script(cache $<TARGET_FILE:probe>)
+add_script(process $<TARGET_FILE:probe>)
+add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_script(misuse ${CMAKE_CURRENT_SOURCE_DIR}/programs/misuse.cpp ${CMAKE_CXX_COMPILER} -std=c++20
+  -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include -idirafter ${Boost_INCLUDE_DIRS})
+
+if(FUSELAGE_EXAMPLES)
+  add_test(NAME demo COMMAND demo)
+  set_tests_properties(demo PROPERTIES ENVIRONMENT ${cache} PASS_REGULAR_EXPRESSION "1 kernel.*__global__.*3\\.14")
+  if(FUSELAGE_HAS_CUDA)
+    list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
+  else()
+    set(headers /usr/include/linux)
+  endif()
+  add_script(word_count $<TARGET_FILE:word_count> ${headers})
+endif()
+
+if(FUSELAGE_HAS_CUDA)
+  add_test(NAME suite_gpu COMMAND suite)
+  set_tests_properties(suite_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+
+  add_executable(cubins programs/cubins.cpp)
+  target_include_directories(cubins PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(cubins PRIVATE fuselage)
+  foreach(target sm_75 sm_90)
+    add_test(NAME cubins_${target} COMMAND cubins ${dump} -arch=${target})
+    set_tests_properties(cubins_${target} PROPERTIES FIXTURES_REQUIRED dump)
+  endforeach()
+endif()
+
+if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
+  add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE})
+
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  enable_language(CUDA)
+  add_executable(interop programs/interop.cu)
+  set_target_properties(interop PROPERTIES CUDA_ARCHITECTURES 75 CUDA_STANDARD 20)
+  target_link_libraries(interop PRIVATE fuselage doctest::doctest)
+  add_test(NAME interop COMMAND interop)
+  set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.22)
+project(user LANGUAGES CXX)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(fuselage GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(fuselage)
+else()
+  find_package(fuselage REQUIRED)
+endif()
+
+add_executable(user user.cpp)
+target_link_libraries(user PRIVATE fuselage::fuselage)

@@ -1,0 +1,24 @@
+// Compiles every kernel that the suite dumped, for the oldest GPU and for the one that the library is tuned on.
+#include <filesystem>
+#include <iostream>
+
+#include "jit/cuda/nvrtc.hpp"
+#include "jit/files.hpp"
+
+namespace jit = fuselage::detail::jit;
+
+int main(int, char** words) try {
+  int count = 0;
+  for (const auto& file : std::filesystem::directory_iterator(words[1])) {
+    if (file.path().extension() != ".cu") continue;
+    const jit::cuda::nvrtc_output built =
+        jit::cuda::run_nvrtc(jit::read_file(file), {"-std=c++20", "-default-device", "--fmad=false", words[2]});
+    if (!built.binary.starts_with("\177ELF")) throw std::runtime_error(file.path().string() + " gave no cubin");
+    ++count;
+  }
+  std::cout << count << " cubins\n";
+  return count > 0 ? 0 : 1;
+} catch (const std::exception& failure) {
+  std::cerr << failure.what() << '\n';
+  return 1;
+}

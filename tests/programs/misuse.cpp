@@ -1,0 +1,57 @@
+// Each case must fail to compile, with the words that follow its name. With no case chosen, the file compiles.
+#include <array>
+#include <cmath>
+#include <fuselage/fuselage.hpp>
+#include <string>
+
+namespace fl = fuselage;
+
+struct unreflected {
+  int value;
+};
+
+void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vector<float>& y) {
+#if defined(NATIVE_IF)  // fl::select or fl::branch
+  x | fl::map([](auto v) { return v > 0 ? v : -v; });
+#elif defined(STD_MATH)             // fl::sqrt for std::sqrt
+  y | fl::map([](auto v) { return std::sqrt(v); });
+#elif defined(CONCRETE_PARAMETER)   // Write its parameters as `auto`
+  x | fl::map([](int v) { return v; });
+#elif defined(WRONG_ARITY)          // one `auto` parameter for each part
+  x | fl::map([](auto a, auto b) { return a + b; });
+#elif defined(MAP_WITHOUT_RESULT)   // use fl::for_each
+  x | fl::map([](auto) {});
+#elif defined(BARE_FUNCTOR)         // x | fl::map(functor)
+  x | [](auto v) { return v; };
+#elif defined(MISSING_BRACKETS)     // fl::sum() with its brackets
+  x | fl::sum;
+#elif defined(STAGE_WITHOUT_INPUT)  // A stage needs its input
+  fl::eval(fl::sum());
+#elif defined(COUNT_OF_BOOLS)       // Write fl::sum()
+  (x > 0) | fl::count();
+#elif defined(PRECEDENCE)           // Write (a && b) | fl::any()
+  (x > 0) && ((x < 9) | fl::any());
+#elif defined(REDUCED_TWICE)        // this stage takes a sequence
+  x | fl::sum() | fl::max();
+#elif defined(SUM_OF_TUPLES)        // Pick a member with fl::map
+  fl::zip(x, y) | fl::sum();
+#elif defined(FLOAT_REMAINDER)      // fl::fmod
+  y % y;
+#elif defined(FLOAT_INDICES)        // Convert them with fl::cast<int>
+  x | fl::gather(y);
+#elif defined(CONST_OUTPUT)         // an output is a named, non-const
+  fl::eval(x | fl::store(y));
+#elif defined(WRONG_SHAPE)          // Reshape them with fl::map
+  fl::eval(fl::zip(x, y) | fl::store(x));
+#elif defined(INDEXED_VECTOR)       // Capture `s = fl::span(v)`
+  x | fl::map([&](auto i) { return y[i]; });
+#elif defined(UNREFLECTED_STRUCT)   // write FUSELAGE_STRUCT
+  const fl::vector<unreflected> items;
+#elif defined(STRING_ELEMENT)       // an element is a number
+  x | fl::map([](auto) { return std::string(); });
+#elif defined(LONG_DOUBLE)          // Use double
+  x * 1.0L;
+#elif defined(LARGE_ELEMENT)        // at most 1 KiB
+  const fl::vector<std::array<double, 129>> items(1);
+#endif
+}

@@ -1,0 +1,74 @@
+// A small user of the library, for tests that need whole processes. Prints "<result> <compiles> <disk hits>".
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fuselage/fuselage.hpp>
+#include <iostream>
+#include <string>
+#include <thread>
+
+namespace fl = fuselage;
+
+namespace {
+
+/// Each `k` is a kernel of its own. Gives 6k.
+std::int64_t total(int k) { return ((fl::vector<int>{1, 2, 3} * fl::literal(k)) | fl::sum()).get(); }
+
+/// Leaves a thread that compiles for ever.
+void compile_in_background() {
+  std::thread([] {
+    for (int k = 1000;; ++k) total(k);
+  }).detach();
+  while (fl::counters().compiles < 2) std::this_thread::sleep_for(std::chrono::milliseconds(7));
+}
+
+std::int64_t step(const std::string& action) {
+  if (action == "delete") return std::filesystem::remove_all(std::getenv("FUSELAGE_CACHE_DIR")) > 0 ? 0 : -1;
+  if (action == "dot") {
+    std::cout << fl::explain(fl::iota(3) | fl::label("*/ \"quoted\"\n<b>\xff\\") | fl::sum()).dot();
+    std::exit(0);
+  }
+  if (action == "background") {
+    compile_in_background();
+    return 0;
+  }
+  if (action == "fork") {
+    if (fork() == 0) _exit(static_cast<int>(total(5)));
+    int status = 0;
+    wait(&status);
+    return WEXITSTATUS(status);
+  }
+  if (action == "signals") {
+    struct sigaction handler {};
+    handler.sa_sigaction = [](int, siginfo_t*, void*) {};
+    handler.sa_flags = SA_SIGINFO;
+    sigaction(SIGINT, &handler, nullptr);
+    fl::explain(fl::iota(3)).kernels()[0].resources();
+    sigaction(SIGINT, nullptr, &handler);
+    return (handler.sa_flags & SA_SIGINFO) != 0 ? 1 : 0;
+  }
+  if (action == "static") {
+    static const struct last_words {
+      fl::vector<int> kept{1, 2};
+      ~last_words() { std::cout << (kept | fl::sum()).get() << '\n'; }
+    } late;
+    return (late.kept | fl::sum()).get();
+  }
+  return total(std::stoi(action));
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  std::int64_t result = 0;
+  for (int i = 1; i < count; ++i) result += step(words[i]);
+  std::cout << result << ' ' << fl::counters().compiles << ' ' << fl::counters().disk_hits << '\n';
+} catch (const std::exception& failure) {
+  std::cout << "error: " << failure.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,45 @@
+// The format of a cache entry. tests/scripts/cache.sh tests the cache as programs meet it.
+#include "checks.hpp"
+#include "jit/cache/entry.hpp"
+
+namespace jit = fl::detail::jit;
+
+namespace {
+
+const jit::entry sample{{1, 2}, {3, 4, 5}, "source", {"bi\0n", 4}};
+
+std::string from_hex(const std::string& digits) {
+  std::string bytes;
+  for (std::size_t at = 0; at < digits.size(); at += 2)
+    bytes += static_cast<char>(std::stoi(digits.substr(at, 2), nullptr, 16));
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("an entry of format 1 stays readable") {
+  const std::optional<jit::entry> read =
+      jit::decode(from_hex("465553454c41474501000000030000000400000005000000010000000000000002000000000000000600"
+                           "0000000000000400000000000000736f757263656269006e831528544f6b597efcc8d82072029ab4"));
+  REQUIRE(read);
+  CHECK(read->key == sample.key);
+  CHECK(read->resources.registers == 3);
+  CHECK(read->resources.spill_bytes == 4);
+  CHECK(read->resources.shared_bytes == 5);
+  CHECK(read->source == sample.source);
+  CHECK(read->binary == sample.binary);
+}
+
+TEST_CASE("an entry that is cut, extended or has any bit flipped is refused") {
+  const std::string whole = jit::encode(sample);
+  REQUIRE(jit::decode(whole));
+  CHECK_FALSE(jit::decode(whole + '\0'));
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    CHECK_FALSE(jit::decode(whole.substr(0, at)));
+    for (int bit = 0; bit < 8; ++bit) {
+      std::string flipped = whole;
+      flipped[at] = static_cast<char>(flipped[at] ^ (1 << bit));
+      CHECK_FALSE(jit::decode(flipped));
+    }
+  }
+}
