@@ -3,8 +3,7 @@ project(fuselage VERSION 0.1.0 DESCRIPTION "Kernel fusion for C++20" LANGUAGES C
 
 option(FUSELAGE_CUDA "Use the CUDA toolkit, if there is one" ON)
 option(FUSELAGE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(FUSELAGE_TESTS "Build the tests" OFF)
-option(FUSELAGE_BENCHMARKS "Build the benchmarks" OFF)
+option(FUSELAGE_TESTS "Build the tests, and define the target `benchmarks`" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -70,7 +69,4 @@ endif()
 if(FUSELAGE_TESTS)
   enable_testing()
   add_subdirectory(tests)
-endif()
-if(FUSELAGE_BENCHMARKS)
-  add_subdirectory(tests/benchmarks)
 endif()

@@ -1,5 +1,15 @@
 find_package(doctest REQUIRED)
 
+# Only the benchmark's peers and the test of mixing with them need nvcc.
+if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(has_nvcc ON)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the peers are built for")
+  enable_language(CUDA)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda>")
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+endif()
+
 file(GLOB suite_sources CONFIGURE_DEPENDS api/*.cpp suite/*.cpp)
 add_executable(suite ${suite_sources})
 target_include_directories(suite PRIVATE ${PROJECT_SOURCE_DIR})
@@ -57,13 +67,10 @@ if(FUSELAGE_HAS_CUDA)
   endforeach()
 endif()
 
-if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
+if(has_nvcc)
   add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE})
 
-  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-  enable_language(CUDA)
   add_executable(interop programs/interop.cu)
-  set_target_properties(interop PROPERTIES CUDA_ARCHITECTURES 75 CUDA_STANDARD 20)
   target_link_libraries(interop PRIVATE fuselage doctest::doctest)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)

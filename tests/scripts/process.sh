@@ -15,7 +15,7 @@ expect "kernels are dumped, cached or not" 4 "$(find "$work/a dump" -name 'fused
 expect "a dump that fails says so" "error: *FUSELAGE_DUMP_DIR*" "$(FUSELAGE_DUMP_DIR=/dev/null/below output "$probe" 1)"
 
 "$probe" dot >"$work/graph.dot"
-expect "Graphviz draws any label" "<?xml*quoted*</svg>" "$(output dot -Tsvg "$work/graph.dot")"
+expect "Graphviz draws any label" "<?xml*quoted*</svg>" "$(output dot -q -Tsvg "$work/graph.dot")"
 
 expect "static objects may evaluate as they go" "3 1 0"$'\n'"3" "$("$probe" static)"
 expect "a program may exit during a compile" "0 *" "$(timeout 60 "$probe" background)"

@@ -1,5 +1,6 @@
 // Long sequences, large graphs and many threads.
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <functional>
@@ -9,6 +10,8 @@
 #include "checks.hpp"
 
 namespace {
+
+std::int64_t host_bytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
 /// Deep recursion would overflow this thread's stack.
 void on_small_stack(std::function<void()> action) {
@@ -36,8 +39,8 @@ TEST_CASE("positions are 64-bit" * doctest::test_suite("large")) {
         3 * step);
 }
 
-TEST_CASE("byte offsets are 64-bit" * doctest::test_suite("large")) {
-  if (!fl::default_device().is_gpu()) return MESSAGE("skipped: it takes 4 GiB, so it runs on GPUs only");
+TEST_CASE("byte offsets are 64-bit" * doctest::test_suite("large") *
+          doctest::skip(host_bytes() < std::int64_t{16} << 30)) {
   constexpr std::int64_t size = (std::int64_t{1} << 30) + 2;
   fl::vector<std::uint32_t> x(size);
   fl::eval(fl::iota<std::uint32_t>(size) | fl::scatter(fl::iota(size) | fl::reverse(), x));
@@ -78,7 +81,7 @@ TEST_CASE("a graph of over a million nodes is refused" * doctest::test_suite("la
       for (int i = 0; i < 1'000'001; ++i) e = -e;
       fl::eval(e);
     };
-    CHECK_MENTIONS(message_of(grow_and_run), "million");
+    CHECK_MENTIONS(message_of(grow_and_run), "more than 1000000 nodes");
   });
 }
 

@@ -10,7 +10,8 @@ constexpr int width = 8 * sizeof(T);
 
 template <class T>
 FL_INLINE auto zero_extend(T x) {
-  return as_unsigned(x) & as_unsigned(T(-1)) >> (width<decltype(as_unsigned(x))> - width<T>);
+  using word = decltype(as_unsigned(x));
+  return word(x) & ~word(0) >> (width<word> - width<T>);
 }
 
 // clang-format off

@@ -1,0 +1,24 @@
+add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp)
+target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
+target_compile_options(rows PRIVATE -ffp-contract=off)
+
+add_executable(bench_gpu main.cpp gpu_peers.cu)
+target_compile_definitions(bench_gpu PRIVATE PEERS_DEVICE="gpu")
+target_link_libraries(bench_gpu PRIVATE rows)
+
+add_library(openmp_peers OBJECT plain_peers.cpp cpu_peers.cpp)
+target_compile_definitions(openmp_peers PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP)
+target_compile_options(openmp_peers PRIVATE -O3 -march=native -fno-math-errno -fno-trapping-math)
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_folders)
+target_include_directories(openmp_peers SYSTEM PRIVATE ${thrust_folders} ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(openmp_peers PUBLIC OpenMP::OpenMP_CXX)
+
+add_executable(bench_cpu main.cpp)
+target_compile_definitions(bench_cpu PRIVATE PEERS_DEVICE="cpu")
+target_link_libraries(bench_cpu PRIVATE rows openmp_peers)
+
+add_custom_target(benchmarks DEPENDS bench_gpu bench_cpu)
+add_custom_target(build_time USES_TERMINAL VERBATIM
+  COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/build_time.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+          ${CMAKE_CXX_COMPILER} ${CMAKE_CUDA_COMPILER})

@@ -1,0 +1,41 @@
+// Inputs, checks and timing for the benchmark's tables.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/fuselage.hpp>
+#include <string>
+#include <vector>
+
+#include "peers.hpp"
+
+namespace fl = fuselage;
+
+struct workload {
+  explicit workload(int size);
+  arrays raw() { return {static_cast<int>(x.size()), x.data(), y.data(), out.data()}; }
+
+  fl::vector<float> x;
+  fl::vector<float> y;
+  fl::vector<float> out;
+  std::vector<float> host_x;
+  std::vector<float> host_y;
+};
+
+struct row {
+  std::string name;
+  double floor_bytes_per_item;  ///< The fewest that any program must move.
+  action run;
+  std::function<bool()> is_right;  ///< Compares the last run's result with a sequential loop on the host.
+};
+
+std::vector<row> engine_rows(workload& data);
+
+/// The median of 15 measurements, after 2 that are dropped.
+double median_of(const std::function<double()>& measure);
+
+/// Runs a row once. Throws if its result is wrong.
+void verify(const row& checked);
+
+/// The cost of a call, of a compile and of a disk hit. `program` is this one, for the processes that it starts.
+void print_call_costs(const std::string& program);
+void print_first_calls();

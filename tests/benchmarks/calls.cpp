@@ -1,0 +1,61 @@
+// What a call costs when there is little work: warm, from disk, and cold.
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "bench.hpp"
+#include "jit/cpu/process.hpp"
+#include "jit/files.hpp"
+
+namespace {
+
+constexpr int small = 4096;
+
+/// On the host's clock, until the device has finished.
+double wall_microseconds(int calls, const action& run) {
+  fl::wait();
+  const auto start = std::chrono::steady_clock::now();
+  for (int call = 0; call < calls; ++call) run();
+  fl::wait();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
+void compare(const char* name, const action& theirs, const action& ours) {
+  const auto cost = [](const action& run) { return median_of([&] { return wall_microseconds(500, run); }); };
+  const double thrust = cost(theirs);
+  const double fuselage = cost(ours);
+  fmt::print("{:<16} thrust {:7.2f}  fuselage {:7.2f} us  {:5.2f}x\n", name, thrust, fuselage, thrust / fuselage);
+}
+
+}  // namespace
+
+void print_first_calls() {
+  fl::vector<float> x(small);
+  const auto time = [](const char* name, const action& run) {
+    fmt::print("  {} {:6.2f} ms", name, wall_microseconds(1, run) / 1000);
+  };
+  time("first map", [&] { x = x * 2.0F + 1.0F; });
+  time("next map", [&] { x = x * x - 3.0F; });
+  fmt::print("  ({} compiled)\n", fl::counters().compiles);
+}
+
+void print_call_costs(const std::string& program) {
+  workload data(small);
+  const peers plain = plain_peers(data.raw());
+  const row saxpy = engine_rows(data).front();
+  verify(saxpy);
+  fmt::print("\nA call on {} items\n", small);
+  compare("map, no wait", tuned_peers(data.raw()).at("unsynchronised_saxpy"), saxpy.run);
+  compare("sum, read", plain.at("sum"), [&] { (data.x | fl::sum()).get(); });
+
+  fmt::print("\nA new process, once its GPU has started\n");
+  const fl::detail::jit::private_folder folder;
+  for (const char* cache : {"empty cache", "on disk"}) {
+    const auto child = fl::detail::jit::host::run_process(
+        {"env", "FUSELAGE_CACHE_DIR=" + (folder / "cache").string(), program, "--first-calls"});
+    if (!child.succeeded) throw std::runtime_error(child.output);
+    fmt::print("{:<15}{}", cache, child.output);
+  }
+}

@@ -1,0 +1,29 @@
+// The rows in Thrust and CUB. Each is linked twice: for the GPU, and for Thrust's OpenMP back end.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+using action = std::function<void()>;
+using peers = std::map<std::string, action>;
+
+/// Each array has `size` items, on the device under test.
+struct arrays {
+  int size;
+  const float* x;  ///< Uniform in [-1, 1), as is `y`.
+  const float* y;
+  float* out;
+};
+
+/// One Thrust call a step, with the default policy and no allocation of intermediates.
+peers plain_peers(const arrays& data);
+
+/// The fastest form found: fused functors, and on the GPU CUB's calls with reused scratch and no wait.
+peers tuned_peers(const arrays& data);
+
+/// Milliseconds on the device's own clock.
+double time_once(const action& run);
+
+/// The hardware, and the peers' version.
+std::string describe_peers();
