@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "fusion/graph/per_thread.hpp"
 #include "fusion/plan/arguments.hpp"
 #include "fusion/plan/planner.hpp"
 #include "jit/cache/once_map.hpp"
@@ -62,15 +63,9 @@ const loaded_program& find_program(fusion::request& graph, device where) {
   return found;
 }
 
-/// Flattens a graph into this thread's last request, whose capacity spares a warm call its allocations.
-fusion::request& flatten(std::span<const node_ptr> roots, const options& how, fusion::request& spare) {
-  // The destructor of a static object may evaluate after this thread's own objects have gone.
-  thread_local bool gone = false;
-  thread_local struct holder {
-    fusion::request graph;
-    ~holder() { gone = true; }
-  } last;
-  fusion::request& graph = gone ? spare : last.graph;
+/// Reuses the thread's last request, whose capacity spares a warm call its allocations.
+fusion::request& flatten(std::span<const node_ptr> roots, const options& how) {
+  auto& graph = fusion::per_thread<fusion::request>();
   graph.assign(roots, how);
   return graph;
 }
@@ -78,7 +73,7 @@ fusion::request& flatten(std::span<const node_ptr> roots, const options& how, fu
 class evaluation {
  public:
   evaluation(std::span<const node_ptr> roots, const options& how)
-      : graph_(flatten(roots, how, spare_)),
+      : graph_(flatten(roots, how)),
         where_(choose_device(graph_)),
         state_(jit::state_of(where_)),
         program_(find_program(graph_, where_)),
@@ -172,7 +167,6 @@ class evaluation {
     }
   }
 
-  fusion::request spare_;
   fusion::request& graph_;
   device where_;
   jit::device_state& state_;

@@ -152,8 +152,6 @@ node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, cons
   if (has_start) operands.push_back({std::move(start), use::item});
 
   auto made = new_node(kind::reduce, name, element, std::move(operands));
-  if (made->writes)
-    throw error("an operator writes to a span, but how often it is called is not fixed. Write in fl::for_each.");
   made->shape = rank::scalar;
   made->single = true;
   made->has_start = has_start;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fusion/graph/node.hpp"
+#include "fusion/graph/per_thread.hpp"
 
 namespace fuselage::detail {
 
@@ -58,7 +59,8 @@ struct recorder_stack {
   std::uint32_t serials = 0;
 };
 
-thread_local recorder_stack stack;
+recorder_stack& recorders() { return fusion::per_thread<recorder_stack>(); }
+
 thread_local recorder* innermost = nullptr;
 
 recorder& active() {
@@ -92,7 +94,8 @@ value_id write_place(recorder& now, const statement& write) {
 
 }  // namespace
 
-trace::trace() : depth_(stack.depth) {
+trace::trace() : depth_(recorders().depth) {
+  recorder_stack& stack = recorders();
   if (depth_ == stack.all.size()) stack.all.push_back(std::make_unique<recorder>());
   innermost = stack.all[stack.depth++].get();
   if (++stack.serials == 0) ++stack.serials;  // 0 marks values made outside any trace.
@@ -100,6 +103,7 @@ trace::trace() : depth_(stack.depth) {
 }
 
 trace::~trace() {
+  recorder_stack& stack = recorders();
   recorder& done = *stack.all[depth_];
   done.recorded.statements.clear();
   done.recorded.numbers.clear();
@@ -111,7 +115,7 @@ trace::~trace() {
   innermost = depth_ == 0 ? nullptr : stack.all[depth_ - 1].get();
 }
 
-function_ptr trace::finish() const { return std::make_shared<function>(stack.all[depth_]->recorded); }
+function_ptr trace::finish() const { return std::make_shared<function>(recorders().all[depth_]->recorded); }
 
 number_rule::number_rule(bool compile_in) {
   if (innermost != nullptr) before_ = std::exchange(innermost->compile_in, compile_in);

@@ -145,16 +145,22 @@ void list_stages(const kernel_context& context, kernel& made) {
     made.name += "_" + named[i];
 }
 
+bool stores_anywhere(const section& part) {
+  return std::any_of(part.statements.begin(), part.statements.end(),
+                     [](const statement& s) { return writes_table(s.code) && s.bits != 0; });
+}
+
 void note_properties(kernel& made) {
   const auto body_has = [&](auto test) {
     return std::any_of(made.body.statements.begin(), made.body.statements.end(), test);
   };
   made.has_epilogue = !made.epilogue.empty();
   made.uneven = body_has([](const statement& s) { return s.code == op::loop; });
-  made.independent = !body_has([](const statement& s) { return writes_table(s.code) && s.bits != 0; });
+  made.independent = !stores_anywhere(made.body);
   for (const fold& reduction : made.folds) {
     if (!reduction.used) continue;
     made.in_order |= reduction.in_order();
+    made.independent &= !stores_anywhere(reduction.combine);
     made.partial_bytes += (reduction.element->size + 8) / 8 * 8;  // the value and a flag, in 8-byte words
   }
 }
