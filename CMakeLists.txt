@@ -37,6 +37,7 @@ add_library(fuselage)
 add_library(fuselage::fuselage ALIAS fuselage)
 set_target_properties(fuselage PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION})
 target_compile_features(fuselage PUBLIC cxx_std_20)
+target_compile_options(fuselage PRIVATE -fno-semantic-interposition)  # Lets the small functions of a warm call inline.
 target_include_directories(fuselage
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_BINARY_DIR}/include>"
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

@@ -23,9 +23,14 @@ void fusion::check_length(std::int64_t length) {
   }
 }
 
+// Out of line, so that a new node is not zeroed before its members are set.
+node::node() = default;
+
 // Takes over the operands of those that die with it, so that a long chain needs no recursion.
 node::~node() {
-  std::vector<edge> dying = std::move(operands);
+  constexpr std::uint32_t shallow = 32;
+  if (depth < shallow) return;
+  fusion::edges dying = std::move(operands);
   while (!dying.empty()) {
     const node_ptr last = std::move(dying.back().to);
     dying.pop_back();
@@ -37,7 +42,7 @@ node::~node() {
 
 namespace {
 
-std::shared_ptr<node> new_node(kind what, const char* name, const layout* element, std::vector<edge> operands) {
+std::shared_ptr<node> new_node(kind what, const char* name, const layout* element, fusion::edges&& operands) {
   auto made = std::make_shared<node>();
   made->what = what;
   made->name = name;
@@ -146,8 +151,7 @@ node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, cons
                         const function_ptr& any_order) {
   const layout* element = operand->element;
   const bool has_start = start != nullptr;
-  std::vector<edge> operands = std::move(combine->operands);
-  operands.reserve(operands.size() + 2);
+  fusion::edges operands = std::move(combine->operands);
   operands.push_back({std::move(operand), use::item});
   if (has_start) operands.push_back({std::move(start), use::item});
 
@@ -161,8 +165,7 @@ node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, cons
 }
 
 node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinations) {
-  std::vector<edge> operands;
-  operands.reserve(destinations.size() + 1);
+  fusion::edges operands;
   operands.push_back({std::move(operand), use::item});
   for (const node_ptr& destination : destinations) operands.push_back({destination, use::destination});
   auto made = new_node(kind::store, "store", nullptr, std::move(operands));

@@ -1,9 +1,11 @@
 // The sequence graph. Nodes never change, so threads and expressions share them freely.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <fuselage/detail/graph.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "fusion/graph/code.hpp"
@@ -33,6 +35,8 @@ struct edge {
   use as;
 };
 
+using edges = boost::container::small_vector<edge, 2>;
+
 enum class kind : std::uint8_t {
   input,   ///< `memory`
   map,     ///< `body` at each position
@@ -46,13 +50,17 @@ enum class kind : std::uint8_t {
 
 /// A traced functor.
 struct function {
+  function() = default;
+  function(fusion::code traced, std::vector<std::uint64_t> met, fusion::edges&& used)
+      : statements(std::move(traced)), numbers(std::move(met)), operands(std::move(used)) {}
+
   fusion::code statements;
   std::vector<std::uint64_t> numbers;
-  std::vector<fusion::edge> operands;  ///< Until a node takes them over.
+  fusion::edges operands;  ///< Until a node takes them over.
 };
 
 struct node {
-  node() = default;
+  node();
   node(const node&) = delete;
   node& operator=(const node&) = delete;
   ~node();
@@ -67,7 +75,7 @@ struct node {
   const char* name = "";
   const layout* element = nullptr;
   std::int64_t length = 1;
-  mutable std::vector<fusion::edge> operands;  ///< Changed only by the destructor of its last owner.
+  mutable fusion::edges operands;  ///< Changed only by the destructor of its last owner.
 
   function_ptr body;
   function_ptr any_order;

@@ -100,26 +100,31 @@ void request::append(const node* source) {
 }
 
 void request::compare_memory() {
-  const auto start = [&](node_id id) { return reinterpret_cast<std::uintptr_t>(entries_[id].address); };
-  const auto end = [&](node_id id) {
-    return start(id) + static_cast<std::uintptr_t>((*this)[id].length) * (*this)[id].element->size;
-  };
-  const auto memory = [&](node_id id) {
-    return std::tuple(start(id), end(id), reinterpret_cast<std::uintptr_t>((*this)[id].element), (*this)[id].single);
-  };
-  sorted_ = inputs_;
-  std::sort(sorted_.begin(), sorted_.end(),
-            [&](node_id a, node_id b) { return std::pair(memory(a), a) < std::pair(memory(b), b); });
+  sorted_memory_.clear();
+  for (const node_id id : inputs_) {
+    const node& input = (*this)[id];
+    const auto start = reinterpret_cast<std::uintptr_t>(entries_[id].address);
+    sorted_memory_.push_back({start, start + static_cast<std::uintptr_t>(input.length) * input.element->size,
+                              reinterpret_cast<std::uintptr_t>(input.element) + (input.single ? 1 : 0), id});
+  }
+  std::sort(sorted_memory_.begin(), sorted_memory_.end(), [](const range& a, const range& b) {
+    return a.start != b.start ? a.start < b.start : std::tie(a.end, a.form, a.input) < std::tie(b.end, b.form, b.input);
+  });
 
-  for (auto first = sorted_.begin(); first != sorted_.end();) {
-    auto last = first + 1;
-    for (auto reach = end(*first); last != sorted_.end() && start(*last) < reach; ++last)
-      reach = std::max(reach, end(*last));
-    const bool written = std::any_of(first, last, [&](node_id id) { return entries_[id].is.written != 0; });
-    const node_id lowest = *std::min_element(first, last);
+  for (auto first = sorted_memory_.begin(); first != sorted_memory_.end();) {
+    auto last = first;
+    bool written = false;
+    node_id lowest = none;
+    for (std::uintptr_t reach = 0; last == first || (last != sorted_memory_.end() && last->start < reach); ++last) {
+      reach = std::max(reach, last->end);
+      written |= entries_[last->input].is.written != 0;
+      lowest = std::min(lowest, last->input);
+    }
     for (auto at = first; at != last; ++at) {
-      traits& is = entries_[*at].is;
-      is.buffer = at != first && memory(at[-1]) == memory(*at) ? entries_[at[-1]].is.buffer : *at;
+      const bool repeats =
+          at != first && std::tie(at[-1].start, at[-1].end, at[-1].form) == std::tie(at->start, at->end, at->form);
+      traits& is = entries_[at->input].is;
+      is.buffer = repeats ? entries_[at[-1].input].is.buffer : at->input;
       is.overlap = written ? lowest : is.buffer;
       is.written = written ? 1 : 0;
     }
@@ -135,6 +140,7 @@ void request::compare_lengths() {
   for (node_id id = 0; id < size(); ++id) {
     if ((*this)[id].what == kind::reduce) sorted_.push_back(operands(id)[(*this)[id].folded_operand()]);
   }
+  if (sorted_.size() < 2) return;
   const auto length = [&](node_id id) { return (*this)[id].length; };
   std::sort(sorted_.begin(), sorted_.end(),
             [&](node_id a, node_id b) { return std::pair(length(a), a) < std::pair(length(b), b); });

@@ -57,6 +57,13 @@ class request {
   digest key(int salt);
 
  private:
+  struct range {
+    std::uintptr_t start;
+    std::uintptr_t end;
+    std::uintptr_t form;  ///< Stands for the element and the rank.
+    node_id input;
+  };
+
   node_id find(const node* wanted) const;
   node_id visit(const node* root);
   void append(const node* source);
@@ -72,6 +79,7 @@ class request {
   std::unordered_map<const node*, node_id> later_ids_;
   std::vector<const node*> pending_;
   std::vector<node_id> sorted_;
+  std::vector<range> sorted_memory_;
   std::string key_bytes_;
 };
 

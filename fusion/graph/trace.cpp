@@ -19,6 +19,12 @@ using fusion::use;
 
 namespace {
 
+[[noreturn, gnu::noinline]] void refuse_long_functor() {
+  throw error(
+      fmt::format("a functor has more than {} operations. A native loop is unrolled while tracing: use fl::loop.",
+                  fusion::max_nodes));
+}
+
 struct recorder {
   function recorded;
   std::vector<value_id> open_regions;
@@ -29,11 +35,7 @@ struct recorder {
   value_id region() const { return open_regions.empty() ? no_value : open_regions.back(); }
 
   value_id append(statement s) {
-    if (recorded.statements.size() >= fusion::max_nodes) {
-      throw error(
-          fmt::format("a functor has more than {} operations. A native loop is unrolled while tracing: use fl::loop.",
-                      fusion::max_nodes));
-    }
+    if (recorded.statements.size() >= fusion::max_nodes) refuse_long_functor();
     s.region = region();
     recorded.statements.push_back(s);
     return static_cast<value_id>(recorded.statements.size() - 1);
@@ -63,18 +65,20 @@ recorder_stack& recorders() { return fusion::per_thread<recorder_stack>(); }
 
 thread_local recorder* innermost = nullptr;
 
+/// Out of line, so that the checks that every operation passes stay small.
+[[noreturn, gnu::noinline]] void refuse(const char* message) { throw error(message); }
+
 recorder& active() {
   if (innermost == nullptr) {
-    throw error(
+    refuse(
         "a traced value or a span's [] is used outside a functor. On the host, read with to_host() or a vector's [].");
   }
   return *innermost;
 }
 
 recorder& owner_of(std::uint32_t serial) {
-  if (active().serial != serial) {
-    throw error("a traced value is used outside the functor call that made it. Pass it on by returning it.");
-  }
+  if (active().serial != serial)
+    refuse("a traced value is used outside the functor call that made it. Pass it on by returning it.");
   return active();
 }
 
@@ -83,7 +87,7 @@ void check_in_scope(const recorder& now, value_id id) {
   if (region == no_value ||
       std::find(now.open_regions.rbegin(), now.open_regions.rend(), region) != now.open_regions.rend())
     return;
-  throw error("a value made inside fl::branch or fl::loop is used after it. Return the value.");
+  refuse("a value made inside fl::branch or fl::loop is used after it. Return the value.");
 }
 
 value_id write_place(recorder& now, const statement& write) {
@@ -115,7 +119,10 @@ trace::~trace() {
   innermost = depth_ == 0 ? nullptr : stack.all[depth_ - 1].get();
 }
 
-function_ptr trace::finish() const { return std::make_shared<function>(recorders().all[depth_]->recorded); }
+function_ptr trace::finish() const {
+  function& recorded = recorders().all[depth_]->recorded;
+  return std::make_shared<function>(recorded.statements, recorded.numbers, std::move(recorded.operands));
+}
 
 number_rule::number_rule(bool compile_in) {
   if (innermost != nullptr) before_ = std::exchange(innermost->compile_in, compile_in);
@@ -166,7 +173,7 @@ void close_region() { active().open_regions.pop_back(); }
 table_id trace_table(node_ptr sequence) { return active().add_operand(std::move(sequence), use::table); }
 
 table_id trace_table(const layout* element, const view& memory) {
-  const std::vector<fusion::edge>& operands = active().recorded.operands;
+  const fusion::edges& operands = active().recorded.operands;
   for (table_id table = 0; table < operands.size(); ++table) {
     const node& known = *operands[table].to;
     if (operands[table].as != use::item && known.memory.owner == memory.owner && known.memory.offset == memory.offset &&

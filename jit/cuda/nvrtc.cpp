@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <fuselage/error.hpp>
+#include <future>
 #include <memory>
 #include <mutex>
 
@@ -147,12 +148,15 @@ nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>
   std::vector<const char*> words{"--no-source-include"};
   // Its own cache would start the driver, and a hit in it has no log.
   if (std::pair(api.major, api.minor) >= std::pair(12, 9)) words.push_back("--no-cache");
+  // Leaves out textures and the device runtime, which saves 8 ms a kernel.
+  if (std::pair(api.major, api.minor) >= std::pair(12, 4)) words.push_back("--minimal");
   for (const std::string& option : options) words.push_back(option.c_str());
 
   nvrtcProgram program = nullptr;
   check(api.nvrtcCreateProgram_(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram_)> owner(&program, api.nvrtcDestroyProgram_);
-  const nvrtcResult result = compile_guarded(program, words);
+  // NVRTC recurses along chains of statements, and the caller's stack may be small.
+  const nvrtcResult result = std::async(std::launch::async, compile_guarded, program, words).get();
   nvrtc_output output;
   output.log = without_terminator(fetch(program, api.nvrtcGetProgramLogSize_, api.nvrtcGetProgramLog_));
   if (result != NVRTC_SUCCESS) refuse_source("NVRTC", output.log, source);

@@ -37,6 +37,10 @@ int main(int count, char** words) try {
   setenv("FUSELAGE_DEVICE", PEERS_DEVICE, 1);
   const std::set<std::string> names(words + 1, words + count);
   const auto wanted = [&](const std::string& name) { return names.empty() || names.contains(name); };
+  if (std::string_view(PEERS_DEVICE) == "gpu" && fl::gpu_count() == 0) {
+    fmt::print("There is no GPU, so its rows are left out.\n");
+    return 0;
+  }
   if (names.contains("--first-calls")) {
     print_first_calls();
     return 0;

@@ -58,6 +58,9 @@ TEST_CASE("a long chain is split into kernels") {
     CHECK(split.kernels().size() > 1);
     for (const fl::planned_kernel& each : split.kernels()) CHECK(each.argument_bytes() <= 4096);
     CHECK(e.to_host() == ints{20'000, 20'005});
+#if FUSELAGE_HAS_CUDA
+    CHECK(split.kernels()[0].resources().spill_bytes == 0);
+#endif
   });
 }
 
