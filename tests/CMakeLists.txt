@@ -20,8 +20,9 @@ target_compile_options(suite PRIVATE -ffp-contract=off -O0)
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE fuselage Threads::Threads)
 
-add_library(misuse OBJECT programs/misuse.cpp)
-target_link_libraries(misuse PRIVATE fuselage)
+# Scripts build these in their own ways. Here they get the usual warnings and lint.
+add_library(script_sources OBJECT programs/misuse.cpp package/user.cpp)
+target_link_libraries(script_sources PRIVATE fuselage)
 
 set(dump ${CMAKE_CURRENT_BINARY_DIR}/dump)
 set(cache FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
@@ -40,8 +41,11 @@ set_tests_properties(suite_cpu PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_
 add_script(cache $<TARGET_FILE:probe>)
 add_script(process $<TARGET_FILE:probe>)
 add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-add_script(misuse ${CMAKE_CURRENT_SOURCE_DIR}/programs/misuse.cpp ${CMAKE_CXX_COMPILER} -std=c++20
+
+set(compiler ${CMAKE_CXX_COMPILER} -std=c++20
   -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include -idirafter ${Boost_INCLUDE_DIRS})
+add_script(misuse ${CMAKE_CURRENT_SOURCE_DIR}/programs/misuse.cpp ${compiler})
+add_script(snippets $<TARGET_FILE:fuselage> ${PROJECT_SOURCE_DIR} ${compiler})
 
 if(FUSELAGE_EXAMPLES)
   add_test(NAME demo COMMAND demo)

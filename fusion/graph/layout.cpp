@@ -8,7 +8,7 @@
 
 namespace fuselage::detail {
 
-const layout* intern(layout element) {
+const layout* intern(const layout& element) {
   std::vector<std::uint32_t> key{element.size, element.alignment};
   for (const field& leaf : element.fields) {
     const std::uint32_t size = fusion::size_of(leaf.of);
@@ -20,7 +20,7 @@ const layout* intern(layout element) {
   static std::mutex lock;
   static auto& known = *new std::map<std::vector<std::uint32_t>, layout>;  // Static vectors may outlive any destructor.
   const std::scoped_lock held(lock);
-  return &known.try_emplace(std::move(key), std::move(element)).first->second;
+  return &known.try_emplace(std::move(key), element).first->second;
 }
 
 }  // namespace fuselage::detail

@@ -67,8 +67,8 @@ node_id request::visit(const node* root) {
       continue;
     }
     const std::size_t before = pending_.size();
-    for (auto operand = top->operands.rbegin(); operand != top->operands.rend(); ++operand) {
-      if (find(operand->to.get()) == none) pending_.push_back(operand->to.get());
+    for (std::size_t slot = top->operands.size(); slot-- > 0;) {
+      if (const node* operand = top->operands[slot].to.get(); find(operand) == none) pending_.push_back(operand);
     }
     if (pending_.size() == before) {
       append(top);

@@ -61,14 +61,15 @@ auto call_nested(const F& f, const State& state) {
   }
 }
 
-template <class T, class Condition, class Step>
+/// Asks no more than it must, as a traced functor need not compile for plain numbers.
+template <class State, class Condition, class Step, class T = plain_t<State>>
 constexpr bool loops_on_host() {
-  using test = decltype(call_nested(std::declval<Condition>(), std::declval<T>()));
-  if constexpr (is_val<test>) {
-    return false;
-  } else {
-    return !forms_of<decltype(call_nested(std::declval<Step>(), std::declval<T>()))>::has_val;
+  if constexpr (!forms_of<State>::has_val) {
+    if constexpr (!is_val<decltype(call_nested(std::declval<Condition>(), std::declval<T>()))>) {
+      return !forms_of<decltype(call_nested(std::declval<Step>(), std::declval<T>()))>::has_val;
+    }
   }
+  return false;
 }
 
 template <class T, class Condition, class Step>
@@ -134,9 +135,7 @@ template <detail::element State, class Condition, class Step>
 auto loop(const State& first, const Condition& condition, const Step& step) {
   using namespace detail;
   using T = plain_t<State>;
-  if constexpr (forms_of<State>::has_val) {
-    return trace_loop<T>(flatten(first), condition, step);
-  } else if constexpr (!loops_on_host<T, Condition, Step>()) {
+  if constexpr (!loops_on_host<State, Condition, Step>()) {
     return trace_loop<T>(flatten(first), condition, step);
   } else {
     T state = convert<T, false>(first);

@@ -16,17 +16,17 @@ namespace detail {
 
 /// `X` is the type of a forwarding reference.
 template <class X>
-constexpr bool is_writable = false;
+inline constexpr bool is_writable = false;
 template <class T>
-constexpr bool is_writable<vector<T>&> = true;
+inline constexpr bool is_writable<vector<T>&> = true;
 template <class T>
-constexpr bool is_writable<scalar<T>&> = true;
+inline constexpr bool is_writable<scalar<T>&> = true;
 template <class T>
-constexpr bool is_writable<span<T>> = !std::is_const_v<T>;
+inline constexpr bool is_writable<span<T>> = !std::is_const_v<T>;
 template <class T>
-constexpr bool is_writable<span<T>&> = !std::is_const_v<T>;
+inline constexpr bool is_writable<span<T>&> = !std::is_const_v<T>;
 template <class T>
-constexpr bool is_writable<const span<T>&> = !std::is_const_v<T>;
+inline constexpr bool is_writable<const span<T>&> = !std::is_const_v<T>;
 
 template <class... Out>
 constexpr void check_outputs() {

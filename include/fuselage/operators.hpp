@@ -10,11 +10,11 @@ namespace detail {
 
 /// What a compound assignment can change.
 template <class X>
-constexpr bool is_variable = is_val<X>;
+inline constexpr bool is_variable = is_val<X>;
 template <class T>
-constexpr bool is_variable<vector<T>> = true;
+inline constexpr bool is_variable<vector<T>> = true;
 template <class T>
-constexpr bool is_variable<scalar<T>> = true;
+inline constexpr bool is_variable<scalar<T>> = true;
 
 template <op Code, class A, class B>
 constexpr void check_precedence() {

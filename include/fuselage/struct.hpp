@@ -23,6 +23,7 @@
   BOOST_HANA_ADAPT_STRUCT(::Name, __VA_ARGS__);                                                \
   BOOST_HANA_ADAPT_STRUCT(::fuselage::detail::mirror<::Name>, __VA_ARGS__)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `member`
 #define FUSELAGE_DETAIL_MEMBER(r, unused, member) ::fuselage::detail::traced_t<decltype(FuselagePlain::member)> member;
 
 namespace fuselage {

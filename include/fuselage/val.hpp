@@ -20,14 +20,14 @@ struct literal_number {
 };
 
 template <class X>
-constexpr bool is_val = false;
+inline constexpr bool is_val = false;
 template <class T>
-constexpr bool is_val<val<T>> = true;
+inline constexpr bool is_val<val<T>> = true;
 
 template <class X>
-constexpr bool is_literal = false;
+inline constexpr bool is_literal = false;
 template <class T>
-constexpr bool is_literal<literal_number<T>> = true;
+inline constexpr bool is_literal<literal_number<T>> = true;
 
 /// Anything that can be one scalar of an element.
 template <class X>
@@ -40,7 +40,7 @@ constexpr To convert_number(From x) {
     using limits = std::numeric_limits<To>;
     if (x >= static_cast<From>(limits::max())) return limits::max();
     if (x <= static_cast<From>(limits::min())) return limits::min();
-    if (x != x) return 0;
+    if (__builtin_isnan(x)) return 0;
   }
   return static_cast<To>(x);
 }

@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path configured_path() {
-  if (const fs::path named = setting("FUSELAGE_CACHE_DIR"); !named.empty()) return named;
+  if (fs::path named = setting("FUSELAGE_CACHE_DIR"); !named.empty()) return named;
   if (const fs::path caches = setting("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "fuselage";
   const fs::path home = setting("HOME");
   return home.empty() ? home : home / ".cache" / "fuselage";

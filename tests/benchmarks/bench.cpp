@@ -1,7 +1,6 @@
 #include "bench.hpp"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 namespace {
@@ -21,13 +20,24 @@ fl::expr<float> random_floats(int size, std::uint64_t seed) {
 workload::workload(int size)
     : x(random_floats(size, 1)), y(random_floats(size, 2)), out(size), host_x(x.to_host()), host_y(y.to_host()) {}
 
-double median_of(const std::function<double()>& measure) {
-  measure();
-  measure();
-  std::array<double, 15> times{};
-  std::generate(times.begin(), times.end(), measure);
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure) {
+  constexpr int warm_ups = 2;
+  constexpr int counted = 15;
+  std::vector<std::vector<double>> times(runs.size());
+  for (int round = -warm_ups; round < counted; ++round) {
+    for (std::size_t k = 0; k < runs.size(); ++k) {
+      runs[k]();  // Each starts from the caches as it leaves them itself.
+      fl::wait();
+      const double time = measure(runs[k]);
+      if (round >= 0) times[k].push_back(time);
+    }
+  }
+  std::vector<double> medians;
+  for (std::vector<double>& each : times) {
+    std::sort(each.begin(), each.end());
+    medians.push_back(each[counted / 2]);
+  }
+  return medians;
 }
 
 void verify(const row& checked) {

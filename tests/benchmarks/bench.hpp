@@ -30,8 +30,8 @@ struct row {
 
 std::vector<row> engine_rows(workload& data);
 
-/// The median of 15 measurements, after 2 that are dropped.
-double median_of(const std::function<double()>& measure);
+/// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
+std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure);
 
 /// Runs a row once. Throws if its result is wrong.
 void verify(const row& checked);

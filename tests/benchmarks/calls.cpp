@@ -23,10 +23,8 @@ double wall_microseconds(int calls, const action& run) {
 }
 
 void compare(const char* name, const action& theirs, const action& ours) {
-  const auto cost = [](const action& run) { return median_of([&] { return wall_microseconds(500, run); }); };
-  const double thrust = cost(theirs);
-  const double fuselage = cost(ours);
-  fmt::print("{:<16} thrust {:7.2f}  fuselage {:7.2f} us  {:5.2f}x\n", name, thrust, fuselage, thrust / fuselage);
+  const auto times = medians_of({theirs, ours}, [](const action& run) { return wall_microseconds(500, run); });
+  fmt::print("{:<16} thrust {:7.2f}  fuselage {:7.2f} us  {:5.2f}x\n", name, times[0], times[1], times[0] / times[1]);
 }
 
 }  // namespace

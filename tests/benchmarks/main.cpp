@@ -8,26 +8,20 @@
 
 namespace {
 
-double median_ms(const action& run) {
-  return median_of([&] { return time_once(run); });
-}
-
 template <class Wanted>
 void print_rows(int size, const Wanted& wanted) {
   workload data(size);
   const peers plain = plain_peers(data.raw());
   const peers tuned = tuned_peers(data.raw());
-  const double copy_ms = median_ms(tuned.at("copy"));
+  const double copy_ms = medians_of({tuned.at("copy")}, time_once)[0];
   fmt::print("{}, {} items, copy {:.0f} GB/s\n", describe_peers(), size, 8e-6 * size / copy_ms);
 
   for (const row& each : engine_rows(data)) {
     if (!wanted(each.name)) continue;
     verify(each);
-    const double plain_ms = median_ms(plain.at(each.name));
-    const double tuned_ms = median_ms(tuned.at(each.name));
-    const double our_ms = median_ms(each.run);
+    const auto ms = medians_of({plain.at(each.name), tuned.at(each.name), each.run}, time_once);
     fmt::print("{:<16} floor {:7.3f}  plain {:7.3f}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", each.name,
-               each.floor_bytes_per_item / 8 * copy_ms, plain_ms, tuned_ms, our_ms, tuned_ms / our_ms);
+               each.floor_bytes_per_item / 8 * copy_ms, ms[0], ms[1], ms[2], ms[1] / ms[2]);
   }
 }
 

@@ -46,9 +46,9 @@ std::int64_t first_difference(const std::vector<T>& a, const std::vector<T>& b) 
 template <class T = int>
 std::vector<T> random_items(std::int64_t size, int low = -100, int high = 100, unsigned seed = 1) {
   std::mt19937 bits(seed);
+  std::uniform_int_distribution<int> draw(low, high);
   std::vector<T> items(size);
-  std::generate(items.begin(), items.end(),
-                [&] { return static_cast<T>(low + static_cast<int>(bits() % (high - low + 1))); });
+  std::generate(items.begin(), items.end(), [&] { return static_cast<T>(draw(bits)); });
   return items;
 }
 

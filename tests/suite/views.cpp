@@ -23,6 +23,16 @@ TEST_CASE_TEMPLATE("a map writes all of its range and nothing else", T, std::uin
   }
 }
 
+TEST_CASE("outputs too large for the cache are whole, at any alignment" * doctest::test_suite("large")) {
+  constexpr int size = 9'000'003;
+  fl::vector<int> out(size + 1);
+  for (const int offset : {0, 1}) {
+    const auto to = fl::span(out).subspan(offset, size);
+    fl::eval(fl::iota<int>(size) | fl::store(to));
+    CHECK(((to == fl::iota<int>(size)) | fl::all()).get());
+  }
+}
+
 TEST_CASE("inputs of different widths share a kernel") {
   const auto bytes = random_items<std::int8_t>(5003);
   const auto doubles = random_items<double>(5003, -9, 9, 2);

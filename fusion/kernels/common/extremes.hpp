@@ -5,17 +5,17 @@
 
 namespace fuselage::parts {
 
-// A NaN wins. Between equal numbers, the bits settle the sign of a zero.
+// A NaN wins. The two picks differ only over zeros and NaNs, which the union of their bits settles.
 template <class Bits, class T>
 FL_INLINE T lesser(T a, T b) {
-  const T ordered = a == b ? bit_cast<T>(bit_cast<Bits>(a) | bit_cast<Bits>(b)) : a < b ? a : b;
-  return a != a ? a : ordered;
+  return bit_cast<T>(bit_cast<Bits>(a < b ? a : b) | bit_cast<Bits>(b < a ? b : a));
 }
 
 template <class Bits, class T>
 FL_INLINE T greater(T a, T b) {
-  const T ordered = a == b ? bit_cast<T>(bit_cast<Bits>(a) & bit_cast<Bits>(b)) : a > b ? a : b;
-  return a != a ? a : ordered;
+  const Bits one = bit_cast<Bits>(a > b ? a : b);
+  const Bits other = bit_cast<Bits>(b > a ? b : a);
+  return bit_cast<T>((one & other) | ((one | other) & ~Bits(0) >> 1));
 }
 
 // clang-format off

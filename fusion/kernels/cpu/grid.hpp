@@ -14,11 +14,37 @@ struct items {
   FL_INLINE T& operator[](int item) const { return first[Step * i64(item)]; }
 };
 
-// Items are read and written in place. `Independent` promises that no item touches another's memory.
+// A tile's results. Those that are too many for the cache wait here, and then go past it:
+// that spares reading each line before it is overwritten, a third of a copy's traffic.
+template <class T>
+struct results {
+  alignas(64) T waiting[tile_items];
+  T* first;
+
+  FL_INLINE results(T* to, bool past_cache) : first(past_cache && reinterpret_cast<u64>(to) % 16 == 0 ? waiting : to) {}
+  FL_INLINE T& operator[](int item) const { return first[item]; }
+};
+
+FL_INLINE void copy_past_cache(void* to, const void* from, int bytes) {
+  using packet = i64 __attribute__((vector_size(16)));
+  for (int i = 0; i < bytes / 16; ++i) {
+    const packet bits = static_cast<const packet*>(from)[i];
+#if defined(__clang__)
+    __builtin_nontemporal_store(bits, static_cast<packet*>(to) + i);
+#elif defined(__x86_64__)
+    __builtin_ia32_movntdq(static_cast<packet*>(to) + i, bits);
+#else
+    static_cast<packet*>(to)[i] = bits;
+#endif
+  }
+}
+
+// Items are read in place. `Independent` promises that no item touches another's memory.
 template <bool Independent, bool Whole>
 struct tile {
   i64 first;
   int left;
+  bool past_cache = false;
 
   template <class Body>
   FL_INLINE void each(const Body& body) const {
@@ -38,12 +64,14 @@ struct tile {
   }
 
   template <class T>
-  FL_INLINE items<T, 1> blank(T* to) const {
-    return {to + first};
+  FL_INLINE results<T> blank(T* to) const {
+    return {to + first, past_cache};
   }
 
   template <bool Aligned = true, class T>
-  FL_INLINE void store(T*, items<T, 1>) const {}
+  FL_INLINE void store(T* to, const results<T>& made) const {
+    if (made.first == made.waiting) copy_past_cache(to + first, made.waiting, sizeof made.waiting);
+  }
 };
 
 template <bool Independent>
@@ -54,9 +82,12 @@ struct grid {
 
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
+    const bool past_cache = work.count >= 512;  // about 8 million items
     i64 start = work.first;
-    for (; start + tile_items <= work.last; start += tile_items) body(tile<Independent, true>{start, tile_items});
+    for (; start + tile_items <= work.last; start += tile_items)
+      body(tile<Independent, true>{start, tile_items, past_cache});
     if (start < work.last) body(tile<Independent, false>{start, int(work.last - start)});
+    if (past_cache) __atomic_thread_fence(__ATOMIC_SEQ_CST);
   }
 };
 

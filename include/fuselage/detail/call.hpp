@@ -43,9 +43,9 @@ auto call(const F& f, const X&... x) {
 }
 
 template <class F, class Product>
-constexpr bool takes_parts = false;
+inline constexpr bool takes_parts = false;
 template <class F, template <class...> class Product, class... X>
-constexpr bool takes_parts<F, Product<X...>> = std::is_invocable_v<const F&, const X&...>;
+inline constexpr bool takes_parts<F, Product<X...>> = std::is_invocable_v<const F&, const X&...>;
 
 /// Whether `f` takes the element as separate arguments. One with a single parameter takes it whole.
 template <class F, class X>

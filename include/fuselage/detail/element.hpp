@@ -107,11 +107,11 @@ struct forms<mirror<S>> : struct_forms<S, true> {};
 
 /// Tuples and pairs: the elements that reach a functor as separate arguments.
 template <class X>
-constexpr bool is_product = false;
+inline constexpr bool is_product = false;
 template <class... X>
-constexpr bool is_product<std::tuple<X...>> = true;
+inline constexpr bool is_product<std::tuple<X...>> = true;
 template <class A, class B>
-constexpr bool is_product<std::pair<A, B>> = true;
+inline constexpr bool is_product<std::pair<A, B>> = true;
 
 template <class X, class Visit>
 void each_leaf(X& x, const Visit& visit) {

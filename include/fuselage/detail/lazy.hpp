@@ -24,20 +24,20 @@ class scalar;
 namespace detail {
 
 template <class X>
-constexpr bool is_sequence = false;
+inline constexpr bool is_sequence = false;
 template <class T>
-constexpr bool is_sequence<expr<T>> = true;
+inline constexpr bool is_sequence<expr<T>> = true;
 template <class T>
-constexpr bool is_sequence<span<T>> = true;
+inline constexpr bool is_sequence<span<T>> = true;
 template <class T>
-constexpr bool is_sequence<vector<T>> = true;
+inline constexpr bool is_sequence<vector<T>> = true;
 
 template <class X>
-constexpr bool is_single = false;
+inline constexpr bool is_single = false;
 template <class T>
-constexpr bool is_single<scalar_expr<T>> = true;
+inline constexpr bool is_single<scalar_expr<T>> = true;
 template <class T>
-constexpr bool is_single<scalar<T>> = true;
+inline constexpr bool is_single<scalar<T>> = true;
 
 template <class X>
 concept sequence = is_sequence<X>;

@@ -15,7 +15,7 @@ concept number = std::is_arithmetic_v<T>;
 
 /// Lets a static_assert wait until its template is used.
 template <class...>
-constexpr bool never = false;
+inline constexpr bool never = false;
 
 template <number T>
 constexpr type type_of() {
@@ -50,6 +50,6 @@ struct layout {
 };
 
 /// The one lasting copy of a layout, so that equal layouts have equal addresses.
-const layout* intern(layout element);
+const layout* intern(const layout& element);
 
 }  // namespace fuselage::detail

@@ -44,9 +44,9 @@ auto sequence_stage(Apply apply) {
 }
 
 template <class X>
-constexpr bool is_stage = false;
+inline constexpr bool is_stage = false;
 template <class Apply>
-constexpr bool is_stage<stage<Apply>> = true;
+inline constexpr bool is_stage<stage<Apply>> = true;
 
 /// Refuses what is not an integer sequence, where indices are wanted.
 template <class X>

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Usage: snippets.sh LIBRARY SOURCE_FOLDER COMPILER [OPTION...]. Joins each page's C++ into a program, and runs it.
+source "$(dirname "$0")/expect.sh"
+library=$1 root=$2
+shift 2
+
+for page in README.md docs/tutorial.md; do
+  awk '
+    /^```cpp/ { inside = 1; next }
+    /^```/ { inside = 0 }
+    inside && /^(#include|namespace|struct|FUSELAGE_STRUCT)/ { print; next }
+    inside { body = body $0 "\n" }
+    END { print "#include <iostream>\nint main() {\n" body "}" }' "$root/$page" >"$work/page.cpp"
+  "$@" "$work/page.cpp" "$library" -fopenmp -Wl,-rpath,"$(dirname "$library")" -o "$work/page"
+  printed=$("$work/page")
+  expect "$page runs" "*kernel 1: fused_*" "$printed"
+done
