@@ -1,6 +1,7 @@
 // Runs kernels on one GPU, in its primary context and on the legacy default stream, as the CUDA runtime does.
 #include <algorithm>
 #include <array>
+#include <future>
 #include <limits>
 #include <mutex>
 
@@ -8,6 +9,7 @@
 #include "jit/cuda/compiler.hpp"
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
+#include "jit/cuda/nvrtc.hpp"
 
 namespace fuselage::detail::jit::cuda {
 namespace {
@@ -18,6 +20,8 @@ class gpu_backend final : public backend {
       : where_(where),
         architecture_(architecture_of(where.ordinal())),
         processors_(attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
+    // The first kernel's key needs this. It can take 5 ms on a network disk, which starting the GPU hides.
+    const auto reading = std::async(std::launch::async, [] { nvrtc_identity(); });
     CUdevice handle = 0;
     check(api_.cuDeviceGet_(&handle, where.ordinal()), "find the GPU");
     check(api_.cuDevicePrimaryCtxRetain_(&context_, handle), "start the GPU");

@@ -14,17 +14,15 @@ struct items {
   FL_INLINE T& operator[](int item) const { return first[Step * i64(item)]; }
 };
 
-// A tile's results. Those that are too many for the cache wait here, and then go past it:
-// that spares reading each line before it is overwritten, a third of a copy's traffic.
 template <class T>
 struct results {
-  alignas(64) T waiting[tile_items];
-  T* first;
+  alignas(64) T at[tile_items];
 
-  FL_INLINE results(T* to, bool past_cache) : first(past_cache && reinterpret_cast<u64>(to) % 16 == 0 ? waiting : to) {}
-  FL_INLINE T& operator[](int item) const { return first[item]; }
+  FL_INLINE results() {}  // left uninitialised
+  FL_INLINE T& operator[](int item) { return at[item]; }
 };
 
+// Spares reading each line before it is overwritten, a third of a copy's traffic.
 FL_INLINE void copy_past_cache(void* to, const void* from, int bytes) {
   using packet = i64 __attribute__((vector_size(16)));
   for (int i = 0; i < bytes / 16; ++i) {
@@ -64,13 +62,15 @@ struct tile {
   }
 
   template <class T>
-  FL_INLINE results<T> blank(T* to) const {
-    return {to + first, past_cache};
+  FL_INLINE results<T> blank(T*) const {
+    return {};
   }
 
   template <bool Aligned = true, class T>
   FL_INLINE void store(T* to, const results<T>& made) const {
-    if (made.first == made.waiting) copy_past_cache(to + first, made.waiting, sizeof made.waiting);
+    if (past_cache && reinterpret_cast<u64>(to + first) % 16 == 0)
+      return copy_past_cache(to + first, made.at, sizeof made.at);
+    __builtin_memcpy(to + first, made.at, (Whole ? tile_items : left) * sizeof(T));
   }
 };
 
