@@ -14,9 +14,9 @@ void refuse_allocation(device where, std::size_t wanted, std::size_t free) {
                   where.name(), wanted, free));
 }
 
-void set_argument(std::byte* arguments, const fusion::argument& wanted, std::uint64_t bits) {
+void set_argument(std::byte* arguments, const fusion::kernel& planned, fusion::argument_id id, std::uint64_t bits) {
   static_assert(std::endian::native == std::endian::little);
-  std::memcpy(arguments + wanted.offset, &bits, wanted.size());
+  if (id != fusion::none) std::memcpy(arguments + planned.arguments[id].offset, &bits, planned.arguments[id].size());
 }
 
 }  // namespace fuselage::detail::jit

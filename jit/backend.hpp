@@ -7,7 +7,7 @@
 #include <fuselage/device.hpp>
 #include <memory>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/geometry.hpp"
 
 namespace fuselage::detail::jit {
 
@@ -32,8 +32,9 @@ class backend {
   /// Finds or builds the kernel's code, which then stays loaded.
   virtual void* load(const fusion::kernel& planned) = 0;
 
-  /// `arguments` are packed, with the scratch left for the back end to fill in.
-  virtual void launch(const fusion::kernel& planned, void* code, std::byte* arguments, std::int64_t size) = 0;
+  /// `arguments` are packed, with scratch and geometry left for the back end to fill in.
+  virtual void launch(const fusion::kernel& planned, void* code, std::byte* arguments,
+                      const fusion::workload& work) = 0;
 
   virtual void wait() = 0;
 
@@ -43,8 +44,8 @@ class backend {
 
 [[noreturn]] void refuse_allocation(device where, std::size_t wanted, std::size_t free);
 
-/// Writes the low bytes of `bits` to an argument's place.
-void set_argument(std::byte* arguments, const fusion::argument& wanted, std::uint64_t bits);
+/// Writes the low bytes of `bits` to an argument's place. Does nothing for `none`.
+void set_argument(std::byte* arguments, const fusion::kernel& planned, fusion::argument_id id, std::uint64_t bits);
 
 inline std::uint64_t bits_of_address(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 

@@ -6,6 +6,7 @@
 
 #include "fusion/emit/report.hpp"
 #include "fusion/emit/source.hpp"
+#include "fusion/graph/lengths.hpp"
 #include "fusion/plan/planner.hpp"
 #include "jit/cuda/gpus.hpp"
 
@@ -34,7 +35,8 @@ struct plan_access {
 
 plan explain(const node_ptr* roots, std::size_t count, const options& how) {
   fusion::request graph;
-  graph.assign({roots, count}, how);
+  const std::vector<node_ptr> all = fusion::with_counts({roots, count});
+  graph.assign(all, how);
   return plan_access::make(graph);
 }
 

@@ -1,8 +1,5 @@
 #include "jit/ledger.hpp"
 
-#include <fmt/core.h>
-
-#include <fuselage/error.hpp>
 #include <utility>
 
 #include "jit/counters.hpp"
@@ -15,19 +12,6 @@ constexpr std::size_t mark_interval = 256;
 bool succeeded(const outcome_ptr& history) { return !history || (history->settled && history->error.cause == 0); }
 
 }  // namespace
-
-void throw_if_set(const parts::fault& error) {
-  if (error.cause == parts::fault::no_items) {
-    throw fuselage::error(
-        "min, max and reduce have no result for an empty sequence. Check size() first, or give reduce a start value.");
-  }
-  if (error.cause != 0) {
-    throw out_of_range(
-        fmt::format("a kernel met index {} in a sequence of {} items, and left it out. Keep the indices in range, then "
-                    "compute the result again.",
-                    error.index, error.cause - 1));
-  }
-}
 
 outcome_ptr ledger::enter(slot_pool::slot report) {
   if (passed_mark_ && passed_mark_()) {

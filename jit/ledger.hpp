@@ -9,8 +9,8 @@
 #include <mutex>
 #include <vector>
 
-#include "fusion/kernels/common/fault.hpp"
 #include "jit/backend.hpp"
+#include "jit/faults.hpp"
 #include "jit/slots.hpp"
 
 namespace fuselage::detail {
@@ -27,9 +27,6 @@ struct outcome {
 };
 
 namespace jit {
-
-/// Does nothing if the record holds no error.
-void throw_if_set(const parts::fault& error);
 
 /// The unsettled outcomes of one device, oldest first.
 class ledger {

@@ -97,6 +97,15 @@ void copy_to_host(const layout& element, const view& from, void* to) {
   if (from.length > 0) state.engine->copy(to, from.address(element), bytes_of(element, from.length));
 }
 
+std::int64_t late_length::get() {
+  if (known < 0) {
+    std::int64_t read = 0;
+    copy_to_host(*count->element, count->memory, &read);
+    known = read;
+  }
+  return known;
+}
+
 void copy_from_host(const layout& element, const void* from, const view& to) {
   storage& target = to.current();
   jit::device_state& state = jit::state_of(target.where);

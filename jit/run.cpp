@@ -1,6 +1,7 @@
 // From `eval` to launch: choose the device, find the program, pack each kernel's arguments.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstring>
 #include <fuselage/detail/graph.hpp>
@@ -9,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "fusion/graph/lengths.hpp"
 #include "fusion/graph/per_thread.hpp"
 #include "fusion/plan/arguments.hpp"
 #include "fusion/plan/planner.hpp"
@@ -135,7 +137,7 @@ class evaluation {
   std::uint64_t value_of(const argument& wanted) {
     if (wanted.is == argument::role::buffer) return jit::bits_of_address(address_of(wanted.number));
     if (wanted.is == argument::role::fault) return jit::bits_of_address(report_.get());
-    return wanted.is == argument::role::scratch ? 0 : fusion::value_of(wanted, graph_);
+    return fusion::value_of(wanted, graph_);
   }
 
   void launch(std::uint32_t number) {
@@ -143,12 +145,14 @@ class evaluation {
     small_vector<std::uint64_t, 32> words(planned.argument_bytes / sizeof(std::uint64_t) + 1);
     auto* arguments = reinterpret_cast<std::byte*>(words.data());
     for (const fusion::argument_id id : planned.passed) {
-      jit::set_argument(arguments, planned.arguments[id], value_of(planned.arguments[id]));
+      jit::set_argument(arguments, planned, id, value_of(planned.arguments[id]));
     }
-    const auto size =
-        static_cast<std::int64_t>(planned.size == fusion::none ? 0 : value_of(planned.arguments[planned.size]));
-    if (size > 0 || planned.has_epilogue) {
-      state_.engine->launch(planned, program_.code[number], arguments, size);
+    const auto figure = [&](fusion::argument_id id) {
+      return static_cast<std::int64_t>(id == fusion::none ? 0 : value_of(planned.arguments[id]));
+    };
+    const fusion::workload work{figure(planned.size), figure(planned.width), figure(planned.piece)};
+    if (work.size > 0 || planned.has_epilogue) {
+      state_.engine->launch(planned, program_.code[number], arguments, work);
       jit::tally(&counts::launches);
     }
     for (const argument& used : planned.arguments) {
@@ -175,9 +179,44 @@ class evaluation {
   jit::slot_pool::slot report_;
 };
 
+bool has_late_result(const node_ptr& root) { return root->shape == rank::sequence && is_late(*root); }
+
+/// A filtered result gets room for its bound. If that is huge, the survivors are counted first, at the cost of a wait.
+node_ptr with_room(const node_ptr& root, const options& how) {
+  constexpr std::int64_t huge_bytes = std::int64_t{8} << 30;
+  if (!has_late_result(root) || !root->is_masked() || root->effects || root->length <= huge_bytes / root->element->size)
+    return root;
+  const node_ptr counted = count_of(root);
+  std::int64_t count = 0;
+  evaluation({&counted, 1}, how).run_to_host(&count);
+  return fusion::pack_into(root, count);
+}
+
+void run_with_counts(std::span<const node_ptr> roots, const options& how, storage* results) {
+  std::vector<node_ptr> all;
+  for (const node_ptr& root : roots) all.push_back(with_room(root, how));
+  all = fusion::with_counts(all);
+  std::vector<storage> made(all.size());
+  evaluation(all, how).run(made.data());
+
+  auto next = made.begin();
+  auto count = next + std::count_if(roots.begin(), roots.end(),
+                                    [](const node_ptr& root) { return root->shape != rank::effect; });
+  for (const node_ptr& root : roots) {
+    if (root->shape == rank::effect) continue;
+    if (has_late_result(root)) {
+      next->late = std::make_shared<late_length>();
+      next->late->count = make_input(layout_of<std::int64_t>(),
+                                     {std::make_shared<storage>(std::move(*count++)), 0, 1, 1}, rank::scalar);
+    }
+    *results++ = std::move(*next++);
+  }
+}
+
 }  // namespace
 
 void run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
+  if (std::any_of(roots, roots + count, has_late_result)) return run_with_counts({roots, count}, how, results);
   evaluation({roots, count}, how).run(results);
 }
 

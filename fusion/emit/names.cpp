@@ -25,6 +25,16 @@ std::string role_name(const argument& given) {
       return "k";
     case argument::role::multiplier:
       return "multiplier";
+    case argument::role::width:
+      return "width";
+    case argument::role::piece:
+      return "piece_items";
+    case argument::role::runs:
+      return "runs";
+    case argument::role::team:
+      return "team";
+    case argument::role::carries:
+      return "carries";
     case argument::role::scratch:
       return "scratch";
     default:
@@ -71,7 +81,10 @@ kernel_names::kernel_names(const kernel& named) {
   std::vector<std::uint32_t> used;
   for (const stream& each : named.streams) {
     if (each.used) used.push_back(static_cast<std::uint32_t>(streams.size()));
-    streams.push_back(arguments[each.buffer] + (each.written ? "_results" : "_items"));
+    streams.push_back(arguments[each.buffer] + (each.written      ? "_results"
+                                                : each.beside < 0 ? "_previous"
+                                                : each.beside > 0 ? "_next"
+                                                                  : "_items"));
   }
   tell_apart(streams, used);
 
@@ -81,7 +94,7 @@ kernel_names::kernel_names(const kernel& named) {
       used.push_back(static_cast<std::uint32_t>(folds.size()));
       note_type(each.element);
     }
-    folds.push_back(fmt::format("{}_fold", each.name));
+    folds.push_back(fmt::format(fmt::runtime(each.scans ? "running_{}" : "{}_fold"), each.name));
   }
   tell_apart(folds, used);
 }

@@ -21,16 +21,16 @@ std::string dot_text(const std::string& text) {
 }
 
 std::string dot_node(node_id id, const node& n) {
-  std::string text = n.what == kind::label ? dot_text(n.text) : n.name;
+  std::string text = n.text.empty() ? n.name : dot_text(n.text);
   if (n.what == kind::input) {
     text = n.single ? "scalar" : fmt::format("{} items", n.length);
     text += fmt::format("\\n{}", is_bare(*n.element) ? spelling_of(n.element->fields[0].of)
                                                      : fmt::format("{} bytes each", n.element->size));
   }
   return fmt::format("n{} [label=\"{}\", shape={}];\n", id, text,
-                     n.what == kind::input   ? "cylinder"
-                     : n.what == kind::label ? "note"
-                                             : "box");
+                     n.what == kind::input ? "cylinder"
+                     : !n.text.empty()     ? "note"
+                                           : "box");
 }
 
 }  // namespace
@@ -84,7 +84,9 @@ std::string dot_of(const program& planned, const request& graph) {
       const node_id other = shown_as(graph.operands(id)[slot]);
       const bool outward = as == use::destination || as == use::written_table;
       out += fmt::format("  n{} -> n{}{};\n", outward ? id : other, outward ? other : id,
-                         as == use::table || as == use::written_table ? " [style=dashed]" : "");
+                         is_table(as)                          ? " [style=dashed]"
+                         : as == use::mask || as == use::count ? " [style=dotted]"
+                                                               : "");
     }
   }
   for (std::size_t i = 0; i < planned.buffers.size() && planned.buffers[i].from == buffer::origin::result; ++i) {

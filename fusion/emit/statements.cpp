@@ -70,6 +70,8 @@ class section_printer {
         return (s.slot == 0 ? "a" : "b") + member_of(*operands_, s.leaf);
       case op::index:
         return "i";
+      case op::piece:
+        return "piece";
       default:
         const auto label = part_.labels.find(id);
         return fmt::format("{}v{}", label == part_.labels.end() ? "" : stem_of(label->second), out_.values++);
@@ -114,6 +116,15 @@ class section_printer {
         return fmt::format("fl::check_index({}, {}, {})", name(s.a), name(s.b), name(s.c));
       case op::total:
         return out_.names.folds[s.slot] + ".total.value" + member_of(*out_.printed.folds[s.slot].element, s.leaf);
+      case op::prefix:
+        return out_.names.folds[s.slot] + ".now.value" + member_of(*out_.printed.folds[s.slot].element, s.leaf);
+      case op::has_prefix:
+        return out_.names.folds[s.slot] + ".now.any";
+      case op::unpark:
+        return fmt::format("parked{}_items[item]", s.slot);
+      case op::neighbour:
+        return s.bits != 0 ? fmt::format("{0} + ({0} + 1 < {1})", name(s.a), name(s.b))
+                           : fmt::format("{0} - ({0} > 0)", name(s.a));
       case op::has_total:
         return out_.names.folds[s.slot] + ".total.any";
       default:
@@ -140,12 +151,18 @@ class section_printer {
         return out_.line(fmt::format("{} = {};", place(s), name(s.b)));
       case op::store_stream:
         return out_.line(fmt::format("{} = {};", place(s), name(s.a)));
-      case op::require_items:
-        return out_.line(fmt::format("fl::require_items({}, {});", name(s.a), name(s.b)));
+      case op::require:
+        return out_.line(fmt::format("fl::require({}, fl::problem({}), {}, {}, {});", name(s.a), s.bits, name(s.b),
+                                     name(s.c), out_.names.arguments[s.slot]));
+      case op::park:
+        return out_.line(fmt::format("parked{}_results[item] = {};", s.slot, name(s.a)));
+      case op::restart:
+        return out_.line(out_.names.folds[s.slot] + ".restart();");
       case op::result:
         if (const std::string whole = gather(*operands_, s.a); !whole.empty())
           out_.line(fmt::format("return {};", whole));
         return;
+      case op::feed:
       case op::accumulate:
         if (const std::string whole = gather(*out_.printed.folds[s.slot].element, s.a); !whole.empty()) {
           out_.line(fmt::format("{}.add(item, {});", out_.names.folds[s.slot], whole));

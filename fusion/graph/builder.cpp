@@ -19,7 +19,8 @@ bool is_repeatable(const statement& s) {
     case op::load_stream:
     case op::total:
     case op::has_total:
-    case op::require_items:
+    case op::require:
+    case op::neighbour:
       return true;
     default:
       return is_computation(s.code) || is_atom(s.code);

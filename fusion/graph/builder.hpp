@@ -42,4 +42,19 @@ class builder {
   value_id region_ = no_value;
 };
 
+/// Enters a guard for its scope. With `no_value`, it does nothing.
+class guarded_by {
+ public:
+  guarded_by(builder& built, value_id condition) : built_(built), outer_(built.region()) {
+    if (condition != no_value) built.enter(built.add(op::guard, type::none, condition));
+  }
+  guarded_by(const guarded_by&) = delete;
+  guarded_by& operator=(const guarded_by&) = delete;
+  ~guarded_by() { built_.enter(outer_); }
+
+ private:
+  builder& built_;
+  value_id outer_;
+};
+
 }  // namespace fuselage::detail::fusion

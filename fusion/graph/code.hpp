@@ -16,13 +16,19 @@
 //                   in a kernel, of argument `slot`, and ordered with stores if `bits`
 //   store           the same place becomes `b`; `atomic_add` adds `b` and gives the old value
 //
+//   require         reports problem `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
+//
 // Kernels only:
 //   nothing         a statement that was dropped
 //   check_index     whether `a` is below the length `b`; if not, reports to the fault record `c`
 //   load_stream     `leaf` of this item of stream `slot`; `store_stream` sets it to `a`
 //   accumulate      `a` is `leaf` of this item for fold `slot`
 //   total           `leaf` of fold `slot`'s result, which exists if `has_total`
-//   require_items   reports to the fault record `b` unless `a`
+//   neighbour       the position after (`bits` 1) or before (0) `a`, kept below the length `b`
+//   piece           the number of the row, or piece of one, that starts at this item
+//   feed            `a` is `leaf` of this item for the scan that is fold `slot`; `restart` empties that scan
+//   prefix          `leaf` of what the scan holds at this point, which exists if `has_prefix`
+//   park            puts `a` in this item's place in the shared array `slot`; `unpark` reads it
 #pragma once
 
 #include <array>
@@ -51,16 +57,34 @@ struct statement {
 
 using code = std::vector<statement>;
 
+/// An element, as a value for each of its numbers.
+using leaves = std::vector<value_id>;
+
 constexpr bool is_computation(op code) { return code < op::nothing; }
 constexpr bool is_region(op code) { return code == op::guard || code == op::loop; }
 constexpr bool writes_table(op code) { return code == op::store || code == op::atomic_add; }
 
-/// Values that are the same in every region, and are printed where they are used.
-constexpr bool is_atom(op code) {
-  return code == op::constant || code == op::argument || code == op::parameter || code == op::index;
+constexpr bool reads_fold(op code) {
+  return code == op::prefix || code == op::has_prefix || code == op::total || code == op::has_total;
 }
 
-/// Turns every statement that no effect or result depends on into `nothing`.
-void drop_dead_code(code& statements);
+/// Whether a GPU needs a routine for it, of some tens of instructions.
+constexpr bool expands(op code) {
+  return (code >= op::cbrt && code <= op::lgamma) || (code >= op::pow && code <= op::ieee_remainder) ||
+         code == op::divide || code == op::remainder || code == op::loop;
+}
+
+/// Values that are the same in every region, and are printed where they are used.
+constexpr bool is_atom(op code) {
+  return code == op::constant || code == op::argument || code == op::parameter || code == op::index ||
+         code == op::piece;
+}
+
+/// Whether a statement matters even if nothing uses its value.
+bool is_observable(op code);
+
+/// Turns every statement that the `roots` do not depend on into `nothing`. Reading a scan's prefix depends on its
+/// feeds, and so does reading its total if `with_totals`.
+void keep_only(code& statements, std::vector<value_id> roots, bool with_totals);
 
 }  // namespace fuselage::detail::fusion

@@ -6,10 +6,14 @@
 #include <fuselage/error.hpp>
 #include <utility>
 
+#include "fusion/graph/lengths.hpp"
+
 namespace fuselage::detail {
 
 using fusion::edge;
 using fusion::kind;
+using fusion::new_node;
+using fusion::settle_length;
 using fusion::use;
 
 void fusion::refuse_large_graph() {
@@ -42,35 +46,13 @@ node::~node() {
 
 namespace {
 
-std::shared_ptr<node> new_node(kind what, const char* name, const layout* element, fusion::edges&& operands) {
-  auto made = std::make_shared<node>();
-  made->what = what;
-  made->name = name;
-  made->element = element;
-  made->operands = std::move(operands);
-  for (const edge& operand : made->operands) {
-    made->depth = std::max(made->depth, operand.to->depth + 1);
-    made->writes |= operand.as == use::written_table;
-    made->effects |= made->writes || operand.to->effects;
-  }
-  if (made->depth >= fusion::max_nodes) fusion::refuse_large_graph();
-  return made;
-}
-
-/// Gives a node the one length of the sequences that it takes item by item.
-void take_length(node& made) {
-  made.single = true;
-  for (const auto& [operand, as] : made.operands) {
-    if (operand->single || (as != use::item && as != use::destination)) continue;
-    if (!made.single && operand->length != made.length) {
-      throw size_mismatch(
-          fmt::format("{} is given sequences of {} and {} items. Make their lengths equal, with fl::slice for example.",
-                      made.name, made.length, operand->length));
-    }
-    made.single = false;
-    made.length = operand->length;
-  }
-  made.shape = made.element == nullptr ? rank::effect : made.single ? rank::scalar : rank::sequence;
+void inherit(node& made, const edge& operand) {
+  made.depth = std::max(made.depth, operand.to->depth + 1);
+  made.writes |= operand.as == use::written_table;
+  made.effects |= made.writes || operand.to->effects;
+  made.scanned |= operand.to->scanned && is_per_item(operand.as);
+  made.in_row |= operand.to->in_row;
+  if (made.depth >= fusion::max_nodes) fusion::refuse_large_graph();
 }
 
 node_ptr make_view(const char* name, node_ptr operand, std::int64_t first, std::int64_t step, std::int64_t length) {
@@ -91,11 +73,59 @@ node_ptr make_view(const char* name, node_ptr operand, std::int64_t first, std::
 
 }  // namespace
 
+void node::add(node_ptr operand, use as) {
+  if (as == use::mask) mask_slot = operands.size();
+  if (as == use::count) count_slot = operands.size();
+  operands.push_back({std::move(operand), as});
+  inherit(*this, operands.back());
+}
+
+std::uint32_t node::slot_of(use as) const {
+  const auto found =
+      std::find_if(operands.begin(), operands.end(), [as](const edge& operand) { return operand.as == as; });
+  return found == operands.end() ? fusion::none : found - operands.begin();
+}
+
+std::shared_ptr<node> fusion::new_node(kind what, const char* name, const layout* element, edges&& operands) {
+  auto made = std::make_shared<node>();
+  made->what = what;
+  made->name = name;
+  made->element = element;
+  made->operands = std::move(operands);
+  for (const edge& operand : made->operands) inherit(*made, operand);
+  return made;
+}
+
+std::shared_ptr<node> fusion::new_fold(kind what, const char* name, node_ptr source, node_ptr start,
+                                       const function_ptr& combine, edges&& tables) {
+  auto made = new_node(what, name, source->element, std::move(tables));
+  made->source_slot = made->operands.size();
+  made->has_start = start != nullptr;
+  made->add(std::move(source), use::item);
+  if (made->has_start) made->add(std::move(start), use::item);
+  made->body = combine;
+  made->scanned = what == kind::scan;
+  return made;
+}
+
+void fusion::set_extent(node& made, extent given) {
+  made.length = given.bound;
+  if (given.count) made.add(std::move(given.count), use::count);
+}
+
+extent fusion::extent_of(const node& sequence) { return {sequence.length, sequence.count()}; }
+
+bool fusion::uses_position(const function& body) {
+  return std::any_of(body.statements.begin(), body.statements.end(),
+                     [](const statement& s) { return s.code == op::index; });
+}
+
+bool is_late(const node& sequence) { return sequence.is_masked() || sequence.is_counted(); }
+bool is_addressable(const node& sequence) { return !sequence.is_masked() && !sequence.scanned; }
 std::int64_t length_of(const node& sequence) { return sequence.length; }
 
-std::int64_t joined_length(std::int64_t a, std::int64_t b) {
-  fusion::check_length(a + b);
-  return a + b;
+bool is_same_length(const node& a, const node& b) {
+  return !a.is_masked() && !b.is_masked() && a.count() == b.count() && a.length == b.length;
 }
 
 bool has_effects(const node& root) { return root.effects; }
@@ -104,7 +134,7 @@ node_ptr make_input(const layout* element, view memory, rank shape) {
   auto made = new_node(kind::input, "input", element, {});
   made->shape = shape;
   made->single = shape == rank::scalar;
-  made->length = memory.length;
+  fusion::set_extent(*made, {memory.length, memory.late ? memory.late->count : nullptr});
   made->memory = std::move(memory);
   return made;
 }
@@ -112,15 +142,16 @@ node_ptr make_input(const layout* element, view memory, rank shape) {
 node_ptr make_map(const char* name, const layout* element, const function_ptr& body) {
   auto made = new_node(kind::map, name, element, std::move(body->operands));
   made->body = body;
-  take_length(*made);
+  settle_length(*made);
+  if (made->is_masked() && fusion::uses_position(*body)) made->add(fusion::ranks_under(made->mask()), use::position);
   return made;
 }
 
-node_ptr make_source(const char* name, const layout* element, const function_ptr& body, std::int64_t length) {
-  fusion::check_length(length);
+node_ptr make_source(const char* name, const layout* element, const function_ptr& body, extent size) {
+  fusion::check_length(size.bound);
   auto made = new_node(kind::map, name, element, std::move(body->operands));
   made->body = body;
-  made->length = length;
+  fusion::set_extent(*made, std::move(size));
   return made;
 }
 
@@ -128,7 +159,7 @@ node_ptr make_label(node_ptr operand, std::string text) {
   const layout* element = operand->element;
   auto made = new_node(kind::label, "label", element, {{std::move(operand), use::item}});
   made->text = std::move(text);
-  take_length(*made);
+  settle_length(*made);
   return made;
 }
 
@@ -139,37 +170,50 @@ node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std
     throw out_of_range(fmt::format("the slice from {} to {} is not within {} items. Keep 0 <= first <= last <= size.",
                                    first, last, operand->length));
   }
+  if (is_late(*operand)) operand = fusion::checked_prefix(packed(std::move(operand)), last);
   return make_view("slice", std::move(operand), first, step, first == last ? 0 : (last - first - 1) / step + 1);
 }
 
 node_ptr make_reverse(node_ptr operand) {
+  if (is_late(*operand)) return fusion::reverse_counted(packed(std::move(operand)));
   const std::int64_t length = operand->length;
   return make_view("reverse", std::move(operand), length - 1, -1, length);
 }
 
-node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, const function_ptr& combine,
-                        const function_ptr& any_order) {
-  const layout* element = operand->element;
-  const bool has_start = start != nullptr;
-  fusion::edges operands = std::move(combine->operands);
-  operands.push_back({std::move(operand), use::item});
-  if (has_start) operands.push_back({std::move(start), use::item});
+node_ptr make_neighbour(node_ptr operand, std::int64_t step) {
+  auto made = new_node(kind::neighbour, step < 0 ? "previous" : "next", operand->element, {{operand, use::table}});
+  made->step = step;
+  fusion::set_extent(*made, fusion::extent_of(*operand));
+  return made;
+}
 
-  auto made = new_node(kind::reduce, name, element, std::move(operands));
+node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, const function_ptr& combine,
+                        const function_ptr& any_order, std::optional<std::uint64_t> idle) {
+  auto made =
+      fusion::new_fold(kind::reduce, name, std::move(operand), std::move(start), combine, std::move(combine->operands));
   made->shape = rank::scalar;
   made->single = true;
-  made->has_start = has_start;
-  made->body = combine;
   made->any_order = any_order;
+  made->stops = idle.has_value();
+  made->first = static_cast<std::int64_t>(idle.value_or(0));
+  return made;
+}
+
+node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr start, node_ptr heads,
+                   const function_ptr& combine) {
+  auto made =
+      fusion::new_fold(kind::scan, name, std::move(operand), std::move(start), combine, std::move(combine->operands));
+  if (heads) made->add(std::move(heads), use::heads);
+  made->form = form;
+  settle_length(*made);
   return made;
 }
 
 node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinations) {
-  fusion::edges operands;
-  operands.push_back({std::move(operand), use::item});
-  for (const node_ptr& destination : destinations) operands.push_back({destination, use::destination});
-  auto made = new_node(kind::store, "store", nullptr, std::move(operands));
-  take_length(*made);
+  if (operand->is_masked()) return fusion::store_masked(operand, destinations);
+  auto made = new_node(kind::store, "store", nullptr, {{std::move(operand), use::item}});
+  for (const node_ptr& destination : destinations) made->add(destination, use::destination);
+  settle_length(*made);
   return made;
 }
 

@@ -1,4 +1,8 @@
 // The sequence graph. Nodes never change, so threads and expressions share them freely.
+//
+// A sequence's length may be known only on the device, in two ways. One with a `mask` keeps the positions of its
+// source, and exists where the mask is true: that is how a filter fuses. One with a `count` is dense, and `length` is
+// only a bound. A `pack` turns the first kind into the second, through memory.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -15,6 +19,7 @@ namespace fuselage::detail {
 namespace fusion {
 
 constexpr std::size_t max_nodes = 1'000'000;
+constexpr std::uint32_t none = ~std::uint32_t{0};
 
 /// Leaves room to add two lengths, or to round one up to a tile.
 constexpr std::int64_t max_length = std::int64_t{1} << 61;
@@ -25,10 +30,17 @@ void check_length(std::int64_t length);
 /// How a node uses an operand.
 enum class use : std::uint8_t {
   item,           ///< at its own position, or broadcast
+  heads,          ///< likewise: a scan starts again where it is true
+  position,       ///< likewise: stands in for the position, which after a filter or in a row is not the kernel's
+  mask,           ///< likewise: the node exists where it is true
+  count,          ///< a single value: the node's length
   table,          ///< at any position
   written_table,  ///< at any position, with stores
   destination,    ///< overwritten
 };
+
+constexpr bool is_per_item(use as) { return as <= use::mask; }
+constexpr bool is_table(use as) { return as == use::table || as == use::written_table; }
 
 struct edge {
   node_ptr to;
@@ -38,12 +50,17 @@ struct edge {
 using edges = boost::container::small_vector<edge, 2>;
 
 enum class kind : std::uint8_t {
-  input,   ///< `memory`
-  map,     ///< `body` at each position
-  slice,   ///< item `first + step * i` of its table
-  label,   ///< its operand, under the name `text`
-  reduce,  ///< `body` folded over a sequence; the operands are the body's tables, the sequence and perhaps a start
-  store,   ///< its first operand, dealt out to the others
+  input,      ///< `memory`
+  map,        ///< `body` at each position
+  slice,      ///< item `first + step * i` of its table
+  neighbour,  ///< item `i + step` of its table, or item `i` at the table's ends
+  label,      ///< its first operand, under the name `text` or under a new mask
+  reduce,     ///< `body` folded over its `source`; the body's tables come before that, and a start may follow
+  scan,       ///< the same operands, folded up to each position; within each piece of a row if there is a `width`
+  pack,       ///< its `source`, each item at its `position`: in memory of its own, or dealt out to written tables
+  per_piece,  ///< the first item of each piece of a row of its `source`
+  store,      ///< its first operand, dealt out to the destinations
+  row,        ///< stands for a row, or for a segment's length, until per_row or per_segment replaces it
 };
 
 }  // namespace fusion
@@ -67,11 +84,19 @@ struct node {
 
   fusion::kind what = fusion::kind::input;
   rank shape = rank::sequence;
+  scan_form form = scan_form::inclusive;
   bool single = false;   ///< Whether it is done once, and not at each position. An effect may be either.
   bool writes = false;   ///< Whether its own functor stores.
   bool effects = false;  ///< Whether any functor below it does.
+  bool scanned = false;  ///< Whether its items come from a scan, and so can be computed only in order.
+  bool stored = false;   ///< Whether it must go to memory.
+  bool in_row = false;   ///< Whether it depends on a `row`.
   bool has_start = false;
+  bool stops = false;  ///< Whether a reduction is settled by any item whose bits are not `first`.
   std::uint32_t depth = 0;
+  std::uint32_t source_slot = fusion::none;
+  std::uint32_t mask_slot = fusion::none;
+  std::uint32_t count_slot = fusion::none;
   const char* name = "";
   const layout* element = nullptr;
   std::int64_t length = 1;
@@ -82,10 +107,42 @@ struct node {
   view memory;
   std::int64_t first = 0;
   std::int64_t step = 1;
+  std::int64_t width = 0;  ///< Of a row.
+  std::int64_t piece = 0;  ///< The most items of a row that one block takes.
   std::string text;
 
-  /// A reduction's sequence, among its operands. Its start value comes next.
-  std::size_t folded_operand() const { return operands.size() - (has_start ? 2 : 1); }
+  node_ptr mask() const { return mask_slot == fusion::none ? nullptr : operands[mask_slot].to; }
+  node_ptr count() const { return count_slot == fusion::none ? nullptr : operands[count_slot].to; }
+  bool is_masked() const { return mask_slot != fusion::none; }
+  bool is_counted() const { return count_slot != fusion::none; }
+
+  /// Whether a kernel computes it by running over its `source`, which has another length.
+  bool gathers() const {
+    return what == fusion::kind::reduce || what == fusion::kind::pack || what == fusion::kind::per_piece;
+  }
+
+  std::uint32_t slot_of(fusion::use as) const;
+
+  /// Appends an operand, and takes on what follows from it.
+  void add(node_ptr operand, fusion::use as);
 };
+
+namespace fusion {
+
+std::shared_ptr<node> new_node(kind what, const char* name, const layout* element, edges&& operands);
+
+/// Gives a node its length, with a count if there is one.
+void set_extent(node& made, extent given);
+
+/// The positions that a sequence lies over, masked out or not.
+extent extent_of(const node& sequence);
+
+bool uses_position(const function& body);
+
+/// A reduction or scan of `source`, with no length yet.
+std::shared_ptr<node> new_fold(kind what, const char* name, node_ptr source, node_ptr start,
+                               const function_ptr& combine, edges&& tables);
+
+}  // namespace fusion
 
 }  // namespace fuselage::detail

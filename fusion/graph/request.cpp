@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fuselage/error.hpp>
 #include <tuple>
 
 namespace fuselage::detail::fusion {
@@ -31,7 +32,21 @@ struct node_key {
   bool single;
   bool has_start;
   std::int8_t unit_step;
+  scan_form form;
+  bool stops;
+  bool stored;
+  bool split_rows;
+  std::uint64_t uses;
 };
+
+static_assert(std::has_unique_object_representations_v<node_key>);
+
+/// The ways in which a node uses its operands, as a set. Their order follows from that and from its kind.
+std::uint32_t uses_of(const node& n) {
+  std::uint32_t set = 0;
+  for (const edge& operand : n.operands) set |= 1U << static_cast<unsigned>(operand.as);
+  return set;
+}
 
 }  // namespace
 
@@ -46,6 +61,7 @@ void request::assign(std::span<const node_ptr> roots, const options& how) {
   for (const node_ptr& root : roots) roots_.push_back(visit(root.get()));
   compare_memory();
   compare_lengths();
+  compare_rows();
 }
 
 node_id request::find(const node* wanted) const {
@@ -86,6 +102,7 @@ node_id request::visit(const node* root) {
 void request::append(const node* source) {
   const node_id id = size();
   if (id >= max_nodes) refuse_large_graph();
+  if (source->in_row) throw error("a row is used outside its per_row or per_segment. Return what is computed from it.");
   if (id >= searched_nodes) later_ids_.emplace(source, id);
   entries_.push_back({source, static_cast<std::uint32_t>(operands_.size())});
   for (const auto& [operand, as] : source->operands) {
@@ -135,10 +152,10 @@ void request::compare_memory() {
 void request::compare_lengths() {
   sorted_.clear();
   for (const node_id root : roots_) {
-    if (!(*this)[root].single) sorted_.push_back(root);
+    if (!(*this)[root].single && !(*this)[root].is_counted()) sorted_.push_back(root);
   }
   for (node_id id = 0; id < size(); ++id) {
-    if ((*this)[id].what == kind::reduce) sorted_.push_back(operands(id)[(*this)[id].folded_operand()]);
+    if ((*this)[id].gathers() && !(*this)[domain(id)].is_counted()) sorted_.push_back(domain(id));
   }
   if (sorted_.size() < 2) return;
   const auto length = [&](node_id id) { return (*this)[id].length; };
@@ -148,6 +165,21 @@ void request::compare_lengths() {
   for (const node_id id : sorted_) {
     if (first == none || length(first) != length(id)) first = id;
     entries_[id].is.same_length = first;
+  }
+}
+
+void request::compare_rows() {
+  sorted_.clear();
+  for (node_id id = 0; id < size(); ++id) {
+    const node& n = (*this)[id];
+    if (n.width == 0) continue;
+    const auto same = std::find_if(sorted_.begin(), sorted_.end(), [&](node_id first) {
+      return (*this)[first].width == n.width && (*this)[first].piece == n.piece;
+    });
+    traits& is = entries_[id].is;
+    is.same_rows = same != sorted_.end() ? *same : sorted_.emplace_back(id);
+    is.row_run = n.width % 16 == 0 ? 16 : n.width % 4 == 0 ? 4 : 1;
+    is.piece_kilos = n.piece <= 1024 ? 1 : n.piece <= 4096 ? 4 : 8;
   }
 }
 
@@ -168,7 +200,12 @@ digest request::key(int salt) {
                          n.what,
                          n.single,
                          n.has_start,
-                         static_cast<std::int8_t>(n.step == 1 || n.step == -1 ? n.step : 0)};
+                         static_cast<std::int8_t>(n.step == 1 || n.step == -1 ? n.step : 0),
+                         n.form,
+                         n.stops,
+                         n.stored,
+                         n.piece < n.width,
+                         uses_of(n)};
     write(key_bytes_, &fixed, 1);
     write_code(key_bytes_, n.body);
     write_code(key_bytes_, n.any_order);

@@ -15,18 +15,20 @@ namespace fuselage::detail::fusion {
 
 /// A node's position in a request.
 using node_id = std::uint32_t;
-constexpr std::uint32_t none = ~std::uint32_t{0};
 
 /// The widest access that a GPU thread can make.
 constexpr std::uint32_t packet_bytes = 16;
 
 /// Lengths and addresses, reduced to what a plan depends on. Has no padding.
 struct traits {
-  node_id buffer = none;       ///< Of an input: the first input on the very same memory.
-  node_id overlap = none;      ///< Of an input: the same for all that overlap, if one of them is written.
-  node_id same_length = none;  ///< Of a root or a reduced sequence: the first of those that is as long.
-  std::uint16_t written = 0;   ///< Of an input: whether the evaluation writes to its `overlap`.
-  std::uint16_t aligned = 0;   ///< Of an input: whether it starts on a packet.
+  node_id buffer = none;         ///< Of an input: the first input on the very same memory.
+  node_id overlap = none;        ///< Of an input: the same for all that overlap, if one of them is written.
+  node_id same_rows = none;      ///< Of a node with a width: the first that is cut into the same pieces.
+  node_id same_length = none;    ///< Of a root or a reduced sequence: the first of those that is as long.
+  std::uint8_t written = 0;      ///< Of an input: whether the evaluation writes to its `overlap`.
+  std::uint8_t row_run = 0;      ///< Of a node with a width: 16, 4 or 1, whichever first divides it.
+  std::uint8_t piece_kilos = 0;  ///< Likewise: 1, 4 or 8, whichever first holds a piece in units of 1,024 items.
+  std::uint8_t aligned = 0;      ///< Of an input: whether it starts on a packet.
 };
 
 class request {
@@ -49,6 +51,13 @@ class request {
   std::span<const node_id> operands(node_id id) const {
     return {operands_.data() + entries_[id].first_operand, (*this)[id].operands.size()};
   }
+  /// The operand that is used in this way, or `none`.
+  node_id operand(node_id id, use as) const {
+    const std::uint32_t slot = (*this)[id].slot_of(as);
+    return slot == none ? none : operands(id)[slot];
+  }
+  /// The sequence over whose positions a node is computed.
+  node_id domain(node_id id) const { return (*this)[id].gathers() ? operands(id)[(*this)[id].source_slot] : id; }
   const std::vector<node_id>& roots() const { return roots_; }
   const std::vector<node_id>& inputs() const { return inputs_; }
   const options& how() const { return how_; }
@@ -69,6 +78,7 @@ class request {
   void append(const node* source);
   void compare_memory();
   void compare_lengths();
+  void compare_rows();
 
   std::vector<entry> entries_;
   std::vector<node_id> operands_;

@@ -9,10 +9,12 @@ namespace fuselage::detail {
 storage& view::current() const {
   storage* now = owner.get();
   while (now->moved_to) now = now->moved_to.get();
-  if (now->length != whole_length) {
+  if (now->late == late && now->length == whole_length) return *now;
+  const std::int64_t taken = late ? late->get() : whole_length;
+  if (now->size() != taken) {
     throw size_mismatch(fmt::format(
-        "a vector had {} items when an expression or span was taken from it, and now has {}. Take it again.",
-        whole_length, now->length));
+        "a vector had {} items when an expression or span was taken from it, and now has {}. Take it again.", taken,
+        now->size()));
   }
   return *now;
 }
@@ -47,7 +49,12 @@ void variable::replace(storage contents) {
 
 view variable::whole() const {
   if (storage_->moved_to) return {std::make_shared<storage>()};
-  return {storage_, 0, storage_->length, storage_->length};
+  return {storage_, 0, storage_->size(), storage_->size()};
+}
+
+view variable::whole_or_bound() const {
+  if (!storage_->late || storage_->late->known >= 0) return whole();
+  return {storage_, 0, storage_->length, storage_->length, storage_->late};
 }
 
 }  // namespace fuselage::detail

@@ -164,13 +164,24 @@ value_id trace_cast(type to, value_id from) {
 
 void trace_result(value_id leaf) { trace_op(op::result, type::none, leaf); }
 
+void trace_requirement(std::uint64_t problem, value_id holds, value_id a, value_id b) {
+  active().append({.code = op::require, .a = holds, .b = a, .c = b, .bits = problem});
+}
+
 void open_region(op code, value_id condition) {
   active().open_regions.push_back(trace_op(code, type::none, condition));
 }
 
 void close_region() { active().open_regions.pop_back(); }
 
-table_id trace_table(node_ptr sequence) { return active().add_operand(std::move(sequence), use::table); }
+table_id trace_table(node_ptr sequence) {
+  sequence = packed(std::move(sequence));
+  const fusion::edges& operands = active().recorded.operands;
+  for (table_id table = 0; table < operands.size(); ++table) {
+    if (operands[table].to == sequence && operands[table].as == use::table) return table;
+  }
+  return active().add_operand(std::move(sequence), use::table);
+}
 
 table_id trace_table(const layout* element, const view& memory) {
   const fusion::edges& operands = active().recorded.operands;

@@ -46,7 +46,8 @@ std::uint32_t argument_table::stream_of(stream wanted) {
   wanted.aligned =
       wanted.start == none && (memory.from != buffer::origin::input || graph_.traits_of(memory.node).aligned != 0);
   auto found = std::find_if(kernel_.streams.begin(), kernel_.streams.end(), [&](const stream& known) {
-    return known.buffer == wanted.buffer && known.start == wanted.start && known.written == wanted.written;
+    return known.buffer == wanted.buffer && known.start == wanted.start && known.beside == wanted.beside &&
+           known.written == wanted.written;
   });
   if (found == kernel_.streams.end()) found = kernel_.streams.insert(found, wanted);
   return static_cast<std::uint32_t>(found - kernel_.streams.begin());
@@ -55,7 +56,7 @@ std::uint32_t argument_table::stream_of(stream wanted) {
 void argument_table::mark_uses(const section& part, bool per_item, std::vector<bool>& used) {
   std::set<std::tuple<op, std::uint32_t, value_id>> places;
   for (const statement& s : part.statements) {
-    if (s.code == op::argument) used[s.slot] = true;
+    if (s.code == op::argument || s.code == op::require) used[s.slot] = true;
     const bool streams = s.code == op::load_stream || s.code == op::store_stream;
     if (!streams && s.code != op::load && !writes_table(s.code)) continue;
 
@@ -91,12 +92,17 @@ void argument_table::mark_exclusive() {
 void argument_table::pack() {
   std::vector<bool> used(kernel_.arguments.size());
   mark_uses(kernel_.body, true, used);
+  mark_uses(kernel_.per_piece, true, used);
   mark_uses(kernel_.epilogue, false, used);
   for (const fold& reduction : kernel_.folds) {
     if (reduction.used) mark_uses(reduction.combine, true, used);
   }
+  for (const argument_id id : {kernel_.count != none ? kernel_.count : kernel_.size, kernel_.scratch, kernel_.carries,
+                               kernel_.runs, kernel_.team, kernel_.width, kernel_.piece}) {
+    if (id != none) used[id] = true;
+  }
   for (argument_id id = 0; id < used.size(); ++id) {
-    if (used[id] || id == kernel_.size || id == kernel_.scratch) kernel_.passed.push_back(id);
+    if (used[id]) kernel_.passed.push_back(id);
   }
   std::stable_sort(kernel_.passed.begin(), kernel_.passed.end(), [&](argument_id a, argument_id b) {
     const argument& x = kernel_.arguments[a];
@@ -117,8 +123,13 @@ void argument_table::pack() {
 }
 
 std::uint64_t value_of(const argument& wanted, const request& graph) {
+  if (wanted.node == none) return 0;
   const node& source = graph[wanted.node];
   switch (wanted.is) {
+    case argument::role::width:
+      return bits_of(source.width);
+    case argument::role::piece:
+      return bits_of(source.piece);
     case argument::role::length:
       return bits_of(source.length);
     case argument::role::first:

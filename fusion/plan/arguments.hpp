@@ -34,7 +34,7 @@ class argument_table {
   std::map<std::tuple<argument::role, node_id, std::uint32_t>, argument_id> known_;
 };
 
-/// The value of an argument that is not an address.
+/// The value of an argument that is not a buffer. Those that the back end fills in are 0.
 std::uint64_t value_of(const argument& wanted, const request& graph);
 
 }  // namespace fuselage::detail::fusion

@@ -21,6 +21,9 @@ constexpr std::uint32_t max_nesting = 24;
 /// An iteration such as x = x / sum(x) would otherwise replay all its steps in each kernel.
 constexpr std::uint32_t max_passes = 4;
 
+/// Each round of scans replays those before it.
+constexpr std::uint32_t max_rounds = 4;
+
 struct cost {
   std::size_t statements = 0;
   std::size_t argument_bytes = 0;
@@ -63,9 +66,37 @@ void cut_around_reductions(const request& graph, partition& parts) {
   }
 }
 
+/// Cuts what a scan's order, a length on the device or the node's maker demands.
+void cut_around_scans(const request& graph, partition& parts) {
+  std::vector<tiling> tilings(graph.size());
+  std::vector<std::uint32_t> rounds(graph.size());
+  for (node_id id = 0; id < graph.size(); ++id) {
+    const node& n = graph[id];
+    if (n.stored) parts.mark(id, cut::stored);
+    tilings[id] = tiling_of(graph, id);
+    const std::uint32_t own = n.what == kind::scan ? 1 : 0;
+    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      const node_id operand = graph.operands(id)[slot];
+      const use as = n.operands[slot].as;
+      if (as == use::count && graph[operand].what != kind::input) parts.mark(operand, cut::length);
+      if (is_table(as) && graph[operand].scanned) parts.mark(operand, cut::scanned);
+      if (parts.is_cut(operand) || tilings[operand] == none) continue;
+      if (tilings[id] != none && tilings[id] != tilings[operand]) {
+        parts.mark(operand, cut::tiling);
+      } else if (rounds[operand] + own > max_rounds) {
+        parts.mark(operand, cut::rounds);
+      } else {
+        tilings[id] = tilings[operand];
+        rounds[id] = std::max(rounds[id], rounds[operand]);
+      }
+    }
+    rounds[id] += own;
+  }
+}
+
 /// The distinct positions at which a node reads its table operand `slot`.
 std::set<value_id> taps_of(const node& n, std::uint32_t slot) {
-  if (n.what == kind::slice) return {0};
+  if (!n.body) return {0};
   std::set<value_id> taps;
   for (const statement& s : n.body->statements) {
     if (s.code == op::load && s.slot == slot) taps.insert(s.a);
@@ -93,7 +124,7 @@ std::vector<std::size_t> cut_repeats(const request& graph, partition& parts) {
     for (std::uint32_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
       if (graph[operand].single || is_trivial(graph[operand])) continue;
-      if (graph[id].operands[slot].as == use::item) {
+      if (is_per_item(graph[id].operands[slot].as)) {
         wanted[operand].insert(at.begin(), at.end());
         continue;
       }
@@ -113,6 +144,7 @@ cost own_cost(const node& n, std::size_t copies) {
   cost own{copies, n.what == kind::slice ? 2 * sizeof(std::int64_t) : 0, 0};
   if (!n.body) return own;
   own.statements *= n.body->statements.size();
+  if (n.what == kind::scan) own.statements += 256 + n.element->size;  // Its look-back.
   for (const statement& s : n.body->statements) {
     if (s.code == op::argument) own.argument_bytes += size_of(s.of);
     if ((s.code == op::divide || s.code == op::remainder) && !is_float(s.of)) own.argument_bytes += size_of(s.of);
@@ -156,19 +188,22 @@ void cut_into_windows(const request& graph, const std::vector<std::size_t>& copi
 std::vector<node_id> find_extents(const request& graph) {
   boost::disjoint_sets_with_storage<> equal(graph.size());
   for (node_id id = 0; id < graph.size(); ++id) {
-    if (graph[id].single) continue;
+    if (graph[id].single || graph[id].is_counted()) continue;
     const traits& is = graph.traits_of(id);
-    if (is.buffer != none) equal.union_set(id, is.buffer);
+    if (is.buffer != none && !graph[is.buffer].is_counted()) equal.union_set(id, is.buffer);
     if (is.same_length != none) equal.union_set(id, is.same_length);
     for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const auto& [operand, as] = graph[id].operands[slot];
-      if (!operand->single && (as == use::item || as == use::destination))
+      if (!operand->single && !graph[id].gathers() && (is_per_item(as) || as == use::destination))
         equal.union_set(id, graph.operands(id)[slot]);
     }
   }
   std::vector<node_id> extents(graph.size());
-  for (node_id id = 0; id < graph.size(); ++id)
-    extents[id] = graph[id].single ? none : static_cast<node_id>(equal.find_set(id));
+  for (node_id id = 0; id < graph.size(); ++id) {
+    extents[id] = graph[id].single         ? none
+                  : graph[id].is_counted() ? graph.operand(id, use::count)
+                                           : static_cast<node_id>(equal.find_set(id));
+  }
   return extents;
 }
 
@@ -188,6 +223,16 @@ std::string reason_for(cut why, const char* name) {
       return fmt::format("{} is stored, or each item would compute it more than {} times", name, max_copies);
     case cut::nested:
       return fmt::format("{} is stored, as it lies under more than {} views", name, max_nesting);
+    case cut::stored:
+      return fmt::format("it reads the stored result of {}", name);
+    case cut::length:
+      return fmt::format("its length comes from {}", name);
+    case cut::scanned:
+      return fmt::format("it reads {} at other positions, and a scan gives its items only in order", name);
+    case cut::tiling:
+      return fmt::format("{} is stored, as it needs tiles of another shape: whole rows, or none", name);
+    case cut::rounds:
+      return fmt::format("{} is stored, or more than {} scans would each replay those before", name, max_rounds);
     case cut::overlap:
       return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
                          name);
@@ -196,9 +241,15 @@ std::string reason_for(cut why, const char* name) {
   }
 }
 
+tiling tiling_of(const request& graph, node_id id) {
+  const node& n = graph[id];
+  return n.width != 0 ? graph.traits_of(id).same_rows : n.what == kind::scan || n.what == kind::pack ? chained : none;
+}
+
 partition find_cuts(const request& graph) {
   partition parts{std::vector<cut>(graph.size()), std::vector<std::uint32_t>(graph.size()), find_extents(graph)};
   cut_around_reductions(graph, parts);
+  cut_around_scans(graph, parts);
   cut_into_windows(graph, cut_repeats(graph, parts), parts);
   return parts;
 }

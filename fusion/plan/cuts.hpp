@@ -9,7 +9,22 @@
 
 namespace fuselage::detail::fusion {
 
-enum class cut : std::uint8_t { fused, reduction, broadcast, effects, passes, repeated, nested, size, overlap };
+enum class cut : std::uint8_t {
+  fused,
+  reduction,
+  broadcast,
+  effects,
+  passes,
+  repeated,
+  nested,
+  size,
+  overlap,
+  stored,
+  length,
+  scanned,
+  tiling,
+  rounds
+};
 
 /// Why the users of a node that was cut run in a later kernel.
 std::string reason_for(cut why, const char* name);
@@ -18,7 +33,7 @@ struct partition {
   std::vector<cut> cuts;
   /// A stretch of the graph that is small enough for one kernel. What crosses from one to the next is cut.
   std::vector<std::uint32_t> windows;
-  /// For each sequence, one node that stands for all that are known to be as long.
+  /// For each sequence, one node that stands for all that are known to be as long. With a count, it is that.
   std::vector<node_id> extents;
 
   bool is_cut(node_id id) const { return cuts[id] != cut::fused; }
@@ -26,6 +41,13 @@ struct partition {
     if (!is_cut(id)) cuts[id] = why;
   }
 };
+
+/// How a kernel's tiles must lie: `none` for any way, `chained` for a scan, else the node that stands for its rows.
+using tiling = node_id;
+constexpr tiling chained = none - 1;
+
+/// What a node itself asks.
+tiling tiling_of(const request& graph, node_id id);
 
 partition find_cuts(const request& graph);
 

@@ -16,8 +16,8 @@ bool any_pair(const std::vector<touch>& left, const std::vector<touch>& right, c
 }
 
 reach reach_through(const node& user, const edge& operand, reach user_reach) {
-  if (operand.as == use::table || operand.as == use::written_table) return reach::anywhere;
-  if (user.what == kind::reduce) return operand.to->single ? reach::anywhere : reach::own_item;
+  if (is_table(operand.as)) return reach::anywhere;
+  if (user.gathers()) return operand.to->single ? reach::anywhere : reach::own_item;
   return operand.to->single == user.single ? user_reach : reach::anywhere;
 }
 
@@ -27,10 +27,7 @@ void footprint::include(const footprint& more) {
   needs.insert(needs.end(), more.needs.begin(), more.needs.end());
   reads.insert(reads.end(), more.reads.begin(), more.reads.end());
   writes.insert(writes.end(), more.writes.begin(), more.writes.end());
-}
-
-bool footprint::reads_from(node_id overlap) const {
-  return std::any_of(reads.begin(), reads.end(), [&](const touch& read) { return read.overlap == overlap; });
+  if (tiles == none) tiles = more.tiles;
 }
 
 bool footprint::sees_writes_of(const footprint& other) const {
@@ -46,7 +43,7 @@ bool footprint::conflicts_with(const footprint& other) const {
 
 bool is_reference(const request& graph, node_id id, std::size_t slot) {
   const node& user = graph[id];
-  if (!user.writes || user.operands[slot].as == use::item) return false;
+  if (!user.writes || !is_table(user.operands[slot].as)) return false;
   const node_id overlap = graph.traits_of(graph.operands(id)[slot]).overlap;
   for (std::size_t other = 0; other < user.operands.size(); ++other) {
     if (user.operands[other].as == use::written_table && graph.traits_of(graph.operands(id)[other]).overlap == overlap)
@@ -55,7 +52,7 @@ bool is_reference(const request& graph, node_id id, std::size_t slot) {
   return false;
 }
 
-footprint footprint_of(const request& graph, const partition& parts, node_id id) {
+footprint footprint_of(const request& graph, const partition& parts, node_id id, bool copied) {
   footprint found;
   std::vector<std::pair<node_id, reach>> pending{{id, graph[id].single ? reach::single : reach::own_item}};
   std::set<std::pair<node_id, reach>> seen;
@@ -63,13 +60,19 @@ footprint footprint_of(const request& graph, const partition& parts, node_id id)
     const auto [at, where] = pending.back();
     pending.pop_back();
     const node& n = graph[at];
-    if (at != id && parts.is_cut(at)) {
+    const bool is_stored = (at != id || copied) && parts.is_cut(at);
+    if (is_stored) {
       found.needs.push_back(at);
-      continue;
+    } else {
+      if (const traits& is = graph.traits_of(at); is.written != 0)
+        found.reads.push_back({is.buffer, is.overlap, where});
+      if (found.tiles == none) found.tiles = tiling_of(graph, at);
     }
-    if (const traits& is = graph.traits_of(at); is.written != 0) found.reads.push_back({is.buffer, is.overlap, where});
 
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      // The reader of a stored node still needs its mask and its count. What gathers a sequence does not need its own.
+      const use as = n.operands[slot].as;
+      if (is_stored ? as != use::mask && as != use::count : n.gathers() && as == use::count) continue;
       const node_id operand = graph.operands(at)[slot];
       const reach there = reach_through(n, n.operands[slot], where);
       if (n.operands[slot].as == use::destination || is_reference(graph, at, slot)) {

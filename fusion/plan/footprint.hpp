@@ -25,9 +25,12 @@ struct footprint {
   std::vector<node_id> needs;
   std::vector<touch> reads;
   std::vector<touch> writes;
+  tiling tiles = none;
 
   void include(const footprint& more);
-  bool reads_from(node_id overlap) const;
+  bool shares_tiles_with(const footprint& other) const {
+    return tiles == none || other.tiles == none || tiles == other.tiles;
+  }
   /// Whether it could read one of the other's writes, if they shared a kernel. A kernel's stores follow its loads.
   bool sees_writes_of(const footprint& other) const;
   bool conflicts_with(const footprint& other) const;
@@ -36,6 +39,7 @@ struct footprint {
 /// Whether operand `slot` is a span through which the node's functor may see its own stores, in program order.
 bool is_reference(const request& graph, node_id id, std::size_t slot);
 
-footprint footprint_of(const request& graph, const partition& parts, node_id id);
+/// With `copied`, that of reading the node from where it was stored.
+footprint footprint_of(const request& graph, const partition& parts, node_id id, bool copied = false);
 
 }  // namespace fuselage::detail::fusion

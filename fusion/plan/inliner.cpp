@@ -8,9 +8,6 @@ namespace {
 
 using role = argument::role;
 
-/// A larger element would fill a thread's registers, so its leaves are accessed one by one.
-constexpr std::uint32_t max_streamed_bytes = 64;
-
 }  // namespace
 
 value_id inliner::argument_value(argument_id id) {
@@ -36,9 +33,11 @@ leaves inliner::item(node_id id, value_id position) {
     const node_id top = pending.back();
     const std::size_t before = pending.size();
     if (recall(top, position) == nullptr) {
-      for (std::size_t slot = stored_in(top) == none ? graph_.operands(top).size() : 0; slot-- > 0;) {
+      // Only the body feeds a scan. Other sections read its total.
+      const bool has_operands = stored_in(top) == none && (graph_[top].what != kind::scan || this == kernel_.body);
+      for (std::size_t slot = has_operands ? graph_.operands(top).size() : 0; slot-- > 0;) {
         const node_id operand = graph_.operands(top)[slot];
-        if (graph_[top].operands[slot].as == use::item && recall(operand, position) == nullptr)
+        if (is_per_item(graph_[top].operands[slot].as) && recall(operand, position) == nullptr)
           pending.push_back(operand);
       }
       if (pending.size() > before) continue;
@@ -57,13 +56,69 @@ leaves inliner::compute(node_id id, value_id position) {
     return read(from, n.single ? code_.constant(type::i64, 0) : position);
   if (n.what == kind::slice) return item(graph_.operands(id)[0], slice_position(id, position));
 
+  if (n.what == kind::neighbour) {
+    const node_id table = graph_.operands(id)[0];
+    return item(table, code_.add({.code = op::neighbour,
+                                  .of = type::i64,
+                                  .a = position,
+                                  .b = table_size(table),
+                                  .bits = n.step > 0 ? 1U : 0U}));
+  }
+  if (n.what == kind::scan) return scan(id, position);
+
   std::vector<leaves> operands(n.operands.size());
   for (std::size_t slot = 0; slot < operands.size(); ++slot) {
-    if (n.operands[slot].as == use::item) operands[slot] = *recall(graph_.operands(id)[slot], position);
+    if (is_per_item(n.operands[slot].as)) operands[slot] = *recall(graph_.operands(id)[slot], position);
   }
-  if (n.what == kind::map) return paste(id, *n.body, position, operands);
-  if (n.what == kind::label) label(id, operands[0]);
+  if (n.what == kind::map) {
+    const guarded_by present(code_, n.is_masked() ? operands[n.mask_slot][0] : no_value);
+    const std::uint32_t given = n.slot_of(use::position);
+    return paste(id, *n.body, given == none ? position : operands[given][0], operands);
+  }
+  if (!n.text.empty()) label(id, operands[0]);
   return operands[0];
+}
+
+leaves inliner::scan(node_id id, value_id position) {
+  const node& n = graph_[id];
+  const scan_reads held = kernel_.folds.scan_of(id);
+  const guarded_by present(code_, flag(graph_.operand(id, use::mask)));
+  if (n.form == scan_form::exclusive) return after_start(id, position, held.before, held.has_before);
+  return after_start(id, position, n.form == scan_form::total ? add_leaves(op::total, id, held.slot) : held.after,
+                     no_value);
+}
+
+leaves inliner::add_leaves(op what, node_id id, std::uint32_t slot) {
+  leaves value;
+  for (const field& part : graph_[id].element->fields) {
+    value.push_back(
+        code_.add({.code = what, .of = part.of, .leaf = static_cast<std::uint16_t>(value.size()), .slot = slot}));
+  }
+  return value;
+}
+
+leaves inliner::after_start(node_id id, value_id position, leaves rest, value_id has_rest) {
+  const node& n = graph_[id];
+  const leaves start = n.has_start ? item(graph_.operands(id)[n.source_slot + 1], position) : leaves{};
+  if (n.has_start) {
+    const guarded_by both(code_, has_rest);
+    rest = paste(id, *n.body, no_value, {start, rest});
+  }
+  for (std::size_t i = 0; has_rest != no_value && i < rest.size(); ++i) {
+    const type of = n.element->fields[i].of;
+    rest[i] = code_.add(op::select, of, has_rest, rest[i], n.has_start ? start[i] : code_.constant(of, 0));
+  }
+  return rest;
+}
+
+void inliner::require(value_id holds, parts::problem what) {
+  const value_id zero = code_.constant(type::i64, 0);
+  code_.add({.code = op::require,
+             .a = holds,
+             .b = zero,
+             .c = zero,
+             .slot = kernel_.arguments.of(role::fault),
+             .bits = static_cast<std::uint64_t>(what)});
 }
 
 void inliner::label(node_id id, const leaves& value) {
@@ -84,9 +139,13 @@ value_id inliner::slice_position(node_id id, value_id position) {
 
 /// A stream that serves `position` for every item, or `none`.
 std::uint32_t inliner::stream_at(argument_id memory, value_id position) {
-  if (code_.region() != no_value || kernel_.arguments[memory].element->size > max_streamed_bytes) return none;
+  if (this != kernel_.body || code_.region() != no_value ||
+      kernel_.arguments[memory].element->size > max_streamed_bytes)
+    return none;
   const statement at = code_[position];
   if (at.code == op::index) return kernel_.arguments.stream_of({.buffer = memory});
+  if (at.code == op::neighbour && code_[at.a].code == op::index)
+    return kernel_.arguments.stream_of({.buffer = memory, .beside = at.bits != 0 ? 1 : -1});
   const bool shifts = (at.code == op::add || at.code == op::subtract) && code_[at.b].code == op::index &&
                       code_[at.a].code == op::argument && kernel_.arguments[code_[at.a].slot].is == role::first;
   return shifts ? kernel_.arguments.stream_of(
@@ -125,6 +184,7 @@ void inliner::write(buffer_id to, const value_id* value) {
 }
 
 value_id inliner::table_size(node_id table) {
+  if (graph_[table].is_counted()) return item(graph_.operand(table, use::count), no_value)[0];
   return argument_value(kernel_.arguments.of(role::length, type::i64, kernel_.parts.extents[table]));
 }
 
@@ -187,6 +247,9 @@ leaves inliner::paste(node_id id, const function& body, value_id position, const
       case op::store:
       case op::atomic_add:
         return access_table(id, s);
+      case op::require:
+        s.slot = kernel_.arguments.of(role::fault);
+        return code_.add(s);
       case op::divide:
       case op::remainder:
         return divide(s);
@@ -205,9 +268,15 @@ leaves inliner::paste(node_id id, const function& body, value_id position, const
   return results;
 }
 
-section inliner::finish() const {
+section inliner::finish(const std::vector<fold>& folds) const {
   section done{code_.statements(), labels_};
-  drop_dead_code(done.statements);
+  std::vector<value_id> roots;
+  for (value_id id = 0; id < done.statements.size(); ++id) {
+    const statement& s = done.statements[id];
+    if (is_observable(s.code) || ((s.code == op::feed || s.code == op::restart) && folds[s.slot].used))
+      roots.push_back(id);
+  }
+  keep_only(done.statements, std::move(roots), true);
   return done;
 }
 

@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "fusion/graph/builder.hpp"
+#include "fusion/kernels/common/fault.hpp"
 #include "fusion/plan/arguments.hpp"
+#include "fusion/plan/folds.hpp"
 #include "fusion/plan/schedule.hpp"
 
 namespace fuselage::detail::fusion {
 
-using leaves = std::vector<value_id>;
+class inliner;
 
 /// What the sections of one kernel share.
 struct kernel_context {
@@ -22,8 +24,13 @@ struct kernel_context {
   const schedule& planned;
   std::uint32_t number;
   argument_table arguments;
+  fold_table folds;
+  inliner* body = nullptr;
   std::set<node_id> fused = {};
 };
+
+/// A larger element would fill a thread's registers, so its leaves are accessed one by one.
+constexpr std::uint32_t max_streamed_bytes = 64;
 
 /// Builds one section.
 class inliner {
@@ -36,6 +43,14 @@ class inliner {
 
   /// `position` is ignored for a single value.
   leaves item(node_id id, value_id position);
+  /// The value of a sequence of bools at the kernel's own position; for `none`, `no_value`.
+  value_id flag(node_id id) { return id == none ? no_value : item(id, own_position())[0]; }
+  /// A statement for each leaf of a node's element.
+  leaves add_leaves(op what, node_id id, std::uint32_t slot);
+  /// The node's operator on its start value and `rest`, which exists if `has_rest`. `no_value` says that it always
+  /// does.
+  leaves after_start(node_id id, value_id position, leaves rest, value_id has_rest);
+  void require(value_id holds, parts::problem what);
   /// Settles what `item` gives for a single value.
   void define(node_id id, leaves value);
 
@@ -45,8 +60,11 @@ class inliner {
   /// Writes an item to the kernel's own position in a buffer.
   void write(buffer_id to, const value_id* value);
 
-  /// The code so far, less what is dead.
-  section finish() const;
+  /// The code so far, less what is dead. Scans that other sections use must be marked so.
+  section finish(const std::vector<fold>& folds = {}) const;
+
+  /// The buffer from which this kernel reads a node, or `none` if it computes it.
+  buffer_id stored_in(node_id id) const;
 
  private:
   struct known_item {
@@ -55,8 +73,8 @@ class inliner {
   };
 
   const leaves* recall(node_id id, value_id position) const;
-  buffer_id stored_in(node_id id) const;
   leaves compute(node_id id, value_id position);
+  leaves scan(node_id id, value_id position);
   leaves read(buffer_id from, value_id position);
   std::uint32_t stream_at(argument_id memory, value_id position);
   value_id slice_position(node_id id, value_id position);

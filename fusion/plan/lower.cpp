@@ -1,6 +1,7 @@
 #include "fusion/plan/lower.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "fusion/plan/inliner.hpp"
@@ -8,45 +9,70 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-leaves add_leaves(builder& code, op what, const layout& element, std::uint32_t slot) {
-  leaves value;
-  for (const field& part : element.fields) {
-    value.push_back(
-        code.add({.code = what, .of = part.of, .leaf = static_cast<std::uint16_t>(value.size()), .slot = slot}));
-  }
-  return value;
+using role = argument::role;
+
+template <class Test>
+bool has(const section& part, const Test& test) {
+  return std::any_of(part.statements.begin(), part.statements.end(), test);
 }
 
 class lowering {
  public:
-  lowering(kernel_context& context, kernel& into) : context_(context), graph_(context.graph), kernel_(into) {}
+  lowering(kernel_context& context, kernel& into) : context_(context), graph_(context.graph), kernel_(into) {
+    context.body = &body_;
+  }
 
   void run(const kernel_outline& outline, const std::vector<bool>& wanted) {
+    // The sequences go first, so that a reduction can find a scan that gives its total.
+    std::vector<sink> sinks = outline.sinks;
+    std::stable_partition(sinks.begin(), sinks.end(), [&](const sink& each) {
+      return !graph_[each.node].single || graph_[each.node].what == kind::pack;
+    });
     std::vector<std::pair<sink, leaves>> stores;
-    for (const sink& next : outline.sinks) {
-      const node& n = graph_[next.node];
+    for (const sink& next : sinks) {
       const bool is_wanted = next.to == none || wanted[next.to];
-      if (n.what == kind::reduce && next.to == context_.planned.homes[next.node])
-        epilogue_.define(next.node, reduce(next.node));
+      if (gathers(next)) {
+        context_.fused.insert(next.node);
+        if (graph_[next.node].what == kind::reduce) reduce(next.node, outline);
+        if (graph_[next.node].what == kind::pack) pack(next, is_wanted);
+        if (graph_[next.node].what == kind::per_piece && is_wanted) store_per_piece(next);
+        if (!graph_[next.node].single) continue;
+      }
+      const node& n = graph_[next.node];
       leaves value = section_for(n).item(next.node, n.single ? no_value : body_.own_position());
       if (is_wanted) stores.emplace_back(next, std::move(value));
     }
     // Stores come last, so that every load sees the memory as it was.
     for (const auto& [done, value] : stores) store(done, value);
+
     kernel_.epilogue = epilogue_.finish();
-    feed_folds();
-    kernel_.body = body_.finish();
+    kernel_.per_piece = per_piece_.finish();
+    note_folds(kernel_.epilogue);
+    note_folds(kernel_.per_piece);
+    context_.folds.accumulate();
+    kernel_.body = body_.finish(kernel_.folds);
+    note_folds(kernel_.body);
   }
 
  private:
   inliner& section_for(const node& n) { return n.single ? epilogue_ : body_; }
+  bool gathers(const sink& next) const {
+    return graph_[next.node].gathers() && next.to == context_.planned.homes[next.node];
+  }
+
+  void note_folds(const section& part) {
+    for (const statement& s : part.statements) {
+      if (reads_fold(s.code)) kernel_.folds[s.slot].used = true;
+    }
+  }
 
   void store(const sink& done, const leaves& value) {
     const node& n = graph_[done.node];
     if (done.to != none) write(done.node, done.to, value.data());
-    if (n.what != kind::store) return;
     const value_id* next = value.data();
-    for (const node_id destination : graph_.operands(done.node).subspan(1)) {
+    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      if (n.operands[slot].as != use::destination) continue;
+      const node_id destination = graph_.operands(done.node)[slot];
       context_.fused.insert(destination);
       write(graph_.operands(done.node)[0], context_.planned.input_buffers[destination], next);
       next += graph_[destination].element->fields.size();
@@ -55,66 +81,71 @@ class lowering {
 
   void write(node_id source, buffer_id to, const value_id* value) {
     section_for(graph_[source]).write(to, value);
-    if (graph_[source].what == kind::label)
-      context_.arguments[context_.arguments.of_buffer(to)].label = graph_[source].text;
+    if (!graph_[source].text.empty()) context_.arguments[context_.arguments.of_buffer(to)].label = graph_[source].text;
   }
 
-  /// An operator as a section, and whether value numbering shows that it commutes.
-  std::pair<section, bool> lower_operator(node_id id, const function& combine) {
-    inliner code(context_);
-    const leaves left = add_leaves(code.code(), op::parameter, *graph_[id].element, 0);
-    const leaves right = add_leaves(code.code(), op::parameter, *graph_[id].element, 1);
-    const leaves result = code.paste(id, combine, no_value, {left, right});
-    for (const value_id leaf : result) code.code().add(op::result, type::none, leaf);
-    section lowered = code.finish();
-    return {std::move(lowered), result == code.paste(id, combine, no_value, {right, left})};
+  /// Defines a reduction in the epilogue. The start value comes in only there, so the operator needs no identity.
+  void reduce(node_id id, const kernel_outline& outline) {
+    // The last tile has the scans' totals, and the last block to finish has the reductions'. Only one runs the
+    // epilogue.
+    const auto has_scan = [&](const sink& each) {
+      return !gathers(each) || graph_[each.node].what != kind::reduce || context_.folds.scan_like(each.node) != none;
+    };
+    if (!from_scans_)
+      from_scans_ = outline.tiles == chained && std::all_of(outline.sinks.begin(), outline.sinks.end(), has_scan);
+    const std::uint32_t slot = *from_scans_ ? context_.folds.scan_like(id) : context_.folds.reduction_of(id);
+
+    const value_id any = epilogue_.code().add({.code = op::has_total, .of = type::boolean, .slot = slot});
+    const leaves total = epilogue_.add_leaves(op::total, id, slot);
+    if (!graph_[id].has_start) epilogue_.require(any, parts::problem::no_items);
+    epilogue_.define(id, graph_[id].has_start ? epilogue_.after_start(id, no_value, total, any) : total);
   }
 
-  /// The kernel's fold for a reduction. Equal reductions of equal items share one.
-  std::uint32_t fold_for(node_id id) {
-    const node& n = graph_[id];
-    auto [combine, commutes] = lower_operator(id, *n.body);
-    leaves items = body_.item(graph_.operands(id)[n.folded_operand()], body_.own_position());
-    for (std::uint32_t known = 0; known < fold_items_.size(); ++known) {
-      if (fold_items_[known] == items && kernel_.folds[known].combine.statements == combine.statements) return known;
+  void pack(const sink& next, bool is_wanted) {
+    const node& n = graph_[next.node];
+    if (n.single) epilogue_.define(next.node, {epilogue_.code().constant(type::boolean, 1)});
+    if (!n.single && !is_wanted) return;
+
+    const node_id ranks = graph_.operand(next.node, use::position);
+    const leaves value = body_.item(graph_.domain(next.node), body_.own_position());
+    const value_id rank = body_.item(ranks, body_.own_position())[0];
+    compaction made{body_.stored_in(ranks) == none ? context_.folds.scan_of(ranks).slot : none,
+                    body_.flag(graph_.operand(graph_.domain(next.node), use::mask))};
+
+    builder& code = body_.code();
+    const guarded_by survives(code, made.mask);
+    const value_id* leaf = value.data();
+    const auto store_to = [&](buffer_id to, argument_id room) {
+      const guarded_by fits(
+          code, room == none ? no_value : code.add(op::less, type::boolean, rank, body_.argument_value(room)));
+      const argument_id memory = context_.arguments.of_buffer(to);
+      for (std::size_t k = 0; k < context_.arguments[memory].element->fields.size(); ++k) {
+        made.stores.push_back(code.add({.code = op::store,
+                                        .leaf = static_cast<std::uint16_t>(k),
+                                        .a = rank,
+                                        .b = *leaf++,
+                                        .slot = memory,
+                                        .bits = 1}));
+        made.rooms.push_back(room);
+      }
+    };
+    if (!n.single) store_to(next.to, none);
+    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      if (n.operands[slot].as != use::written_table) continue;
+      const node_id destination = graph_.operands(next.node)[slot];
+      context_.fused.insert(destination);
+      store_to(context_.planned.input_buffers[destination],
+               context_.arguments.of(role::length, type::i64, destination));
     }
-    section merge = n.any_order ? lower_operator(id, *n.any_order).first : commutes ? combine : section{};
-    kernel_.folds.push_back({n.name, n.element, std::move(combine), std::move(merge)});
-    fold_items_.push_back(std::move(items));
-    return static_cast<std::uint32_t>(fold_items_.size() - 1);
+    if (made.ranks != none) kernel_.compactions.push_back(std::move(made));
   }
 
-  /// A reduction's value in the epilogue. The start value comes in only here, so the operator needs no identity.
-  leaves reduce(node_id id) {
-    const node& n = graph_[id];
-    context_.fused.insert(id);
-    const std::uint32_t number = fold_for(id);
-    builder& code = epilogue_.code();
-    const value_id any = code.add({.code = op::has_total, .of = type::boolean, .slot = number});
-    leaves total = add_leaves(code, op::total, *n.element, number);
-    if (!n.has_start) {
-      code.add(op::require_items, type::none, any,
-               epilogue_.argument_value(context_.arguments.of(argument::role::fault)));
-      return total;
-    }
-    const leaves start = epilogue_.item(graph_.operands(id).back(), no_value);
-    code.enter(code.add(op::guard, type::none, any));
-    total = epilogue_.paste(id, *n.body, no_value, {start, total});
-    code.enter(no_value);
-    for (std::size_t i = 0; i < total.size(); ++i)
-      total[i] = code.add(op::select, n.element->fields[i].of, any, total[i], start[i]);
-    return total;
-  }
-
-  void feed_folds() {
-    for (const statement& s : kernel_.epilogue.statements) {
-      if (s.code == op::total || s.code == op::has_total) kernel_.folds[s.slot].used = true;
-    }
-    for (std::uint32_t number = 0; number < fold_items_.size(); ++number) {
-      if (!kernel_.folds[number].used) continue;
-      std::uint16_t leaf = 0;
-      for (const value_id item : fold_items_[number])
-        body_.code().add({.code = op::accumulate, .leaf = leaf++, .a = item, .slot = number});
+  void store_per_piece(const sink& next) {
+    builder& code = per_piece_.code();
+    const argument_id memory = context_.arguments.of_buffer(next.to);
+    std::uint16_t leaf = 0;
+    for (const value_id value : per_piece_.item(graph_.domain(next.node), per_piece_.own_position())) {
+      code.add({.code = op::store, .leaf = leaf++, .a = code.add(op::piece, type::i64), .b = value, .slot = memory});
     }
   }
 
@@ -122,8 +153,9 @@ class lowering {
   const request& graph_;
   kernel& kernel_;
   inliner body_{context_};
+  inliner per_piece_{context_};
   inliner epilogue_{context_};
-  std::vector<leaves> fold_items_;
+  std::optional<bool> from_scans_;
 };
 
 void list_stages(const kernel_context& context, kernel& made) {
@@ -134,9 +166,8 @@ void list_stages(const kernel_context& context, kernel& made) {
     if (context.parts.is_cut(id) && context.planned.kernel_of[id] != context.number) continue;
     made.nodes.push_back(id);
     if (n.what == kind::input) continue;
-    made.fused.emplace_back(n.what == kind::label ? n.text : n.name);
-    if (n.what != kind::label && std::find(named.begin(), named.end(), n.name) == named.end())
-      named.emplace_back(n.name);
+    made.fused.emplace_back(n.text.empty() ? n.name : n.text);
+    if (n.text.empty() && std::find(named.begin(), named.end(), n.name) == named.end()) named.emplace_back(n.name);
   }
   if (made.fused.empty()) made.fused = {"copy"};
   if (named.empty()) named = {"copy"};
@@ -146,22 +177,62 @@ void list_stages(const kernel_context& context, kernel& made) {
 }
 
 bool stores_anywhere(const section& part) {
-  return std::any_of(part.statements.begin(), part.statements.end(),
-                     [](const statement& s) { return writes_table(s.code) && s.bits != 0; });
+  return has(part, [](const statement& s) { return writes_table(s.code) && s.bits != 0; });
+}
+
+/// A kernel may stop early if a search is all that it does, and nothing in it can fail.
+std::uint32_t find_stopper(const kernel& made) {
+  std::set<std::uint32_t> folds;
+  for (const statement& s : made.body.statements) {
+    if (s.code == op::accumulate) folds.insert(s.slot);
+    if (s.code == op::check_index || s.code == op::feed || (is_observable(s.code) && s.code != op::accumulate))
+      return none;
+  }
+  return folds.size() == 1 && made.folds[*folds.begin()].idle ? *folds.begin() : none;
 }
 
 void note_properties(kernel& made) {
-  const auto body_has = [&](auto test) {
-    return std::any_of(made.body.statements.begin(), made.body.statements.end(), test);
-  };
   made.has_epilogue = !made.epilogue.empty();
-  made.uneven = body_has([](const statement& s) { return s.code == op::loop; });
+  made.uneven = has(made.body, [](const statement& s) { return s.code == op::loop; });
   made.independent = !stores_anywhere(made.body);
-  for (const fold& reduction : made.folds) {
-    if (!reduction.used) continue;
-    made.in_order |= reduction.in_order();
-    made.independent &= !stores_anywhere(reduction.combine);
-    made.partial_bytes += (reduction.element->size + 8) / 8 * 8;  // the value and a flag, in 8-byte words
+  made.stopper = find_stopper(made);
+  for (const fold& folded : made.folds) {
+    if (!folded.used) continue;
+    made.independent &= !stores_anywhere(folded.combine);
+    if (folded.scans) {
+      made.carry_words += (folded.element->size + 3) / 4;
+    } else {
+      made.in_order |= folded.in_order();
+      made.partial_bytes += (folded.element->size + 8) / 8 * 8;  // the value and a flag, in 8-byte words
+    }
+  }
+}
+
+/// The arguments that the skeleton takes.
+void choose_skeleton(kernel_context& context, const kernel_outline& outline, kernel& made) {
+  if (made.body.empty() && made.per_piece.empty()) return;
+  argument_table& arguments = context.arguments;
+  const node_id count = context.graph.operand(outline.domain, use::count);
+  made.size =
+      arguments.of(role::length, type::i64, count == none ? context.parts.extents[outline.domain] : outline.domain);
+  if (count != none) {
+    made.count = arguments.of_buffer(context.body->stored_in(count));
+    arguments[made.count].read = true;
+    arguments[made.count].label = "count";
+  }
+  if (made.partial_bytes > 0) made.scratch = arguments.of(role::scratch);
+  if (made.carry_words == 0 && made.per_piece.empty()) return;
+
+  made.runs = arguments.of(role::runs, type::i32);
+  if (outline.tiles == chained) {
+    made.form = skeleton::chain;
+    made.carries = arguments.of(role::carries);
+  } else {
+    made.form = skeleton::rows;
+    made.rows = context.graph.traits_of(outline.tiles);
+    made.width = arguments.of(role::width, type::i64, outline.tiles);
+    made.piece = arguments.of(role::piece, type::i32, outline.tiles);
+    made.team = arguments.of(role::team, type::i32);
   }
 }
 
@@ -173,12 +244,12 @@ kernel lower(const request& graph, const partition& parts, const schedule& plann
   kernel made;
   made.cut_reason = outline.cut_reason;
   made.fast_math = graph.how().fast_math;
-  kernel_context context{graph, parts, planned, number, {graph, planned, made}};
-  lowering(context, made).run(outline, wanted);
+  kernel_context context{graph, parts, planned, number, {graph, planned, made}, {context, made}};
+  lowering sections(context, made);
+  sections.run(outline, wanted);
   list_stages(context, made);
   note_properties(made);
-  if (!made.body.empty()) made.size = context.arguments.of(argument::role::length, type::i64, outline.extent);
-  if (made.partial_bytes > 0) made.scratch = context.arguments.of(argument::role::scratch);
+  choose_skeleton(context, outline, made);
   context.arguments.pack();
   return made;
 }

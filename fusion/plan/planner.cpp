@@ -49,7 +49,7 @@ program make_program(const request& graph) {
   const auto effects = order_effects(graph, parts);
   const schedule planned = make_schedule(graph, parts, effects);
   program made{planned.buffers, lower_all(graph, parts, planned)};
-  for (kernel& each : made.kernels) each.shape = choose_shape(each);
+  for (kernel& each : made.kernels) choose_shape(each);
   note_uses(made);
   return made;
 }

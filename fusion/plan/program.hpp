@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,11 @@ struct argument {
     step,        ///< of the slice `node`
     number,      ///< the functor of `node` has it as its `number`
     multiplier,  ///< for dividing by that number
+    width,       ///< of the rows of `node`
+    piece,       ///< likewise
+    runs,        ///< of the launch's geometry
+    team,        ///< likewise
+    carries,     ///< where tiles leave their scans' totals
     scratch,     ///< where blocks leave their partial results
     fault,       ///< where errors are reported
   };
@@ -60,10 +66,12 @@ struct argument {
 struct stream {
   argument_id buffer;
   argument_id start = none;  ///< The position of the kernel's item 0, if not 0.
+  int beside = 0;            ///< 1 or -1 for each item's neighbour.
   bool reversed = false;
   bool aligned = false;
   bool written = false;
   bool used = false;
+  bool prefetched = false;
 };
 
 /// Statements, and the names that the user gave to some.
@@ -74,22 +82,68 @@ struct section {
   bool empty() const;
 };
 
+/// A reduction or a scan.
 struct fold {
   const char* name;
   const layout* element;
   section combine;
   section merge;  ///< If not empty, takes its operands in either order. It may be `combine` itself.
+  bool scans = false;
+  bool restarts = false;
+  std::optional<std::uint64_t> idle = {};  ///< If set, any other item settles the reduction.
   bool used = false;
 
   bool in_order() const { return merge.empty(); }
 };
 
 /// How a GPU block covers a tile: each thread takes `runs` runs of `run` neighbouring items.
+/// With phases, `runs` are only those that it loads at once.
 struct tile_shape {
   std::uint32_t threads = 0;
   std::uint32_t run = 1;
   std::uint32_t runs = 1;
   std::uint32_t blocks_per_processor = 0;  ///< Caps the grid. 0 gives each tile its own block.
+  std::uint32_t prefetch_items = 0;
+};
+
+/// Stores of a mask's survivors, side by side.
+struct compaction {
+  std::uint32_t ranks;  ///< The scan that counts them.
+  value_id mask;
+  std::vector<value_id> stores = {};
+  std::vector<argument_id> rooms = {};  ///< For each store: its buffer's length, or `none` if all are sure to fit.
+};
+
+/// One pass over a tile's items.
+struct phase {
+  section body;
+  bool in_order;                            ///< Whether each thread takes one stretch of them.
+  std::vector<std::uint32_t> carried = {};  ///< The scans that cross threads and tiles after it.
+};
+
+/// A compaction from parked values. In its body, the position is the survivor's rank.
+struct drain {
+  std::uint32_t ranks;
+  std::uint32_t flags;  ///< The array that holds the mask.
+  section body;
+};
+
+struct phasing {
+  struct array {
+    type of;
+    std::uint32_t offset;  ///< Among an item's parked bytes.
+  };
+
+  std::vector<array> arrays;
+  std::uint32_t parked_bytes = 0;  ///< For each item.
+  std::vector<phase> phases;
+  std::vector<drain> drains;
+};
+
+enum class skeleton : std::uint8_t {
+  tiles,  ///< One pass, with no order among tiles.
+  chain,  ///< Phases, with a look-back after each round of scans.
+  rows,   ///< Phases, over tiles of whole rows.
 };
 
 struct kernel {
@@ -102,19 +156,37 @@ struct kernel {
   std::vector<argument> arguments;  ///< All that were considered.
   std::vector<argument_id> passed;  ///< Those that are used, in their packed order.
   std::uint32_t argument_bytes = 0;
-  argument_id size = none;  ///< The number of items; `none` if there is only an epilogue.
+  argument_id size = none;   ///< The number of items; `none` if there is only an epilogue.
+  argument_id count = none;  ///< If set, the buffer that holds that number, and `size` is a bound.
   argument_id scratch = none;
+  argument_id carries = none;
+  argument_id runs = none;
+  argument_id team = none;
+  argument_id width = none;
+  argument_id piece = none;
+  std::uint32_t carry_words = 0;    ///< The four-byte words of all its scans' elements.
   std::uint32_t partial_bytes = 0;  ///< Scratch for each block.
 
   std::vector<stream> streams;
   std::vector<fold> folds;
-  section body;      ///< Runs for each item.
-  section epilogue;  ///< Runs once, after the folds.
+  section body;       ///< Runs for each item.
+  section per_piece;  ///< Runs for each row, or piece of one, after the phases.
+  section epilogue;   ///< Runs once, after the folds.
   bool has_epilogue = false;
-  bool in_order = false;     ///< Whether some fold must see its items in order.
-  bool independent = false;  ///< Whether items may share a vector instruction: no stores at computed positions.
-  bool uneven = false;       ///< Whether some items may take much longer than others.
+  bool in_order = false;         ///< Whether some fold must see its items in order.
+  bool independent = false;      ///< Whether items may share a vector instruction: no stores at computed positions.
+  bool uneven = false;           ///< Whether some items may take much longer than others.
+  std::uint32_t stopper = none;  ///< A reduction that ends the kernel once it is settled.
   tile_shape shape;
+
+  skeleton form = skeleton::tiles;
+  traits rows;  ///< Of a node that has the rows' width.
+  std::vector<compaction> compactions;
+  phasing direct;
+  phasing parked;
+
+  bool parks() const { return !parked.phases.empty(); }
+  const phasing& on_gpu() const { return parks() ? parked : direct; }
 };
 
 struct program {
@@ -123,7 +195,10 @@ struct program {
   bool may_fault = false;
 };
 
-/// The scratch begins with a count of finished blocks, which is zero between launches.
+/// A tile of rows parks no more than this, which fits the shared memory of sm_75.
+constexpr std::uint32_t max_row_bytes = 56 * 1024;
+
+/// The scratch begins with a count of finished blocks and a place to call a halt. Both are zero between launches.
 constexpr std::uint32_t scratch_header_bytes = 16;
 
 }  // namespace fuselage::detail::fusion

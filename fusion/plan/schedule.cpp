@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "fusion/plan/footprint.hpp"
@@ -19,6 +20,7 @@ constexpr std::size_t kernels_considered = 16;
 /// Sinks that go into one kernel together; or all that a kernel holds so far.
 struct job {
   std::vector<sink> sinks;
+  node_id domain = none;
   node_id extent = none;
   std::uint32_t window = 0;
   std::size_t accumulator_bytes = 0;
@@ -31,6 +33,7 @@ const char* refusal(const job& kernel, const job& next) {
     return "it runs over another length";
   if (kernel.touches.conflicts_with(next.touches))
     return "it writes memory that an earlier kernel uses at other positions";
+  if (!kernel.touches.shares_tiles_with(next.touches)) return "it needs tiles of another shape";
   if (kernel.window != next.window) return "one kernel would have too many operations or arguments";
   if (kernel.sinks.size() + next.sinks.size() > max_sinks) return "one kernel would have too many outputs";
   if (kernel.accumulator_bytes > 0 && next.accumulator_bytes > 0 &&
@@ -61,7 +64,8 @@ class scheduler {
     }
     for (std::size_t i = 0; i < open_.size(); ++i) {
       made_.kernels[i].sinks = std::move(open_[i].sinks);
-      made_.kernels[i].extent = open_[i].extent;
+      made_.kernels[i].domain = open_[i].domain;
+      made_.kernels[i].tiles = open_[i].touches.tiles;
     }
     return std::move(made_);
   }
@@ -95,22 +99,17 @@ class scheduler {
 
   job job_for(sink wanted) const {
     const node_id id = wanted.node;
-    job made{{wanted}, parts_.extents[id], parts_.windows[id]};
-    if (parts_.is_cut(id) && wanted.to != made_.homes[id]) {
-      made.touches.needs = {id};
-      return made;
-    }
-    made.touches = footprint_of(graph_, parts_, id);
-    if (graph_[id].what == kind::reduce) {
-      made.extent = parts_.extents[graph_.operands(id)[graph_[id].folded_operand()]];
-      made.accumulator_bytes = graph_[id].element->size;
-    }
+    const bool copied = parts_.is_cut(id) && wanted.to != made_.homes[id];
+    job made{{wanted}, copied ? id : graph_.domain(id), none, parts_.windows[id]};
+    made.extent = parts_.extents[made.domain];
+    made.touches = footprint_of(graph_, parts_, id, copied);
+    if (!copied && graph_[id].what == kind::reduce) made.accumulator_bytes = graph_[id].element->size;
     return made;
   }
 
   static void absorb(job& into, const job& more) {
     into.sinks.insert(into.sinks.end(), more.sinks.begin(), more.sinks.end());
-    if (into.extent == none) into.extent = more.extent;
+    if (into.extent == none) std::tie(into.domain, into.extent) = std::pair(more.domain, more.extent);
     into.accumulator_bytes += more.accumulator_bytes;
     into.touches.include(more.touches);
   }

@@ -17,7 +17,8 @@ struct sink {
 
 struct kernel_outline {
   std::vector<sink> sinks;
-  node_id extent = none;  ///< `none` if it computes single values only.
+  node_id domain = none;  ///< A sequence that it runs over, unless it computes single values only.
+  tiling tiles = none;
   std::string cut_reason;
 };
 

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <utility>
+
+#include "fusion/graph/types.hpp"
+#include "fusion/plan/phases.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -19,19 +23,12 @@ std::uint32_t weight_of(const section& part) {
   std::uint32_t weight = 0;
   for (const statement& s : part.statements) {
     if (s.code == op::nothing || is_atom(s.code)) continue;
-    const bool expands = (s.code >= op::cbrt && s.code <= op::lgamma) ||
-                         (s.code >= op::pow && s.code <= op::ieee_remainder) || s.code == op::divide ||
-                         s.code == op::remainder || s.code == op::loop;
-    weight += expands ? 24 : 1;
+    weight += expands(s.code) ? 24 : 1;
   }
   return weight;
 }
 
-}  // namespace
-
-tile_shape choose_shape(const kernel& lowered) {
-  if (lowered.size == none) return {.threads = 1};
-
+tile_shape shape_for_tiles(const kernel& lowered) {
   std::uint32_t widest = 0;
   std::uint32_t bytes_read = 0;
   bool stores_off_packets = false;
@@ -63,7 +60,60 @@ tile_shape choose_shape(const kernel& lowered) {
   }
   // An ordered fold crosses the warp once a run, so it wants one long run.
   if (lowered.in_order) shape.run *= std::exchange(shape.runs, 1);
+  // Most blocks of a grid for the bound might find nothing to do.
+  if (lowered.count != none && shape.blocks_per_processor == 0) shape.blocks_per_processor = 64;
   return shape;
+}
+
+std::uint32_t tune(const char* name, std::uint32_t usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : usual;
+}  // TUNE
+
+/// The least tile, a run for each thread, must leave room for several blocks on any GPU.
+constexpr std::uint32_t max_run_bytes = 72;
+
+tile_shape shape_for_phases(kernel& lowered) {
+  tile_shape shape{.threads = tune("T_THREADS", block_threads)};
+  if (!lowered.parks()) return shape;
+
+  std::uint32_t widest = 1;
+  std::uint32_t bytes_read = 0;
+  for (const phasing::array& each : lowered.parked.arrays) widest = std::max(widest, size_of(each.of));
+  for (stream& each : lowered.streams) {
+    if (!each.used) continue;
+    const std::uint32_t bytes = lowered.arguments[each.buffer].element->size;
+    widest = std::max(widest, bytes);
+    each.prefetched = !each.written && !each.reversed && each.beside == 0;
+    bytes_read += each.prefetched ? bytes : 0;
+  }
+  std::uint32_t weight = weight_of(lowered.body);
+  for (const fold& folded : lowered.folds) weight += folded.used ? weight_of(folded.combine) : 0;
+
+  shape.run = std::bit_floor(std::max(packet_bytes / widest, 1U));
+  if (lowered.form == skeleton::rows) shape.run = std::min<std::uint32_t>(shape.run, lowered.rows.row_run);
+  while (shape.run > 1 &&
+         (shape.run * lowered.parked.parked_bytes > max_run_bytes || shape.run * weight > max_unrolled_weight))
+    shape.run /= 2;
+  shape.runs =
+      std::bit_floor(std::clamp(tune("T_FLIGHT", 128) / std::max(bytes_read * shape.run, 1U), 1U, tune("T_BATCH", 4)));
+  while (shape.runs > 1 && shape.run * shape.runs * weight_of(lowered.parked.phases[0].body) > max_unrolled_weight)
+    shape.runs /= 2;
+  shape.prefetch_items = (tune("T_AHEAD", 4096) << 10) / std::max(bytes_read, 1U);
+  return shape;
+}
+
+}  // namespace
+
+void choose_shape(kernel& lowered) {
+  if (lowered.form == skeleton::tiles) {
+    lowered.shape = lowered.size == none ? tile_shape{.threads = 1} : shape_for_tiles(lowered);
+    return;
+  }
+  const bool has_rows = lowered.form == skeleton::rows;
+  lowered.direct = direct_phases(lowered);
+  lowered.parked = parked_phases(lowered, has_rows ? max_row_bytes / (lowered.rows.piece_kilos * 1024) : max_run_bytes);
+  lowered.shape = shape_for_phases(lowered);
 }
 
 }  // namespace fuselage::detail::fusion

@@ -6,6 +6,7 @@
 namespace fuselage::detail::fusion {
 
 /// A reducing kernel's shape ignores alignment, so that its order of operations never depends on an address.
-tile_shape choose_shape(const kernel& lowered);
+/// Sets the shape, and the phases if there are any.
+void choose_shape(kernel& lowered);
 
 }  // namespace fuselage::detail::fusion

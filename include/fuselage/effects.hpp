@@ -62,6 +62,17 @@ requires(sizeof...(Out) > 0) auto store(Out&&... out) {
   }};
 }
 
+/// Writes a sequence to the front of its outputs, and gives the count. Reading that throws if they are too short.
+template <class... Out>
+requires(sizeof...(Out) > 0) auto store_prefix(Out&&... out) {
+  using namespace detail;
+  check_outputs<Out...>();
+  return sequence_stage([... to = access::node(span(out))](const auto& x) {
+    return access::wrap<scalar_expr<std::int64_t>>(
+        make_store_prefix(node_as<zipped_t<value_t<std::remove_cvref_t<Out>>...>>(x), {to...}));
+  });
+}
+
 /// Writes item i to `out[indices[i]]`. Where an index repeats, any of its items may win, member by member.
 template <class Indices, class Out>
 auto scatter(const Indices& indices, Out&& out) {

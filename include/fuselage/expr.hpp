@@ -36,7 +36,12 @@ class expr : public detail::handle {
   template <detail::sequence X>
   requires std::is_same_v<detail::value_t<X>, T> expr(const X& x) : handle(detail::access::node(x)) {}
 
-  std::int64_t size() const { return detail::length_of(*node()); }
+  /// After a filter, this evaluates the count and waits.
+  std::int64_t size() const {
+    std::int64_t count = detail::length_of(*node());
+    if (detail::is_late(*node())) detail::run_to_host(detail::count_of(node()), &count);
+    return count;
+  }
 
   /// Evaluates, waits and copies.
   std::vector<T> to_host() const { return detail::to_host<T>(detail::variable(detail::evaluate(node())).whole()); }

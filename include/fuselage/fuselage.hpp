@@ -8,12 +8,16 @@
 #include <fuselage/error.hpp>
 #include <fuselage/eval.hpp>
 #include <fuselage/expr.hpp>
+#include <fuselage/filters.hpp>
 #include <fuselage/functors.hpp>
+#include <fuselage/keys.hpp>
 #include <fuselage/math.hpp>
 #include <fuselage/operators.hpp>
 #include <fuselage/plan.hpp>
 #include <fuselage/reductions.hpp>
+#include <fuselage/rows.hpp>
 #include <fuselage/scalar.hpp>
+#include <fuselage/scans.hpp>
 #include <fuselage/sources.hpp>
 #include <fuselage/span.hpp>
 #include <fuselage/stages.hpp>

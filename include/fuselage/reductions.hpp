@@ -8,6 +8,8 @@
 #include <fuselage/math.hpp>
 #include <fuselage/operators.hpp>
 #include <fuselage/stages.hpp>
+#include <limits>
+#include <optional>
 #include <utility>
 
 namespace fuselage {
@@ -44,13 +46,30 @@ function_ptr trace_operator(const Op& combine) {
   return finish_with(recording, to_traced<T>(detail::call(combine, a, b)));
 }
 
+/// A start value as a stage holds it: a scalar by reference, like any operand.
+template <class Start>
+auto kept_start(const Start& start) {
+  if constexpr (single<Start>) {
+    return scalar_expr<value_t<Start>>(start);
+  } else {
+    return start;
+  }
+}
+
+template <class T, class Start>
+node_ptr start_node(const Start& start) {
+  if constexpr (std::is_same_v<Start, no_start>) {
+    return nullptr;
+  } else {
+    return node_as<T>(start);
+  }
+}
+
 template <class X, class Start, class Op>
-auto fold(const char* name, const X& x, const Start& start, const Op& combine) {
+auto fold(const char* name, const X& x, const Start& start, const Op& combine, std::optional<std::uint64_t> idle = {}) {
   using T = decltype(accumulator<Op, value_t<X>, Start>());
-  node_ptr first;
-  if constexpr (!std::is_same_v<Start, no_start>) first = node_as<T>(start);
   return access::wrap<scalar_expr<T>>(
-      make_reduction(name, node_as<T>(x), std::move(first), trace_operator<T>(combine), nullptr));
+      make_reduction(name, node_as<T>(x), start_node<T>(start), trace_operator<T>(combine), nullptr, idle));
 }
 
 template <class X>
@@ -126,14 +145,7 @@ auto test(Predicate predicate) {
 /// Folds with an associative operator, in order, after `start`: a host value or a scalar.
 template <class Start, class Op>
 auto reduce(const Start& start, Op combine) {
-  const auto kept = [&] {
-    if constexpr (detail::single<Start>) {
-      return scalar_expr<detail::value_t<Start>>(start);
-    } else {
-      return start;
-    }
-  };
-  return detail::sequence_stage([first = kept(), combine = std::move(combine)](const auto& x) {
+  return detail::sequence_stage([first = detail::kept_start(start), combine = std::move(combine)](const auto& x) {
     return detail::fold("reduce", x, first, combine);
   });
 }
@@ -159,7 +171,7 @@ inline auto count() {
     if (has_effects(*access::node(x)))
       return sum_of("count", lift(
                                  "one", [](const auto&) { return literal(true); }, x));
-    return access::wrap<scalar_expr<std::int64_t>>(node_as<std::int64_t>(x.size()));
+    return access::wrap<scalar_expr<std::int64_t>>(count_of(access::node(x)));
   });
 }
 
@@ -181,11 +193,12 @@ inline auto max() {
 inline auto argmin() { return detail::best_position("argmin", less); }
 inline auto argmax() { return detail::best_position("argmax", greater); }
 
+/// These stop early where they have a kernel to themselves.
 inline auto any() {
-  return detail::sequence_stage([](const auto& x) { return detail::fold("any", x, literal(false), logical_or); });
+  return detail::sequence_stage([](const auto& x) { return detail::fold("any", x, literal(false), logical_or, 0); });
 }
 inline auto all() {
-  return detail::sequence_stage([](const auto& x) { return detail::fold("all", x, literal(true), logical_and); });
+  return detail::sequence_stage([](const auto& x) { return detail::fold("all", x, literal(true), logical_and, 1); });
 }
 
 template <class Predicate>
@@ -195,6 +208,23 @@ auto any(Predicate predicate) {
 template <class Predicate>
 auto all(Predicate predicate) {
   return detail::test(std::move(predicate)) | all();
+}
+
+/// The position of the first true item, or the length if there is none. It stops early like `any`.
+inline auto find_first() {
+  return detail::sequence_stage([](const auto& x) {
+    constexpr auto never = literal(std::numeric_limits<std::int64_t>::max());
+    const auto found =
+        x | enumerate() | map([=](const auto& position, const auto& item) { return select(item, position, never); });
+    return detail::fold("find_first", found,
+                        detail::access::wrap<scalar_expr<std::int64_t>>(detail::count_of(detail::access::node(x))),
+                        minimum, never.value);
+  });
+}
+
+template <class Predicate>
+auto find_first(Predicate predicate) {
+  return detail::test(std::move(predicate)) | find_first();
 }
 
 }  // namespace fuselage

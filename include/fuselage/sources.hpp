@@ -44,9 +44,11 @@ auto concat(const A& a, const B& b, const Rest&... rest) {
     return a;
   } else {
     using T = common_t<value_t<A>, value_t<B>>;
-    return tabulate<T>("concat", joined_length(a.size(), b.size()), [&](const val<std::int64_t>& position) {
-      const table_id front = trace_table(access::node(a));
-      const table_id back = trace_table(access::node(b));
+    const node_ptr first = packed(access::node(a));
+    const node_ptr second = packed(access::node(b));
+    return tabulate<T>("concat", joined(first, second), [&](const val<std::int64_t>& position) {
+      const table_id front = trace_table(first);
+      const table_id back = trace_table(second);
       const val<std::int64_t> seam(from_id{trace_table_size(front)});
       return fuselage::branch(
           position < seam, [&] { return load<value_t<A>>(front, position, false); },

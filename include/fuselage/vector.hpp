@@ -57,15 +57,16 @@ class vector {
     return *this = vector(other, empty() ? other.where() : where());
   }
 
-  /// Evaluates. The same length is written in place.
+  /// Evaluates. A length that is known to be the same is written in place.
   template <detail::sequence X>
   vector& operator=(const X& x) {
     const detail::node_ptr source = detail::node_as<T>(x);
-    if (!empty() && detail::length_of(*source) == size()) {
+    const bool has_room = items_.contents().length > 0;
+    if (has_room && detail::is_same_length(*source, *node())) {
       const auto store = detail::make_store(source, {node()});
       detail::run(&store, 1, {}, nullptr);
     } else {
-      items_.replace(detail::evaluate(source, empty() ? std::nullopt : std::optional(where())));
+      items_.replace(detail::evaluate(source, has_room ? std::optional(where()) : std::nullopt));
     }
     return *this;
   }
@@ -77,7 +78,8 @@ class vector {
   }
   vector& operator=(std::initializer_list<T> items) { return *this = std::vector<T>(items); }
 
-  std::int64_t size() const { return items_.contents().length; }
+  /// Waits, once, if the vector holds a filtered result.
+  std::int64_t size() const { return items_.contents().size(); }
   bool empty() const { return size() == 0; }
   T* data() { return static_cast<T*>(items_.contents().data); }
   const T* data() const { return static_cast<const T*>(items_.contents().data); }
@@ -105,7 +107,9 @@ class vector {
   explicit vector(detail::storage contents) : items_(std::move(contents)) {}
   static const detail::layout* element() { return detail::layout_of<T>(); }
   detail::view memory() const { return items_.whole(); }
-  detail::node_ptr node() const { return detail::make_input(element(), memory(), detail::rank::sequence); }
+  detail::node_ptr node() const {
+    return detail::make_input(element(), items_.whole_or_bound(), detail::rank::sequence);
+  }
 
   /// std::vector<bool> packs its bits.
   static decltype(auto) contiguous(const std::vector<T>& items) {

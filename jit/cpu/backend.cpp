@@ -17,9 +17,10 @@ namespace {
 using entry_point = void(const void* arguments, const parts::task& work);
 
 /// Depends on the length alone, so that a reduction gives the same bits on any number of threads.
-std::int64_t items_per_task(std::int64_t size) {
+std::int64_t items_per_task(const fusion::kernel& planned, std::int64_t size) {
   constexpr std::int64_t granule = 16384;  // Less work than this does not repay waking a thread.
   constexpr std::int64_t most_tasks = 1024;
+  if (planned.form == fusion::skeleton::chain && size < granule << 20) return granule;  // It must stay in the cache.
   return (size / (granule * most_tasks) + 1) * granule;
 }
 
@@ -46,8 +47,9 @@ class cpu_backend final : public backend {
     return kernels_.get(recipe_of(planned), [&](const entry& built) { return load_function(built, planned.name); });
   }
 
-  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, std::int64_t size) override {
-    const std::int64_t step = items_per_task(size);
+  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, const fusion::workload& work) override {
+    const std::int64_t size = work.size;
+    const std::int64_t step = items_per_task(planned, size);
     const auto count = static_cast<std::uint32_t>(std::max<std::int64_t>((size + step - 1) / step, 1));
     const auto run_task = [&](std::uint32_t number) {
       reinterpret_cast<entry_point*>(code)(arguments,
@@ -58,12 +60,17 @@ class cpu_backend final : public backend {
     if (planned.scratch != fusion::none) {
       scratch.resize((fusion::scratch_header_bytes + std::size_t{count} * planned.partial_bytes) /
                      sizeof(std::uint64_t));
-      set_argument(arguments, planned.arguments[planned.scratch], bits_of_address(scratch.data()));
+      set_argument(arguments, planned, planned.scratch, bits_of_address(scratch.data()));
     }
+    // A slot is a scan's element and three flags, which is never more than two 8-byte words for every four bytes.
+    boost::container::small_vector<std::uint64_t, 64> carries(
+        planned.carries != fusion::none ? std::size_t{count} * planned.carry_words * 2 : 0);
+    set_argument(arguments, planned, planned.carries, bits_of_address(carries.data()));
 
     if (count == 1) return run_task(0);
-    if (planned.uneven) {  // NOLINT(bugprone-branch-clone): the schedules differ.
-#pragma omp parallel for schedule(dynamic)
+    if (planned.uneven ||
+        planned.form == fusion::skeleton::chain) {  // NOLINT(bugprone-branch-clone): the schedules differ.
+#pragma omp parallel for schedule(monotonic : dynamic)
       for (std::uint32_t number = 0; number < count; ++number) run_task(number);
     } else {
 #pragma omp parallel for schedule(static)

@@ -19,7 +19,8 @@ class gpu_backend final : public backend {
   explicit gpu_backend(device where)
       : where_(where),
         architecture_(architecture_of(where.ordinal())),
-        processors_(attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
+        limits_{attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)} {
     // The first kernel's key needs this. It can take 5 ms on a network disk, which starting the GPU hides.
     const auto reading = std::async(std::launch::async, [] { nvrtc_identity(); });
     CUdevice handle = 0;
@@ -82,23 +83,33 @@ class gpu_backend final : public backend {
       CUfunction function = nullptr;
       check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
       check(api_.cuModuleGetFunction_(&function, module, planned.name.c_str()), "find a kernel");
+      if (planned.parks()) {
+        check(api_.cuFuncSetAttribute_(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       fusion::most_parked_bytes(limits_)),
+              "give a kernel its shared memory");
+      }
       return function;
     });
   }
 
-  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, std::int64_t size) override {
+  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, const fusion::workload& work) override {
     const context_scope current(context_);
-    const std::uint32_t blocks = blocks_for(planned.shape, size);
+    const fusion::geometry grid = fusion::geometry_of(planned, work, limits_);
     std::shared_ptr<void> scratch;
-    if (planned.scratch != fusion::none && blocks > 1) {
-      scratch = scratch_of(fusion::scratch_header_bytes + std::size_t{blocks} * planned.partial_bytes);
-      set_argument(arguments, planned.arguments[planned.scratch], bits_of_address(scratch.get()));
+    std::shared_ptr<void> carries;
+    if (planned.scratch != fusion::none && grid.blocks > 1) {
+      scratch = borrow(scratch_, fusion::scratch_header_bytes + std::size_t{grid.blocks} * planned.partial_bytes);
     }
+    if (grid.carry_bytes > 0) carries = borrow(carries_, grid.carry_bytes);
+    set_argument(arguments, planned, planned.scratch, bits_of_address(scratch.get()));
+    set_argument(arguments, planned, planned.carries, bits_of_address(carries.get()));
+    set_argument(arguments, planned, planned.runs, grid.runs);
+    set_argument(arguments, planned, planned.team, grid.team);
     std::size_t bytes = planned.argument_bytes;
     std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                                 CU_LAUNCH_PARAM_END};
-    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), blocks, 1, 1, planned.shape.threads, 1, 1, 0, stream_,
-                               nullptr, bytes > 0 ? packed.data() : nullptr),
+    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), grid.blocks, 1, 1, planned.shape.threads, 1, 1,
+                               grid.parked_bytes, stream_, nullptr, bytes > 0 ? packed.data() : nullptr),
           "launch a kernel");
   }
 
@@ -117,38 +128,39 @@ class gpu_backend final : public backend {
   }
 
  private:
-  std::uint32_t blocks_for(const fusion::tile_shape& shape, std::int64_t size) const {
-    const std::int64_t tile = std::int64_t{shape.threads} * shape.run * shape.runs;
-    const std::int64_t most = shape.blocks_per_processor > 0 ? std::int64_t{processors_} * shape.blocks_per_processor
-                                                             : std::numeric_limits<std::int32_t>::max();
-    return std::clamp<std::int64_t>((size + tile - 1) / tile, 1, most);
-  }
+  /// Kernels on one stream take turns, and each leaves this memory fit for the next, so one piece serves them all.
+  struct shared_scratch {
+    std::mutex lock;
+    std::shared_ptr<void> memory;
+    std::size_t bytes = 0;
+    std::uint32_t uses = 0;
+  };
 
-  /// Kernels on one stream take turns, and each leaves the header zero, so one scratch serves them all.
-  std::shared_ptr<void> scratch_of(std::size_t bytes) {
-    const std::scoped_lock held(scratch_lock_);
-    if (bytes > scratch_bytes_) {
-      std::shared_ptr<void> larger = allocate(bytes);
-      zero(larger.get(), fusion::scratch_header_bytes);
+  std::shared_ptr<void> borrow(shared_scratch& from, std::size_t bytes) {
+    constexpr std::uint32_t most_uses = 1U << 28;  // A look-back's epoch has 29 bits.
+    const std::scoped_lock held(from.lock);
+    if (bytes > from.bytes || ++from.uses == most_uses) {
+      std::shared_ptr<void> fresh = allocate(bytes);
+      zero(fresh.get(), bytes);
       tally(&counts::allocated_bytes, static_cast<std::int64_t>(bytes));
-      scratch_ = std::move(larger);
-      scratch_bytes_ = bytes;
+      from.memory = std::move(fresh);
+      from.bytes = bytes;
+      from.uses = 0;
     }
-    return scratch_;
+    return from.memory;
   }
 
   const driver_api& api_ = driver();
   device where_;
   int architecture_;
-  int processors_;
+  fusion::gpu_limits limits_;
   CUcontext context_ = nullptr;
   CUstream stream_ = CU_STREAM_LEGACY;
   CUmemoryPool pool_ = nullptr;
   loaded_kernels kernels_;
 
-  std::mutex scratch_lock_;
-  std::shared_ptr<void> scratch_;
-  std::size_t scratch_bytes_ = 0;
+  shared_scratch scratch_;
+  shared_scratch carries_;  ///< Apart, since other data could pass for a tag.
 };
 
 }  // namespace

@@ -5,30 +5,37 @@
 
 namespace fuselage::parts {
 
-struct alignas(16) fault {
-  static constexpr i64 no_items = -1;
+// Each comes with two figures.
+enum class problem {
+  bad_index = 1,          // the length, the index
+  no_items,               // none
+  lengths_differ,         // the two lengths
+  output_too_short,       // its length, the count
+  slice_too_long,         // its end, the count
+  width_does_not_divide,  // the width, the count
+  bad_offset,             // its position, its value
+  offsets_leave_items,    // likewise
+};
 
-  i64 cause;  // 0 for none, `no_items`, or 1 more than the length that `index` is outside
-  i64 index;
+struct alignas(16) fault {
+  u64 cause;  // 0 for none; else the problem, plus 16 times its first figure
+  i64 figure;
 };
 
 // Of several reports, one is kept whole.
-FL_INLINE void report(fault* to, i64 cause, i64 index) {
+FL_INLINE bool require(bool holds, problem what, i64 a, i64 b, fault* to) {
+  if (holds) return true;
+  const u64 cause = u64(what) + 16 * u64(a);
 #ifdef __CUDACC__
-  *reinterpret_cast<longlong2*>(to) = make_longlong2(cause, index);
+  *reinterpret_cast<longlong2*>(to) = make_longlong2(cause, b);
 #else
-  if (__sync_bool_compare_and_swap(&to->cause, 0, cause)) to->index = index;
+  if (__sync_bool_compare_and_swap(&to->cause, 0, cause)) to->figure = b;
 #endif
-}
-
-FL_INLINE bool check_index(i64 index, i64 size, fault* to) {
-  if (u64(index) < u64(size)) return true;
-  report(to, size + 1, index);
   return false;
 }
 
-FL_INLINE void require_items(bool any, fault* to) {
-  if (!any) report(to, fault::no_items, 0);
+FL_INLINE bool check_index(i64 index, i64 size, fault* to) {
+  return require(u64(index) < u64(size), problem::bad_index, size, index, to);
 }
 
 }  // namespace fuselage::parts

@@ -47,6 +47,12 @@ struct lane_fold : ordered_fold<T, Merge> {
     filled[lane] = 1;
   }
 
+  FL_INLINE bool has_other_than(const T& idle) const {
+    bool found = false;
+    for (int lane = 0; lane < tile_items; ++lane) found |= filled[lane] != 0 && values.get(lane) != idle;
+    return found;
+  }
+
   FL_INLINE void end_task() {
     for (int lane = 0; lane < tile_items; ++lane) {
       if (filled[lane] != 0) this->total.add(this->op, values.get(lane));

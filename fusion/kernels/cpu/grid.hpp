@@ -14,6 +14,17 @@ struct items {
   FL_INLINE T& operator[](int item) const { return first[Step * i64(item)]; }
 };
 
+template <class T, int Step>
+struct neighbours {
+  const T* from;
+  i64 first;
+  i64 size;
+
+  FL_INLINE const T& operator[](int item) const {
+    return from[first + item + (u64(first + item + Step) < u64(size) ? Step : 0)];
+  }
+};
+
 template <class T>
 struct results {
   alignas(64) T at[tile_items];
@@ -61,6 +72,11 @@ struct tile {
     return {from + Step * first};
   }
 
+  template <bool Aligned, int Step, class T>
+  FL_INLINE neighbours<T, Step> load_beside(const T* from, i64 size) const {
+    return {from, first, size};
+  }
+
   template <class T>
   FL_INLINE results<T> blank(T*) const {
     return {};
@@ -77,17 +93,28 @@ struct tile {
 template <bool Independent>
 struct grid {
   task work;
+  i64 size;
 
   FL_INLINE bool is_first() const { return work.number == 0; }
 
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
-    const bool past_cache = work.count >= 512;  // about 8 million items
+    const bool past_cache = size >= 1 << 23 && work.last - work.first >= 4096;
+    const i64 end = work.last < size ? work.last : size;
     i64 start = work.first;
-    for (; start + tile_items <= work.last; start += tile_items)
-      body(tile<Independent, true>{start, tile_items, past_cache});
-    if (start < work.last) body(tile<Independent, false>{start, int(work.last - start)});
+    for (; start + tile_items <= end; start += tile_items) body(tile<Independent, true>{start, tile_items, past_cache});
+    if (start < end) body(tile<Independent, false>{start, int(end - start)});
     if (past_cache) __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  }
+
+  // Skips the tasks after one in which `search` has met an item other than `idle`.
+  template <class Fold, class T, class Body>
+  FL_INLINE void each_tile_until(const Fold& search, T idle, void* scratch, const Body& body) const {
+    i64* halt = static_cast<i64*>(scratch) + 1;
+    const i64 found_before = __atomic_load_n(halt, __ATOMIC_RELAXED);
+    if (found_before != 0 && found_before <= work.first) return;
+    each_tile(body);
+    if (search.has_other_than(idle)) __atomic_store_n(halt, work.first + 1, __ATOMIC_RELAXED);
   }
 };
 

@@ -45,7 +45,7 @@ struct fold {
     for (int warp = 1; warp < Threads / 32; ++warp) total.add(merge, warps[warp]);
   }
 
-  FL_INLINE void publish(scratch_cursor& scratch) const { scratch.take<T>(gridDim.x)[blockIdx.x] = total; }
+  FL_INLINE void publish(scratch_cursor& scratch, u32 block) const { scratch.take<T>(gridDim.x)[block] = total; }
 
   template <int Threads>
   FL_INLINE void collect(scratch_cursor& scratch) {
@@ -69,22 +69,29 @@ FL_INLINE auto fold_any_order(const Op& op, const Merge& merge) {
   return fold<T, Op, Merge, false>{op, merge};
 }
 
+// For threads that each take one stretch of the items, and so are in order as they stand.
+template <class T, class Op>
+FL_INLINE auto fold_by_thread(const Op& op) {
+  return fold_any_order<T>(op, op);
+}
+
 // True in the one thread whose folds then hold the totals.
 template <class Grid, class... Fold>
-FL_INLINE bool finish(const Grid&, void* scratch, Fold&... folds) {
+FL_INLINE bool finish(const Grid& grid, void* scratch, Fold&... folds) {
   (folds.template fold_block<Grid::threads>(), ...);
   if (gridDim.x == 1) return threadIdx.x == 0;
 
   bool is_last = false;
   if (threadIdx.x == 0) {
     scratch_cursor out(scratch);
-    (folds.publish(out), ...);
+    (folds.publish(out, grid.number), ...);
     __threadfence();
     is_last = atomicInc(static_cast<u32*>(scratch), gridDim.x - 1) == gridDim.x - 1;  // and so back to 0
     __threadfence();
   }
   if (!__syncthreads_or(is_last)) return false;
 
+  if (threadIdx.x == 0) static_cast<i64*>(scratch)[1] = 0;  // the halt
   scratch_cursor in(scratch);
   (folds.template collect<Grid::threads>(in), ...);
   (folds.template fold_block<Grid::threads>(), ...);

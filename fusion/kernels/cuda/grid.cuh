@@ -21,13 +21,22 @@ template <> struct packet<2> { u16 bits; };
 template <> struct packet<1> { u8 bits; };
 // clang-format on
 
+// An array in shared memory, with a place for each item of a block's tile.
+template <class T>
+struct parked {
+  T* first;
+
+  FL_INLINE T& operator[](int item) const { return first[item]; }
+};
+
 // One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its team.
 template <int Team, int Run, int Runs, bool Whole>
 struct tile {
   static constexpr int count = Run * Runs;
 
-  i64 first;  // the position of this thread's item 0
-  int left;   // how many positions from there on exist, if the tile is not whole
+  i64 first;      // the position of this thread's item 0
+  int left;       // how many positions from there on exist, if the tile is not whole
+  int place = 0;  // of item 0 in parked arrays
 
   template <class T>
   using packet_for = packet<(Run * sizeof(T) | 16) & -(Run * sizeof(T) | 16)>;
@@ -69,8 +78,36 @@ struct tile {
     return loaded;
   }
 
+  // The item before (`Step` -1) or after (1) each; at either end of the sequence, the item itself.
+  template <bool Aligned, int Step, class T>
+  FL_INLINE items<T, count> load_beside(const T* from, i64 size) const {
+    items<T, count> loaded{};
+    const items<T, count> own = load<Aligned>(from);
+    each([&](int item, i64 i) {
+      const bool in_run = Whole && u32(item % Run + Step) < Run;
+      loaded[item] = in_run ? own[in_run ? item + Step : 0] : from[u64(i + Step) < u64(size) ? i + Step : i];
+    });
+    return loaded;
+  }
+
+  // Parked arrays hold whole runs, even past the last item.
+  template <class T>
+  FL_INLINE items<T, count> load(parked<T> from) const {
+    return tile<Team, Run, Runs, true>{0, 0}.load(from.first + place);
+  }
+
+  template <class T>
+  FL_INLINE void store(parked<T> to, const items<T, count>& results) const {
+    tile<Team, Run, Runs, true>{0, 0}.store(to.first + place, results);
+  }
+
   template <class T>
   FL_INLINE items<T, count> blank(T*) const {
+    return {};
+  }
+
+  template <class T>
+  FL_INLINE items<T, count> blank(parked<T>) const {
     return {};
   }
 
@@ -96,11 +133,34 @@ struct grid {
   static constexpr int tile_items = team * Run * Runs;
 
   i64 size;
+  u32 number = blockIdx.x;
 
   FL_INLINE bool is_first() const { return blockIdx.x == 0 && threadIdx.x == 0; }
 
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
+    each_tile_while(body, [](i64) { return true; });
+  }
+
+  // Skips the tiles after one in which `search` has met an item other than `idle`.
+  template <class Fold, class T, class Body>
+  FL_INLINE void each_tile_until(const Fold& search, T idle, void* scratch, const Body& body) const {
+    volatile i64* halt = static_cast<i64*>(scratch) + 1;
+    i64 found_before = 0;
+    const auto watching = [&](auto tile) {
+      if (gridDim.x > 1) found_before = *halt;
+      body(tile);
+    };
+    each_tile_while(watching, [&](i64 done) {
+      const bool found = search.total.any && search.total.value != idle;
+      if (found && gridDim.x > 1) *halt = done + 1;
+      return !found && (found_before == 0 || found_before > done);
+    });
+  }
+
+  // `goes_on` is given the start of each whole tile that is done.
+  template <class Body, class GoesOn>
+  FL_INLINE void each_tile_while(const Body& body, const GoesOn& goes_on) const {
     i64 start = i64(blockIdx.x) * tile_items;
     i64 stride = i64(gridDim.x) * tile_items;
     i64 end = size;
@@ -113,7 +173,10 @@ struct grid {
     }
     const int own = int(threadIdx.x % team) * Run;
 #pragma unroll 1
-    for (; start + tile_items <= end; start += stride) body(tile<team, Run, Runs, true>{start + own, 0});
+    for (; start + tile_items <= end; start += stride) {
+      body(tile<team, Run, Runs, true>{start + own, 0});
+      if (!goes_on(start)) return;
+    }
     if (start < end) body(tile<team, Run, Runs, false>{start + own, int(end - start) - own});
   }
 };

@@ -23,7 +23,9 @@ enum class op : std::uint8_t {
   nothing, constant, argument, parameter, operand, index, table_size, result,
   guard, loop, exit_unless, variable, read, assign,
   load, store, atomic_add, check_index,
-  load_stream, store_stream, accumulate, total, has_total, require_items,
+  require, neighbour, piece,
+  load_stream, store_stream, accumulate, total, has_total,
+  feed, restart, prefix, has_prefix, park, unpark,
 };
 // clang-format on
 

@@ -1,6 +1,7 @@
 // The untyped memory behind vectors, spans and scalars.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <fuselage/detail/scalar_type.hpp>
 #include <fuselage/device.hpp>
@@ -9,16 +10,29 @@
 
 namespace fuselage::detail {
 
+struct node;
 struct outcome;
+
+/// The length of a filtered result, which stays on the device until the host asks for it.
+struct late_length {
+  std::shared_ptr<const node> count;     ///< An input scalar.
+  std::atomic<std::int64_t> known = -1;  ///< Once it has been read.
+
+  /// Waits the first time, and throws if the count comes from a failed evaluation.
+  std::int64_t get();
+};
 
 /// What one variable holds now. Expressions share it, and so see every later assignment.
 struct storage {
   std::shared_ptr<void> allocation;  ///< Empty if the memory is someone else's.
   void* data = nullptr;
-  std::int64_t length = 0;
+  std::int64_t length = 0;  ///< With `late`, the room that there is.
+  std::shared_ptr<late_length> late;
   device where = cpu();
   std::shared_ptr<outcome> history;   ///< Set while the contents may come from an evaluation that failed.
   std::shared_ptr<storage> moved_to;  ///< Set while the variable is moved from: its expressions follow the data.
+
+  std::int64_t size() const { return late ? late->get() : length; }
 };
 
 using storage_ptr = std::shared_ptr<storage>;
@@ -29,6 +43,8 @@ struct view {
   std::int64_t offset = 0;
   std::int64_t length = 0;
   std::int64_t whole_length = 0;
+  std::shared_ptr<late_length> late =
+      {};  ///< If set, it is the length of a whole storage, and the other two are a bound.
 
   /// The storage that holds the range now. Throws if its length has changed.
   storage& current() const;
@@ -50,6 +66,8 @@ class variable {
   const storage& contents() const;
   void replace(storage contents);
   view whole() const;
+  /// The same, but does not wait for a late length.
+  view whole_or_bound() const;
 
  private:
   storage_ptr storage_ = std::make_shared<storage>();

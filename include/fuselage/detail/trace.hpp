@@ -47,6 +47,7 @@ value_id trace_number(type of, std::uint64_t bits);
 value_id trace_op(op code, type of, value_id a = no_value, value_id b = no_value, value_id c = no_value);
 value_id trace_cast(type to, value_id from);
 void trace_result(value_id leaf);
+void trace_requirement(std::uint64_t problem, value_id holds, value_id a, value_id b);
 
 /// Opens a `guard` on a condition, or a `loop`.
 void open_region(op code, value_id condition = no_value);

@@ -1,0 +1,202 @@
+#include "fusion/emit/skeleton.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fusion/graph/types.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// The slots that a section's statements of one kind refer to.
+std::set<std::uint32_t> slots_of(const section& part, op what) {
+  std::set<std::uint32_t> slots;
+  for (const statement& s : part.statements) {
+    if (s.code == what) slots.insert(s.slot);
+  }
+  return slots;
+}
+
+class skeleton_printer {
+ public:
+  explicit skeleton_printer(listing& out)
+      : out_(out),
+        kernel_(out.printed),
+        on_gpu_(out.dialect == language::cuda),
+        steps_(on_gpu_ ? kernel_.on_gpu() : kernel_.direct) {}
+
+  void print() {
+    if (kernel_.size != none) print_grid();
+    std::vector<std::string> reductions;
+    for (std::size_t i = 0; i < kernel_.folds.size(); ++i) {
+      if (!kernel_.folds[i].used) continue;
+      print_fold(kernel_.folds[i], out_.names.folds[i]);
+      if (!kernel_.folds[i].scans) reductions.push_back(out_.names.folds[i]);
+    }
+    if (kernel_.form != skeleton::tiles) {
+      print_phases();
+    } else if (kernel_.size != none) {
+      print_pass(kernel_.body, first_call());
+    }
+    if (!kernel_.has_epilogue) return;
+    if (!reductions.empty()) {
+      out_.line(fmt::format("if (!fl::finish(grid, {}, {})) return;", argument(kernel_.scratch),
+                            fmt::join(reductions, ", ")));
+    } else if (kernel_.size != none) {
+      out_.line(kernel_.form == skeleton::tiles ? "if (!grid.is_first()) return;" : "if (!grid.is_last()) return;");
+    }
+    print_section(out_, kernel_.epilogue);
+  }
+
+ private:
+  const std::string& argument(argument_id id) const { return out_.names.arguments[id]; }
+  void needs(const char* on_gpu, const char* on_cpu) { out_.parts.insert(on_gpu_ ? on_gpu : on_cpu); }
+
+  void print_grid() {
+    const tile_shape& shape = kernel_.shape;
+    const std::string size = kernel_.count != none ? "*" + argument(kernel_.count) : argument(kernel_.size);
+    const std::string figures = fmt::format("{}, {}, {}", shape.threads, shape.run, shape.runs);
+    if (kernel_.form == skeleton::tiles) {
+      needs("cuda/grid.cuh", "cpu/grid.hpp");
+      out_.line(
+          on_gpu_
+              ? fmt::format("const fl::grid<{}{}> grid{{{}}};", figures, kernel_.in_order ? ", true" : "", size)
+              : fmt::format("const fl::grid<{}> grid{{task, {}}};", kernel_.independent && !kernel_.in_order, size));
+    } else if (kernel_.form == skeleton::chain) {
+      needs("cuda/chain.cuh", "cpu/chain.hpp");
+      out_.line(on_gpu_ ? fmt::format("fl::chain<{}> grid({}, {}, {});", figures, size, argument(kernel_.runs),
+                                      argument(kernel_.carries))
+                        : fmt::format("fl::chain grid(task, {}, {});", size, argument(kernel_.carries)));
+    } else {
+      needs("cuda/rows.cuh", "cpu/rows.hpp");
+      const std::string rows = fmt::format("{}, {}, {}", size, argument(kernel_.width), argument(kernel_.piece));
+      out_.line(on_gpu_ ? fmt::format("fl::rows<{}> grid({}, {}, {});", figures, rows, argument(kernel_.team),
+                                      argument(kernel_.runs))
+                        : fmt::format("fl::rows grid(task, {});", rows));
+    }
+  }
+
+  void print_operator(const std::string& name, const fold& folded, const section& body) {
+    out_.open(fmt::format("const auto {0} = [&](const {1}& a, const {1}& b) -> {1}", name,
+                          out_.names.type_of(folded.element)));
+    print_section(out_, body, folded.element);
+    out_.close("};");
+  }
+
+  void print_fold(const fold& folded, const std::string& name) {
+    const std::string element = out_.names.type_of(folded.element);
+    const std::string combine = name + "_op";
+    print_operator(combine, folded, folded.combine);
+    if (folded.scans) {
+      return out_.line(
+          fmt::format("auto {} = fl::scan_with<{}{}>({});", name, element, folded.restarts ? ", true" : "", combine));
+    }
+    needs("cuda/fold.cuh", "cpu/fold.hpp");
+    if (on_gpu_ && kernel_.form != skeleton::tiles) {
+      return out_.line(fmt::format("auto {} = fl::fold_by_thread<{}>({});", name, element, combine));
+    }
+    if (folded.in_order())
+      return out_.line(fmt::format("auto {} = fl::fold_in_order<{}>({});", name, element, combine));
+
+    const bool differs = folded.merge.statements != folded.combine.statements;
+    if (differs) print_operator(name + "_merge", folded, folded.merge);
+    out_.line(fmt::format("auto {} = fl::fold_any_order<{}>({}, {});", name, element, combine,
+                          differs ? name + "_merge" : combine));
+  }
+
+  /// The call that goes over the tiles of a kernel with no phases.
+  std::string first_call() const {
+    if (kernel_.stopper == none) return "each_tile(";
+    const fold& search = kernel_.folds[kernel_.stopper];
+    return fmt::format("each_tile_until({}, {}, {}, ", out_.names.folds[kernel_.stopper],
+                       constant_text(search.element->fields[0].of, search.idle.value_or(0)), argument(kernel_.scratch));
+  }
+
+  std::string address_of(const stream& each) const {
+    return argument(each.buffer) + (each.start == none ? "" : " + " + argument(each.start));
+  }
+
+  std::string load_of(const stream& each) const {
+    if (each.beside != 0)
+      return fmt::format("template load_beside<{}, {}>({}, grid.size)", each.aligned, each.beside, address_of(each));
+    return fmt::format("{}({})",
+                       each.aligned    ? "load"
+                       : each.reversed ? "template load<false, -1>"
+                                       : "template load<false>",
+                       address_of(each));
+  }
+
+  void print_pass(const section& body, const std::string& call) {
+    const std::vector<std::string>& names = out_.names.streams;
+    out_.open(fmt::format("grid.{}[&](auto tile)", call));
+    for (const auto i : slots_of(body, op::load_stream))
+      out_.line(fmt::format("const auto {} = tile.{};", names[i], load_of(kernel_.streams[i])));
+    for (const auto i : slots_of(body, op::unpark))
+      out_.line(fmt::format("const auto parked{0}_items = tile.load(parked{0});", i));
+    for (const auto i : slots_of(body, op::store_stream))
+      out_.line(fmt::format("auto {} = tile.blank({});", names[i], address_of(kernel_.streams[i])));
+    for (const auto i : slots_of(body, op::park))
+      out_.line(fmt::format("auto parked{0}_results = tile.blank(parked{0});", i));
+    out_.open("tile.each([&](int item, i64 i)");
+    print_section(out_, body);
+    out_.close("});");
+    for (const auto i : slots_of(body, op::store_stream)) {
+      out_.line(fmt::format("tile.{}({}, {});", kernel_.streams[i].aligned ? "store" : "template store<false>",
+                            address_of(kernel_.streams[i]), names[i]));
+    }
+    for (const auto i : slots_of(body, op::park))
+      out_.line(fmt::format("tile.store(parked{0}, parked{0}_results);", i));
+    for (const auto i : slots_of(body, op::accumulate)) {
+      if (kernel_.form == skeleton::tiles && kernel_.folds[i].in_order())
+        out_.line(out_.names.folds[i] + ".end_tile();");
+    }
+    out_.close("});");
+  }
+
+  void print_phase(const phase& each) {
+    for (const auto i : slots_of(each.body, op::feed)) out_.line(out_.names.folds[i] + ".rewind();");
+    print_pass(each.body, on_gpu_ && each.in_order ? "each_run(" : "each_tile(");
+    std::vector<std::string> carried;
+    for (const std::uint32_t i : each.carried) carried.push_back(out_.names.folds[i]);
+    if (!carried.empty()) out_.line(fmt::format("grid.carry({});", fmt::join(carried, ", ")));
+  }
+
+  void print_phases() {
+    for (std::size_t i = 0; i < steps_.arrays.size(); ++i) {
+      out_.line(fmt::format("const auto parked{} = grid.park<{}>({});", i, spelling_of(steps_.arrays[i].of),
+                            steps_.arrays[i].offset));
+    }
+    for (const stream& each : kernel_.streams) {
+      if (on_gpu_ && each.prefetched)
+        out_.line(fmt::format("grid.prefetch({}, {});", address_of(each), kernel_.shape.prefetch_items));
+    }
+    out_.open("while (grid.next())");
+    for (const phase& each : steps_.phases) print_phase(each);
+    for (const drain& each : steps_.drains) {
+      out_.open(
+          fmt::format("grid.compact({}, parked{}, [&](int item, i64 i)", out_.names.folds[each.ranks], each.flags));
+      for (const auto i : slots_of(each.body, op::unpark))
+        out_.line(fmt::format("const auto& parked{0}_items = parked{0};", i));
+      print_section(out_, each.body);
+      out_.close("});");
+    }
+    if (!kernel_.per_piece.empty()) {
+      out_.open("grid.each_piece([&](i64 i, i64 piece)");
+      print_section(out_, kernel_.per_piece);
+      out_.close("});");
+    }
+    out_.close();
+  }
+
+  listing& out_;
+  const kernel& kernel_;
+  bool on_gpu_;
+  const phasing& steps_;
+};
+
+}  // namespace
+
+void print_skeleton(listing& out) { skeleton_printer(out).print(); }
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,244 @@
+#include "fusion/graph/lengths.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fuselage/error.hpp>
+#include <fuselage/scans.hpp>
+#include <fuselage/sources.hpp>
+
+namespace fuselage::detail {
+namespace fusion {
+namespace {
+
+using parts::problem;
+
+expr<std::int64_t> ones_of(const node_ptr& mask) { return cast<std::int64_t>(access::wrap<expr<bool>>(mask)); }
+
+bool sets_length(const edge& operand) {
+  return !operand.to->single && (is_per_item(operand.as) || operand.as == use::destination);
+}
+
+/// The common length of two sequences, checked on the device. If they differ it is the shorter, which is safe to read.
+node_ptr agreed(const node_ptr& a, const node_ptr& b) {
+  const auto check = [](const auto& x, const auto& y) {
+    require(x == y, problem::lengths_differ, x, y);
+    return minimum(x, y);
+  };
+  return access::node(lift("check_lengths", check, as_number(a), as_number(b)));
+}
+
+void settle_masks(node& made) {
+  const auto first = std::find_if(made.operands.begin(), made.operands.end(), sets_length);
+  node_ptr mask = first->to->mask();
+  if (std::any_of(first, made.operands.end(),
+                  [&](const edge& other) { return sets_length(other) && other.to->mask() != mask; })) {
+    const edges before = std::exchange(made.operands, {});
+    made.scanned = made.what == kind::scan;
+    for (const edge& operand : before) made.add(sets_length(operand) ? packed(operand.to) : operand.to, operand.as);
+  } else if (mask) {
+    made.add(std::move(mask), use::mask);
+  }
+}
+
+std::shared_ptr<node> new_pack(const char* name, const layout* element, const node_ptr& masked) {
+  auto made = new_node(kind::pack, name, element, {{masked, use::item}, {ranks_under(masked->mask()), use::position}});
+  made->source_slot = 0;
+  made->scanned = false;
+  made->stored = true;
+  return made;
+}
+
+expr<bool> always(const node_ptr& operand) {
+  return access::wrap<expr<bool>>(
+      over_positions("all", extent_of(*operand), [](const auto&) { return literal(true); }));
+}
+
+/// A scalar that is done once the survivors are at the front of the destinations, as far as they fit.
+scalar_expr<bool> deal_out(const node_ptr& masked, std::span<const node_ptr> destinations) {
+  auto made = new_pack("store_prefix", layout_of<bool>(), masked);
+  for (const node_ptr& destination : destinations) made->add(destination, use::written_table);
+  made->shape = rank::scalar;
+  made->single = true;
+  return access::wrap<scalar_expr<bool>>(node_ptr(std::move(made)));
+}
+
+std::int64_t shortest(std::span<const node_ptr> destinations) {
+  std::int64_t least = max_length;
+  for (const node_ptr& destination : destinations) least = std::min(least, destination->length);
+  return least;
+}
+
+}  // namespace
+
+void require(const val<bool>& holds, problem what, const position_value& a, const position_value& b) {
+  trace_requirement(static_cast<std::uint64_t>(what), leaf_access::read(holds), leaf_access::read(a),
+                    leaf_access::read(b));
+}
+
+position_value size_of_table(table_id table) { return position_value(from_id{trace_table_size(table)}); }
+
+node_ptr stored(node_ptr operand) {
+  const layout* element = operand->element;
+  auto made = new_node(kind::label, "keep", element, {{std::move(operand), use::item}});
+  settle_length(*made);
+  made->stored = true;
+  made->scanned = false;
+  return made;
+}
+
+node_ptr pick(const char* name, node_ptr table, node_ptr positions, bool some_missing, node_ptr otherwise) {
+  const layout& element = *table->element;
+  const trace recording;
+  const position_value at(from_id{trace_operand(std::move(positions))});
+  const value_id fallback = otherwise ? trace_operand(std::move(otherwise)) : no_value;
+  const table_id from = trace_table(std::move(table));
+  const value_id present = leaf_access::read(at >= literal(0));
+  if (some_missing) open_region(op::guard, present);
+  std::vector<value_id> leaves;
+  for (std::uint32_t leaf = 0; leaf < element.fields.size(); ++leaf)
+    leaves.push_back(trace_load(from, leaf_access::read(at), leaf, false));
+  if (some_missing) close_region();
+  for (std::uint32_t leaf = 0; leaf < leaves.size(); ++leaf) {
+    trace_result(fallback == no_value
+                     ? leaves[leaf]
+                     : trace_op(op::select, element.fields[leaf].of, present, leaves[leaf], fallback + leaf));
+  }
+  return make_map(name, &element, recording.finish());
+}
+
+node_ptr ranks_under(const node_ptr& mask) {
+  return access::node(running("rank", scan_form::exclusive, ones_of(mask), no_start{}, plus));
+}
+
+void settle_length(node& made) {
+  made.single = true;
+  bool late = false;
+  for (const edge& operand : made.operands) {
+    if (!sets_length(operand)) continue;
+    made.single = false;
+    late |= is_late(*operand.to);
+  }
+  made.shape = made.element == nullptr ? rank::effect : made.single ? rank::scalar : rank::sequence;
+  if (made.single) return;
+  if (late) settle_masks(made);
+
+  const node_ptr* exact = nullptr;
+  extent common{max_length};
+  for (const edge& operand : made.operands) {
+    if (!sets_length(operand)) continue;
+    common.bound = std::min(common.bound, operand.to->length);
+    if (operand.to->is_counted()) {
+      node_ptr count = operand.to->count();
+      common.count = !common.count || common.count == count ? std::move(count) : agreed(common.count, count);
+    } else if (exact != nullptr && (*exact)->length != operand.to->length) {
+      throw size_mismatch(
+          fmt::format("{} is given sequences of {} and {} items. Make their lengths equal, with fl::slice for example.",
+                      made.name, (*exact)->length, operand.to->length));
+    } else {
+      exact = &operand.to;
+    }
+  }
+  if (common.count && exact != nullptr) common.count = agreed(common.count, count_of(*exact));
+  set_extent(made, std::move(common));
+}
+
+node_ptr checked_prefix(const node_ptr& operand, std::int64_t size) {
+  const auto check = [size](const auto& count) {
+    require(count >= size, problem::slice_too_long, size, count);
+    return count;
+  };
+  const auto checked = as_number(stored(access::node(lift("check_slice", check, as_number(operand->count())))));
+  const auto within = [&](const auto& position) {
+    return select(position < trace_input(checked), position, literal(-1));
+  };
+  return pick("prefix", operand, over_positions("positions", size, within), true);
+}
+
+node_ptr reverse_counted(const node_ptr& operand) {
+  const auto mirrored = [&](const auto& position) {
+    return trace_input(as_number(operand->count())) - literal(1) - position;
+  };
+  return pick("reverse", operand, over_positions("positions", extent_of(*operand), mirrored));
+}
+
+node_ptr pack_into(const node_ptr& masked, std::int64_t capacity) {
+  auto made = new_pack("pack", masked->element, masked);
+  set_extent(*made, {capacity, count_of(masked)});
+  return made;
+}
+
+node_ptr store_masked(const node_ptr& operand, std::span<const node_ptr> destinations) {
+  const scalar_expr<bool> done = deal_out(operand, destinations);
+  const auto count = as_number(count_of(operand));
+  const trace recording;
+  trace_input(done);
+  const position_value survivors = trace_input(count);
+  for (const node_ptr& destination : destinations) {
+    const position_value size = trace_input(as_number(count_of(destination)));
+    require(survivors == size, problem::lengths_differ, survivors, size);
+  }
+  return make_map("check_lengths", nullptr, recording.finish());
+}
+
+std::vector<node_ptr> with_counts(std::span<const node_ptr> roots) {
+  std::vector<node_ptr> all(roots.begin(), roots.end());
+  for (std::size_t k = 0; k < roots.size(); ++k) {
+    if (all[k]->shape != rank::sequence || !is_late(*all[k])) continue;
+    all[k] = packed(all[k]);
+    all.push_back(all[k]->count());
+  }
+  return all;
+}
+
+}  // namespace fusion
+
+using fusion::as_number;
+
+node_ptr count_of(const node_ptr& sequence) {
+  if (sequence->is_masked()) return access::node(sum_of("count", fusion::ones_of(sequence->mask())));
+  return sequence->is_counted() ? sequence->count() : node_as<std::int64_t>(sequence->length);
+}
+
+node_ptr packed(node_ptr sequence) {
+  return sequence->is_masked() ? fusion::pack_into(sequence, sequence->length) : std::move(sequence);
+}
+
+extent joined(const node_ptr& a, const node_ptr& b) {
+  fusion::check_length(a->length + b->length);
+  return {a->length + b->length,
+          is_late(*a) || is_late(*b) ? access::node(as_number(count_of(a)) + as_number(count_of(b))) : nullptr};
+}
+
+node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
+  using fusion::use;
+  const layout* element = operand->element;
+  const auto both = fusion::new_node(fusion::kind::label, name, element,
+                                     {{std::move(operand), use::item}, {std::move(flags), use::item}});
+  fusion::settle_length(*both);
+
+  // A mask is never masked itself: it is false wherever an earlier one is.
+  const trace recording;
+  const val<bool> flag(from_id{trace_operand(both->operands[1].to)});
+  const function_ptr body =
+      finish_with(recording, both->is_masked() ? val<bool>(from_id{trace_operand(both->mask())}) && flag : flag);
+  const auto mask = fusion::new_node(fusion::kind::map, "mask", layout_of<bool>(), std::move(body->operands));
+  mask->body = body;
+  fusion::set_extent(*mask, fusion::extent_of(*both));
+
+  auto made = fusion::new_node(fusion::kind::label, name, element, {both->operands[0]});
+  made->add(mask, use::mask);
+  fusion::set_extent(*made, fusion::extent_of(*both));
+  return made;
+}
+
+node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> destinations) {
+  if (!operand->is_masked()) operand = make_filter("all", operand, access::node(fusion::always(operand)));
+  const auto check = [room = fusion::shortest(destinations)](const auto&, const auto& count) {
+    fusion::require(count <= room, parts::problem::output_too_short, room, count);
+    return count;
+  };
+  return access::node(lift("check_room", check, fusion::deal_out(operand, destinations), as_number(count_of(operand))));
+}
+
+}  // namespace fuselage::detail

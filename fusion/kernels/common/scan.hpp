@@ -1,0 +1,51 @@
+// One thread's state in a scan. It folds its own items, a `carry` tells it what came before them, and it replays them.
+#pragma once
+
+#include "fusion/kernels/common/types.hpp"
+
+namespace fuselage::parts {
+
+// The fold of some neighbouring items. It may be empty, so an operator needs no identity.
+template <class T>
+struct alignas(4) stretch {
+  T value;
+  bool any;
+  bool closed;  // whether the scan started again within it, so that nothing before it counts
+};
+
+template <class T, class Op, bool Restarts>
+struct scan {
+  using state = stretch<T>;
+  static constexpr bool restarts = Restarts;
+
+  const Op& op;
+  state now{};
+  state before{};
+  state total{};  // of the row; without rows, of all up to the end of this tile
+
+  FL_INLINE void add(int, const T& item) {
+    now.value = now.any ? op(now.value, item) : item;
+    now.any = true;
+  }
+
+  FL_INLINE void restart() {
+    now.any = false;
+    now.closed = true;
+  }
+
+  FL_INLINE void rewind() { now = before; }
+
+  FL_INLINE state join(state a, const state& b) const {
+    if (Restarts && b.closed) return b;
+    if (b.any) a.value = a.any ? op(a.value, b.value) : b.value;
+    a.any |= b.any;
+    return a;
+  }
+};
+
+template <class T, bool Restarts = false, class Op>
+FL_INLINE auto scan_with(const Op& op) {
+  return scan<T, Op, Restarts>{op};
+}
+
+}  // namespace fuselage::parts

@@ -1,0 +1,36 @@
+// The part of a launch that depends on the length and on the GPU. It is passed as arguments, and so compiles nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "fusion/plan/program.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// What a launch covers.
+struct workload {
+  std::int64_t size = 0;  ///< A bound, if the kernel has a count.
+  std::int64_t width = 0;
+  std::int64_t piece = 0;
+};
+
+struct gpu_limits {
+  std::int64_t processors;
+  std::int64_t shared_bytes;  ///< Of each processor.
+};
+
+struct geometry {
+  std::uint32_t blocks = 1;
+  std::uint32_t runs = 0;  ///< That a thread owns, in a kernel with phases.
+  std::uint32_t team = 0;
+  std::uint32_t parked_bytes = 0;
+  std::size_t carry_bytes = 0;
+};
+
+geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu);
+
+/// No launch on this GPU parks more.
+std::uint32_t most_parked_bytes(const gpu_limits& gpu);
+
+}  // namespace fuselage::detail::fusion

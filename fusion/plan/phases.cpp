@@ -1,0 +1,245 @@
+#include "fusion/plan/phases.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "fusion/graph/types.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// For each statement: 0 if it can run in any order, else 1 more than the rounds of scans that must finish before it.
+std::vector<std::uint32_t> find_levels(const kernel& lowered) {
+  const code& statements = lowered.body.statements;
+  std::vector<std::uint32_t> levels(statements.size());
+  std::vector<std::uint32_t> fed_at(lowered.folds.size());
+  for (bool changed = true; std::exchange(changed, false);) {
+    const auto raise = [&](std::uint32_t& level, std::uint32_t least) {
+      changed |= std::exchange(level, std::max(level, least)) < least;
+    };
+    for (value_id id = 0; id < statements.size(); ++id) {
+      const statement& s = statements[id];
+      for (const value_id input : {s.a, s.b, s.c, s.region}) {
+        if (input != no_value) raise(levels[id], levels[input]);
+      }
+      const bool feeds = s.code == op::feed || s.code == op::restart;
+      if (feeds || s.code == op::accumulate || writes_table(s.code) || (s.code == op::load && s.bits != 0))
+        raise(levels[id], 1);
+      if (feeds) raise(fed_at[s.slot], levels[id]);
+      if (reads_fold(s.code)) raise(levels[id], fed_at[s.slot] + 1);
+
+      // A loop and its variables cannot be parted.
+      if (s.code == op::assign) raise(levels[s.a], levels[id]);
+      for (value_id outer = s.region; outer != no_value; outer = statements[outer].region) {
+        if (statements[outer].code == op::loop) raise(levels[outer], levels[id]);
+      }
+    }
+  }
+  return levels;
+}
+
+template <class Test>
+std::vector<value_id> statements_where(const code& statements, const Test& test) {
+  std::vector<value_id> found;
+  for (value_id id = 0; id < statements.size(); ++id) {
+    if (test(id, statements[id])) found.push_back(id);
+  }
+  return found;
+}
+
+section part_of(section whole, std::vector<value_id> roots) {
+  keep_only(whole.statements, std::move(roots), false);
+  return whole;
+}
+
+/// Appends a phase for each round of scans.
+void add_rounds(phasing& made, const section& body, const std::vector<std::uint32_t>& levels) {
+  std::map<std::uint32_t, std::uint32_t> round_of;
+  const auto feeds = statements_where(
+      body.statements, [](value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; });
+  for (const value_id id : feeds)
+    round_of[body.statements[id].slot] = std::max(round_of[body.statements[id].slot], levels[id]);
+
+  std::map<std::uint32_t, std::vector<value_id>> roots;
+  for (const value_id id : feeds) roots[round_of[body.statements[id].slot]].push_back(id);
+  for (auto& [round, own] : roots) {
+    phase& next = made.phases.emplace_back(phase{part_of(body, std::move(own)), true});
+    for (const auto& [slot, its_round] : round_of) {
+      if (its_round == round) next.carried.push_back(slot);
+    }
+  }
+}
+
+class parker {
+ public:
+  explicit parker(const kernel& lowered)
+      : kernel_(lowered), code_(lowered.body.statements), levels_(find_levels(lowered)) {}
+
+  phasing run() && {
+    sort_outputs();
+    find_early_values();
+
+    section loading = kernel_.body;
+    section ordered = kernel_.body;
+    for (const value_id id : early_) {
+      first_roots_.push_back(park(loading, id, new_array(code_[id].of)));
+      if (!is_atom(code_[id].code))
+        ordered.statements[id] = {.code = op::unpark, .of = code_[id].of, .slot = array_of_[id]};
+    }
+    if (!first_roots_.empty()) made_.phases.push_back({part_of(std::move(loading), first_roots_), false});
+    add_rounds(made_, ordered, levels_);
+
+    for (const value_id id : leaving_) {
+      if (!early_.contains(id)) last_roots_.push_back(park(ordered, id, reused_array(code_[id].of)));
+    }
+    if (!last_roots_.empty()) made_.phases.push_back({part_of(std::move(ordered), last_roots_), true});
+    add_outputs();
+    return std::move(made_);
+  }
+
+ private:
+  /// Decides the phase of each observable statement, and which values leave through the arrays.
+  void sort_outputs() {
+    std::set<value_id> compacted;
+    for (const compaction& each : kernel_.compactions) {
+      compacted.insert(each.stores.begin(), each.stores.end());
+      leaving_.insert(each.mask);
+      for (const value_id store : each.stores) leaving_.insert(code_[store].b);
+    }
+    std::set<std::uint32_t> late_streams;
+    for (value_id id = 0; id < code_.size(); ++id) {
+      if (code_[id].code == op::store_stream && levels_[id] > 0) late_streams.insert(code_[id].slot);
+    }
+    for (value_id id = 0; id < code_.size(); ++id) {
+      const statement& s = code_[id];
+      if (!is_observable(s.code) || compacted.contains(id)) continue;
+      if (s.code == op::store_stream && late_streams.contains(s.slot)) {
+        late_stores_.push_back(id);
+        leaving_.insert(s.a);
+      } else {
+        (levels_[id] == 0 ? first_roots_ : last_roots_).push_back(id);
+      }
+    }
+  }
+
+  /// The values of level 0 that later phases use, less those that follow from others in one cheap step.
+  void find_early_values() {
+    for (const value_id id : leaving_) {
+      if (levels_[id] == 0) early_.insert(id);
+    }
+    code later = code_;
+    std::vector<value_id> roots = statements_where(
+        code_, [](value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; });
+    roots.insert(roots.end(), last_roots_.begin(), last_roots_.end());
+    roots.insert(roots.end(), leaving_.begin(), leaving_.end());
+    const auto is_early = [&](value_id id) {
+      return levels_[id] == 0 && code_[id].of != type::none && !is_atom(code_[id].code);
+    };
+    for (value_id id = 0; id < later.size(); ++id) {
+      if (is_early(id)) later[id] = {.code = op::unpark};
+    }
+    keep_only(later, roots, false);
+
+    const auto at_hand = [&](value_id id) { return id == no_value || is_atom(code_[id].code) || early_.contains(id); };
+    for (const value_id id :
+         statements_where(later, [](value_id, const statement& s) { return s.code == op::unpark; })) {
+      const statement& s = code_[id];
+      const bool is_step = is_computation(s.code) && !expands(s.code) && s.code != op::divide_by &&
+                           s.code != op::remainder_by && s.region == no_value;
+      if (is_step && s.code == op::cast && code_[s.a].of == type::boolean && !at_hand(s.a)) early_.insert(s.a);
+      if (!is_step || !at_hand(s.a) || !at_hand(s.b) || !at_hand(s.c)) early_.insert(id);
+    }
+  }
+
+  std::uint32_t new_array(type of) {
+    made_.arrays.push_back({of, made_.parked_bytes});
+    made_.parked_bytes += size_of(of);
+    return static_cast<std::uint32_t>(made_.arrays.size() - 1);
+  }
+
+  /// The last phase reads a run of each array before it writes any, so it may write over one that does not leave.
+  std::uint32_t reused_array(type of) {
+    for (const value_id id : early_) {
+      if (leaving_.contains(id) || size_of(code_[id].of) != size_of(of) || !overwritten_.insert(id).second) continue;
+      made_.arrays.push_back({of, made_.arrays[array_of_[id]].offset});
+      return static_cast<std::uint32_t>(made_.arrays.size() - 1);
+    }
+    return new_array(of);
+  }
+
+  value_id park(section& in, value_id value, std::uint32_t array) {
+    array_of_[value] = array;
+    return append(in, {.code = op::park, .a = value, .slot = array});
+  }
+
+  static value_id append(section& to, const statement& s) {
+    to.statements.push_back(s);
+    return static_cast<value_id>(to.statements.size() - 1);
+  }
+
+  value_id unpark(section& in, value_id value, value_id region = no_value) {
+    return append(in, {.code = op::unpark, .of = code_[value].of, .region = region, .slot = array_of_[value]});
+  }
+
+  void add_outputs() {
+    section storing;
+    for (const value_id id : late_stores_) {
+      statement store = code_[id];
+      store.a = unpark(storing, store.a);
+      append(storing, store);
+    }
+    if (!late_stores_.empty()) made_.phases.push_back({std::move(storing), false});
+
+    for (const compaction& each : kernel_.compactions) {
+      section writing;
+      const value_id rank = append(writing, {.code = op::index, .of = type::i64});
+      value_id guard = no_value;
+      for (std::size_t k = 0; k < each.stores.size(); ++k) {
+        statement store = code_[each.stores[k]];
+        if (each.rooms[k] != none && store.leaf == 0) {
+          const value_id room = append(writing, {.code = op::argument, .of = type::i64, .slot = each.rooms[k]});
+          guard = append(
+              writing,
+              {.code = op::guard, .a = append(writing, {.code = op::less, .of = type::boolean, .a = rank, .b = room})});
+        }
+        store.region = guard;
+        store.a = rank;
+        store.b = unpark(writing, store.b, guard);
+        append(writing, store);
+      }
+      made_.drains.push_back({each.ranks, array_of_[each.mask], std::move(writing)});
+    }
+  }
+
+  const kernel& kernel_;
+  const code& code_;
+  std::vector<std::uint32_t> levels_;
+  phasing made_;
+  std::vector<value_id> first_roots_;
+  std::vector<value_id> last_roots_;
+  std::vector<value_id> late_stores_;
+  std::set<value_id> early_;
+  std::set<value_id> leaving_;
+  std::set<value_id> overwritten_;
+  std::map<value_id, std::uint32_t> array_of_;
+};
+
+}  // namespace
+
+phasing direct_phases(const kernel& lowered) {
+  phasing made;
+  add_rounds(made, lowered.body, find_levels(lowered));
+  auto outputs =
+      statements_where(lowered.body.statements, [](value_id, const statement& s) { return is_observable(s.code); });
+  if (!outputs.empty()) made.phases.push_back({part_of(lowered.body, std::move(outputs)), true});
+  return made;
+}
+
+phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes) {
+  phasing made = parker(lowered).run();
+  return made.parked_bytes <= most_bytes ? made : phasing{};
+}
+
+}  // namespace fuselage::detail::fusion

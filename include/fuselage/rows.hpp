@@ -1,0 +1,53 @@
+// A pipeline for each row, or each segment, of a sequence.
+//
+// `f` takes an `expr` that stands for one row. It may use maps, scans and reductions, and broadcast what it has
+// reduced. If it returns a sequence, the result has an item for each item; if a single value, an item for each row.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/detail/stage.hpp>
+#include <fuselage/expr.hpp>
+#include <utility>
+
+namespace fuselage {
+
+namespace detail {
+
+/// `spread` takes the nodes of the row and of its result, and gives that of all rows.
+template <class X, class F, class Spread>
+auto on_rows(const X& x, std::optional<std::int64_t> width, const F& f, const Spread& spread) {
+  const node_ptr row = make_row(layout_of<value_t<X>>(), width);
+  const auto result = f(access::wrap<expr<value_t<X>>>(row));
+  using Result = std::remove_const_t<decltype(result)>;
+  static_assert(
+      lazy<Result>,
+      "fuselage: a row's pipeline returns a sequence or a single value: [](auto row) { return row | fl::sum(); }.");
+  if constexpr (lazy<Result>) {
+    return access::wrap<expr<value_t<Result>>>(spread(access::node(x), row, access::node(result)));
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+/// Rows of `width` items, which must divide the length. Beside a row, another sequence of `width` items serves all
+/// rows.
+template <class F>
+auto per_row(std::int64_t width, F f) {
+  return detail::sequence_stage(
+      [width, f = std::move(f)](const auto& x) { return detail::on_rows(x, width, f, detail::over_rows); });
+}
+
+/// Segment k holds the items from `offsets[k]` up to `offsets[k + 1]`, and may be empty.
+/// For a result with an item for each item, the offsets must run from 0 to the length.
+template <class Offsets, class F>
+auto per_segment(const Offsets& offsets, F f) {
+  using namespace detail;
+  check_indices<Offsets>();
+  return sequence_stage([at = node_as<std::int64_t>(offsets), f = std::move(f)](const auto& x) {
+    return on_rows(x, std::nullopt, f, [&](const auto&... part) { return over_segments(part..., at); });
+  });
+}
+
+}  // namespace fuselage

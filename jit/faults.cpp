@@ -1,0 +1,49 @@
+#include "jit/faults.hpp"
+
+#include <fmt/core.h>
+
+#include <fuselage/error.hpp>
+
+namespace fuselage::detail::jit {
+
+void throw_if_set(const parts::fault& found) {
+  using parts::problem;
+  const auto a = found.cause / 16;
+  const auto b = found.figure;
+  switch (static_cast<problem>(found.cause % 16)) {
+    case problem::bad_index:
+      throw out_of_range(
+          fmt::format("a kernel met index {} in a sequence of {} items, and left it out. Keep the indices in range, "
+                      "then compute the result again.",
+                      b, a));
+    case problem::no_items:
+      throw error(
+          "min, max and reduce have no result for an empty sequence or segment. Check its size first, or give reduce a "
+          "start value.");
+    case problem::lengths_differ:
+      throw size_mismatch(
+          fmt::format("sequences of {} and {} items were combined. Zip before filtering, or write a filtered result "
+                      "with fl::store_prefix.",
+                      a, b));
+    case problem::output_too_short:
+      throw size_mismatch(fmt::format(
+          "store_prefix has {} items for an output of {}, and wrote only those that fit. Give it a longer output.", b,
+          a));
+    case problem::slice_too_long:
+      throw out_of_range(
+          fmt::format("a slice up to {} is not within {} items. Keep it within the filtered length.", a, b));
+    case problem::width_does_not_divide:
+      throw size_mismatch(
+          fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.", b, a));
+    case problem::bad_offset:
+      throw out_of_range(fmt::format(
+          "offset {} is {}, which descends or passes the end. Give offsets that rise from 0 to the length.", a, b));
+    case problem::offsets_leave_items:
+      throw size_mismatch(
+          fmt::format("offset {} is {}, which leaves items outside every segment. Start at 0 and end at the length, or "
+                      "slice the items first.",
+                      a, b));
+  }
+}
+
+}  // namespace fuselage::detail::jit
