@@ -11,11 +11,13 @@ if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
 endif()
 
 file(GLOB suite_sources CONFIGURE_DEPENDS api/*.cpp suite/*.cpp)
-add_executable(suite ${suite_sources})
-target_include_directories(suite PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(suite PRIVATE fuselage doctest::doctest Threads::Threads)
+add_library(cases OBJECT ${suite_sources})
+target_include_directories(cases PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(cases PUBLIC fuselage doctest::doctest Threads::Threads)
 # The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
-target_compile_options(suite PRIVATE -ffp-contract=off -O0)
+target_compile_options(cases PRIVATE -ffp-contract=off -O0)
+add_executable(suite)
+target_link_libraries(suite PRIVATE cases)
 
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE fuselage Threads::Threads)
@@ -61,6 +63,16 @@ endif()
 if(FUSELAGE_HAS_CUDA)
   add_test(NAME suite_gpu COMMAND suite)
   set_tests_properties(suite_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+
+  # The runner takes the place of NVRTC by being linked first, which needs the static library.
+  if(NOT BUILD_SHARED_LIBS)
+    add_subdirectory(runner)
+    add_test(NAME suite_runner COMMAND runner --test-suite-exclude=large,nvrtc
+      --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*)
+    set_tests_properties(suite_runner PROPERTIES COST 1000
+      ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
+    add_script(planted_bug $<TARGET_FILE:runner>)
+  endif()
 
   add_executable(cubins programs/cubins.cpp)
   target_include_directories(cubins PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,68 @@
+// As much of CUDA C++ as generated kernels use, for the host's compiler.
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "block.hpp"
+
+#define __CUDACC__
+#define __device__
+#define __global__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __shared__ thread_local  // Each resident block has a system thread.
+#define threadIdx runner::here().thread
+#define blockIdx runner::here().block
+#define gridDim runner::here().blocks
+
+// clang-format off
+struct alignas(16) uint4 { unsigned x, y, z, w; };
+struct alignas(8) uint2 { unsigned x, y; };
+struct alignas(16) longlong2 { long long x, y; };
+inline longlong2 make_longlong2(long long x, long long y) { return {x, y}; }
+
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __clz(unsigned x) { return x == 0 ? 32 : __builtin_clz(x); }
+
+// One fiber runs at a time.
+template <class T> T atomicAdd(T* to, T amount) { return (*to += amount) - amount; }
+inline unsigned atomicInc(unsigned* to, unsigned most) { const unsigned was = *to; *to = was >= most ? 0 : was + 1; return was; }
+inline void __threadfence() {}
+
+inline void __syncthreads() { runner::meet_block(false); }
+inline bool __syncthreads_or(bool flag) { return runner::meet_block(flag); }
+inline void __syncwarp() { runner::meet_warp(0); }
+inline unsigned __shfl_sync(unsigned, unsigned word, int lane) { return runner::meet_warp(word)[lane & 31]; }
+// clang-format on
+
+inline unsigned __shfl_down_sync(unsigned lanes, unsigned word, unsigned distance) {
+  const unsigned own = threadIdx.x % 32;
+  return __shfl_sync(lanes, word, own + distance < 32 ? own + distance : own);
+}
+
+inline unsigned __ballot_sync(unsigned, bool flag) {
+  const unsigned* flags = runner::meet_warp(flag, true);
+  unsigned lanes = 0;
+  for (int lane = 0; lane < 32; ++lane) lanes |= flags[lane] << lane;
+  return lanes;
+}
+
+inline bool __any_sync(unsigned lanes, bool flag) { return __ballot_sync(lanes, flag) != 0; }
+inline bool __all_sync(unsigned lanes, bool flag) { return __ballot_sync(lanes, flag) == lanes; }
+
+/// Arguments are packed with no gaps.
+template <class... Argument>
+void call_with_packed(void (*kernel)(Argument...), const char* packed) {
+  const auto take = [&]<class T>(T value) {
+    memcpy(&value, packed, sizeof value);
+    packed += sizeof value;
+    return value;
+  };
+  struct in_order {
+    in_order(void (*function)(Argument...), Argument... argument) { function(argument...); }
+  };
+  in_order{kernel, take(Argument{})...};
+}

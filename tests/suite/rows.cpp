@@ -1,0 +1,124 @@
+// per_row and per_segment.
+#include <numeric>
+#include <tuple>
+
+#include "checks.hpp"
+
+namespace {
+
+/// Scans, reduces and broadcasts, with an operator that does not commute.
+const auto mix = [](auto row) {
+  const auto steps = fl::zip(row * 2U + 1U, row);
+  const auto offset = fl::map([](auto, auto b) { return b; });
+  return (steps | fl::scan(compose) | offset) ^ (steps | fl::reduce(std::tuple{1U, 5U}, compose) | offset);
+};
+
+std::vector<unsigned> mix_on_host(std::vector<unsigned> items, const longs& offsets) {
+  for (std::size_t k = 0; k + 1 < offsets.size(); ++k) {
+    std::tuple running{1U, 0U};
+    for (auto i = offsets[k]; i < offsets[k + 1]; ++i) {
+      running = compose(running, std::tuple{items[i] * 2 + 1, items[i]});
+      items[i] = std::get<1>(running);
+    }
+    for (auto i = offsets[k]; i < offsets[k + 1]; ++i) items[i] ^= std::get<1>(compose(std::tuple{1U, 5U}, running));
+  }
+  return items;
+}
+
+std::vector<std::uint64_t> sums_on_host(const std::vector<unsigned>& items, const longs& offsets) {
+  std::vector<std::uint64_t> sums;
+  for (std::size_t k = 0; k + 1 < offsets.size(); ++k)
+    sums.push_back(std::accumulate(items.begin() + offsets[k], items.begin() + offsets[k + 1], std::uint64_t{0}));
+  return sums;
+}
+
+const auto total = [](auto row) { return row | fl::sum(); };
+
+}  // namespace
+
+TEST_CASE("rows of any width") {
+  for (const std::int64_t width : {1, 3, 4, 32, 100, 1024, 4096, 4097, 8192, 8193, 20'000}) {
+    for (const std::int64_t rows : {std::int64_t{0}, 30'000 / width + 2}) {
+      CAPTURE(width);
+      CAPTURE(rows);
+      const auto items = random_items<unsigned>(rows * width, 0, 1'000'000);
+      longs offsets(rows + 1);
+      for (std::int64_t k = 0; k <= rows; ++k) offsets[k] = k * width;
+      const fl::vector<unsigned> x(items);
+      CHECK(first_difference((x | fl::per_row(width, mix)).to_host(), mix_on_host(items, offsets)) == -1);
+      CHECK(first_difference((x | fl::per_row(width, total)).to_host(), sums_on_host(items, offsets)) == -1);
+    }
+  }
+}
+
+TEST_CASE("rows of many millions" * doctest::test_suite("large")) {
+  constexpr std::int64_t width = 40'000'001;
+  CHECK((fl::iota(2 * width) | fl::per_row(width, total)).to_host() ==
+        longs{width * (width - 1) / 2, width * (3 * width - 1) / 2});
+}
+
+TEST_CASE("segments may be empty or very uneven") {
+  const auto items = random_items<unsigned>(40'000, 0, 1'000'000);
+  longs offsets{0, 0, 1, 1, 1, 255, 256, 30'000};
+  offsets.insert(offsets.end(), 3000, 30'001);
+  for (std::int64_t at = 30'002; at < 40'000; at += at % 5 + 1) offsets.push_back(at);
+  offsets.insert(offsets.end(), {40'000, 40'000});
+  const fl::vector<unsigned> x(items);
+  const fl::vector<std::int64_t> at(offsets);
+  CHECK(first_difference((x | fl::per_segment(at, mix)).to_host(), mix_on_host(items, offsets)) == -1);
+  CHECK(first_difference((x | fl::per_segment(at, total)).to_host(), sums_on_host(items, offsets)) == -1);
+  CHECK((fl::vector<int>() | fl::per_segment(fl::vector<int>{0, 0}, total)).to_host() == longs{0});
+  CHECK((fl::iota<int>(5) | fl::per_segment(fl::vector<int>{1, 3, 4}, total)).to_host() == longs{3, 3});
+}
+
+TEST_CASE("within a row, positions and counts are the row's") {
+  const fl::vector<int> x{5, 9, 1, 8, 2, 2};
+  const auto best = [](auto row) { return row | fl::argmax(); };
+  const auto mean = [](auto row) { return (row | fl::sum()) / (row | fl::count()); };
+  const fl::vector<int> offsets{0, 1, 6};
+  CHECK((x | fl::per_row(3, best)).to_host() == longs{1, 0});
+  CHECK((x | fl::per_row(3, mean)).to_host() == longs{5, 4});
+  CHECK((x | fl::per_segment(offsets, best)).to_host() == longs{0, 0});
+  CHECK((x | fl::per_segment(offsets, mean)).to_host() == longs{5, 4});
+  CHECK(kernel_count(x | fl::per_row(3, best)) == 1);
+}
+
+TEST_CASE("a row may meet values from outside") {
+  const fl::vector<int> matrix{1, 2, 3, 4, 5, 6};
+  const fl::vector<int> weights{10, 1};
+  const auto product =
+      matrix | fl::per_row(2, [&](auto row) { return ((row * weights) | fl::sum()) + (weights | fl::max()); });
+  CHECK(product.to_host() == longs{22, 44, 66});
+}
+
+TEST_CASE("rows combine with filters and scans on either side") {
+  const auto x = fl::iota<int>(9) | fl::filter([](auto v) { return v % 3 != 0; }) | fl::scan(fl::plus);
+  const auto centred = [](auto row) { return row - (row | fl::min()); };
+  CHECK((x | fl::per_row(2, centred) | fl::scan(fl::plus)).to_host() == ints{0, 2, 2, 7, 7, 15});
+  CHECK((x | fl::per_row(3, total)).to_host() == longs{11, 58});
+  CHECK((x | fl::per_segment(fl::vector<int>{0, 1, 6}, total)).to_host() == longs{1, 68});
+  CHECK_MENTIONS(message_of<fl::size_mismatch>([&] { (x | fl::per_row(4, total)).to_host(); }),
+                 "6 items do not make whole rows of 4");
+}
+
+TEST_CASE("bad rows and offsets get a clear error") {
+  const fl::vector<int> x{1, 2, 3, 4};
+  const auto with_offsets = [&](const ints& offsets, auto f) {
+    return message_of([&] { (x | fl::per_segment(fl::vector<int>(offsets), f)).to_host(); });
+  };
+  CHECK_MENTIONS(message_of<fl::size_mismatch>([&] { x | fl::per_row(3, total); }),
+                 "4 items do not make whole rows of 3");
+  CHECK_MENTIONS(message_of([&] { x | fl::per_row(0, total); }), "positive");
+  CHECK_MENTIONS(with_offsets({0, 3, 2, 4}, total), "offset 2 is 2");
+  CHECK_MENTIONS(with_offsets({0, 1'000'000}, total), "offset 1 is 1000000");
+  CHECK_MENTIONS(with_offsets({-1, 4}, total), "offset 0 is -1");
+  CHECK_MENTIONS(with_offsets({}, total), "no offsets");
+  CHECK_MENTIONS(with_offsets({0, 3}, [](auto row) { return row + 1; }), "outside every segment");
+  CHECK_MENTIONS(with_offsets({0, 0, 4}, [](auto row) { return row | fl::max(); }), "empty");
+  CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row | fl::reverse(); }); }),
+                 "reverse cannot be used on a row");
+  CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row | fl::unique(); }); }),
+                 "cannot be used on a row");
+  CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row + (row | fl::sum()).get(); }); }),
+                 "outside its per_row");
+}
