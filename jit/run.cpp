@@ -98,7 +98,7 @@ class evaluation {
   /// The kernel writes a small value where the host can read it, which saves a copy.
   void run_to_host(void* to) {
     const layout& element = *graph_[graph_.roots()[0]].element;
-    if (element.size > jit::slot_pool::slot_bytes || graph_[graph_.roots()[0]].effects) {
+    if (element.size > jit::slot_pool::slot_bytes) {
       auto result = std::make_shared<storage>();
       run(result.get());
       return copy_to_host(element, {std::move(result), 0, 1, 1}, to);
@@ -106,8 +106,11 @@ class evaluation {
     const jit::slot_pool::slot result = state_.slots.take();
     memory_[0].address = result.get();
     launch_all();
-    const outcome_ptr history =
-        state_.outcomes.is_clear() ? nullptr : jit::record_history(graph_, state_.outcomes, nullptr)[0];
+    // With no other output to carry it, an error is thrown here and goes no further.
+    jit::slot_pool::slot shared_report = graph_[graph_.roots()[0]].effects ? std::move(report_) : nullptr;
+    const outcome_ptr history = !shared_report && state_.outcomes.is_clear()
+                                    ? nullptr
+                                    : jit::record_history(graph_, state_.outcomes, std::move(shared_report))[0];
     state_.outcomes.wait();
     jit::throw_if_set(state_.outcomes.error_of(history));
     if (report_) jit::throw_if_set(*static_cast<const parts::fault*>(report_.get()));

@@ -1,10 +1,10 @@
-add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp)
+add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp scan_rows.cpp)
 target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
 target_compile_options(rows PRIVATE -ffp-contract=off)
 
-add_executable(bench_gpu main.cpp gpu_peers.cu)
-target_compile_definitions(bench_gpu PRIVATE PEERS_DEVICE="gpu")
+add_executable(bench_gpu main.cpp sweep.cpp gpu_peers.cu)
+target_compile_definitions(bench_gpu PRIVATE PEERS_ON_GPU=1)
 target_link_libraries(bench_gpu PRIVATE rows)
 
 add_library(openmp_peers OBJECT plain_peers.cpp cpu_peers.cpp)
@@ -15,7 +15,7 @@ target_include_directories(openmp_peers SYSTEM PRIVATE ${thrust_folders} ${CUDAT
 target_link_libraries(openmp_peers PUBLIC OpenMP::OpenMP_CXX)
 
 add_executable(bench_cpu main.cpp)
-target_compile_definitions(bench_cpu PRIVATE PEERS_DEVICE="cpu")
+target_compile_definitions(bench_cpu PRIVATE PEERS_ON_GPU=0)
 target_link_libraries(bench_cpu PRIVATE rows openmp_peers)
 
 add_custom_target(benchmarks DEPENDS bench_gpu bench_cpu)

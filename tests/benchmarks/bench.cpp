@@ -5,20 +5,35 @@
 
 namespace {
 
-/// Uniform in [-1, 1), from SplitMix64's finaliser.
 fl::expr<float> random_floats(int size, std::uint64_t seed) {
-  return fl::iota<std::uint64_t>(size) | fl::map([seed](auto i) {
-           auto z = (i + 1U + (seed << 40)) * 0x9E3779B97F4A7C15U;
-           z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
-           z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
-           return fl::cast<float>((z ^ (z >> 31)) >> 40) * 0x1p-23F - 1.0F;
-         });
+  return fl::cast<float>(random_bits(size, seed) >> 40) * 0x1p-23F - 1.0F;
 }
 
 }  // namespace
 
+// SplitMix64's finaliser.
+fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed) {
+  return fl::iota<std::uint64_t>(size) | fl::map([seed](auto i) {
+           auto z = (i + 1U + (seed << 40)) * 0x9E3779B97F4A7C15U;
+           z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
+           z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
+           return z ^ (z >> 31);
+         });
+}
+
 workload::workload(int size)
-    : x(random_floats(size, 1)), y(random_floats(size, 2)), out(size), host_x(x.to_host()), host_y(y.to_host()) {}
+    : x(random_floats(size, 1)),
+      y(random_floats(size, 2)),
+      keys(((random_bits(size, 9) >> 32) % 16U == 0U) | fl::scan(fl::plus)),
+      out(size),
+      spare(size),
+      heads(size),
+      host_x(),
+      host_y() {
+  if (std::getenv("T_SKIP")) return;  // TUNE
+  host_x = x.to_host();
+  host_y = y.to_host();
+}
 
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure) {
   constexpr int warm_ups = 2;

@@ -12,11 +12,16 @@ namespace fl = fuselage;
 
 struct workload {
   explicit workload(int size);
-  arrays raw() { return {static_cast<int>(x.size()), x.data(), y.data(), out.data()}; }
+  arrays raw() {
+    return {static_cast<int>(x.size()), x.data(), y.data(), keys.data(), out.data(), spare.data(), heads.data()};
+  }
 
   fl::vector<float> x;
   fl::vector<float> y;
+  fl::vector<int> keys;
   fl::vector<float> out;
+  fl::vector<float> spare;
+  fl::vector<int> heads;
   std::vector<float> host_x;
   std::vector<float> host_y;
 };
@@ -29,6 +34,10 @@ struct row {
 };
 
 std::vector<row> engine_rows(workload& data);
+std::vector<row> scan_rows(workload& data);
+row softmax_row(workload& data, int width);
+
+fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed);
 
 /// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure);
@@ -39,3 +48,5 @@ void verify(const row& checked);
 /// The cost of a call, of a compile and of a disk hit. `program` is this one, for the processes that it starts.
 void print_call_costs(const std::string& program);
 void print_first_calls();
+
+void print_sweep();

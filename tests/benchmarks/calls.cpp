@@ -36,6 +36,8 @@ void print_first_calls() {
   };
   time("first map", [&] { x = x * 2.0F + 1.0F; });
   time("next map", [&] { x = x * x - 3.0F; });
+  const auto wealth = x | fl::scan(fl::plus);
+  time("two scans", [&] { fl::eval(((wealth | fl::scan(fl::maximum)) - wealth) | fl::max()); });
   fmt::print("  ({} compiled)\n", fl::counters().compiles);
 }
 
@@ -47,6 +49,12 @@ void print_call_costs(const std::string& program) {
   fmt::print("\nA call on {} items\n", small);
   compare("map, no wait", tuned_peers(data.raw()).at("unsynchronised_saxpy"), saxpy.run);
   compare("sum, read", plain.at("sum"), [&] { (data.x | fl::sum()).get(); });
+  compare("scan, wait", plain.at("scan"), [&] {
+    data.out = data.x | fl::scan(fl::plus);
+    fl::wait();
+  });
+  compare("copy_if, read", plain.at("copy_if"),
+          [&] { (data.x | fl::filter([](auto v) { return v > 0; }) | fl::store_prefix(data.out)).get(); });
 
   fmt::print("\nA new process, once its GPU has started\n");
   const fl::detail::jit::private_folder folder;

@@ -1,7 +1,9 @@
 #include <thrust/copy.h>
 #include <thrust/execution_policy.h>
 #include <thrust/extrema.h>
+#include <thrust/inner_product.h>
 #include <thrust/reduce.h>
+#include <thrust/scan.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 
@@ -16,12 +18,17 @@ peers tuned_peers(const arrays& data) {
   const float* x = data.x;
   float* out = data.out;
 
-  // A row of one step has no faster form.
+  // Where no faster form was found, the plain one stands.
   peers rows = plain_peers(data);
   rows["copy"] = [=] { thrust::copy(thrust::device, x, x + n, out); };
   rows["chain4"] = [=] { thrust::transform(thrust::device, x, x + n, out, chain4()); };
   rows["stats"] = [=] {
     keep(thrust::transform_reduce(thrust::device, x, x + n, to_stats(), no_stats, merge_stats()));
+  };
+  rows["drawdown"] = [=, spare = data.spare] {
+    thrust::inclusive_scan(thrust::device, x, x + n, spare);
+    thrust::inclusive_scan(thrust::device, spare, spare + n, out, larger());
+    keep(thrust::inner_product(thrust::device, out, out + n, spare, 0.0F, larger(), cuda::std::minus<>()));
   };
   return rows;
 }

@@ -15,6 +15,8 @@ struct brighten { PEER unsigned char operator()(unsigned char v) const { return 
 struct scale { PEER float operator()(float v) const { return v * 2.5F; } };
 struct shift { PEER float operator()(float v) const { return v + 1.0F; } };
 struct root { PEER float operator()(float v) const { return sqrtf(v); } };
+struct positive { PEER bool operator()(float v) const { return v > 0; } };
+template <int Width> struct row_of { PEER int operator()(int i) const { return i / Width; } };
 struct square { PEER float operator()(float v) const { return v * v; } };
 // clang-format on
 
@@ -51,6 +53,25 @@ struct merge_stats {
   PEER stats operator()(stats a, stats b) const {
     return {smaller()(a.min, b.min), larger()(a.max, b.max), a.sum + b.sum, a.squares + b.squares};
   }
+};
+
+/// The width is a constant where the row fixes it, which makes the division a shift.
+template <int Width>
+struct shifted_exp {
+  const float* x;
+  const float* top;
+  int shift = 0;
+
+  PEER int row(int i) const { return Width > 0 ? i / Width : i >> shift; }
+  PEER float operator()(int i) const { return expf(x[i] - top[row(i)]); }
+};
+
+template <int Width>
+struct normalised {
+  shifted_exp<Width> exp;
+  const float* total;
+
+  PEER float operator()(int i) const { return exp(i) / total[exp.row(i)]; }
 };
 
 constexpr stats no_stats{INFINITY, -INFINITY, 0, 0};

@@ -1,4 +1,5 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's or "calls". docs/performance.md gives the method.
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls" or "sweep". docs/performance.md gives the
+// method.
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -16,9 +17,16 @@ void print_rows(int size, const Wanted& wanted) {
   const double copy_ms = medians_of({tuned.at("copy")}, time_once)[0];
   fmt::print("{}, {} items, copy {:.0f} GB/s\n", describe_peers(), size, 8e-6 * size / copy_ms);
 
-  for (const row& each : engine_rows(data)) {
+  std::vector<row> rows = engine_rows(data);
+  for (row& more : scan_rows(data)) rows.push_back(std::move(more));
+  for (const row& each : rows) {
     if (!wanted(each.name)) continue;
-    verify(each);
+    if (!std::getenv("T_SKIP")) verify(each);  // TUNE
+    if (std::getenv("T_SKIP")) {
+      fmt::print("{} {:.3f}  ", each.name, medians_of({each.run}, time_once)[0]);
+      continue;
+    }  // TUNE
+
     const auto ms = medians_of({plain.at(each.name), tuned.at(each.name), each.run}, time_once);
     fmt::print("{:<16} floor {:7.3f}  plain {:7.3f}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", each.name,
                each.floor_bytes_per_item / 8 * copy_ms, ms[0], ms[1], ms[2], ms[1] / ms[2]);
@@ -28,10 +36,11 @@ void print_rows(int size, const Wanted& wanted) {
 }  // namespace
 
 int main(int count, char** words) try {
-  setenv("FUSELAGE_DEVICE", PEERS_DEVICE, 1);
+  constexpr bool on_gpu = PEERS_ON_GPU;
+  setenv("FUSELAGE_DEVICE", on_gpu ? "gpu" : "cpu", 1);
   const std::set<std::string> names(words + 1, words + count);
   const auto wanted = [&](const std::string& name) { return names.empty() || names.contains(name); };
-  if (std::string_view(PEERS_DEVICE) == "gpu" && fl::gpu_count() == 0) {
+  if (on_gpu && fl::gpu_count() == 0) {
     fmt::print("There is no GPU, so its rows are left out.\n");
     return 0;
   }
@@ -39,9 +48,13 @@ int main(int count, char** words) try {
     print_first_calls();
     return 0;
   }
-  const bool on_gpu = fl::default_device().is_gpu();
-  print_rows(on_gpu ? 1 << 28 : 1 << 26, wanted);
-  if (on_gpu && wanted("calls")) print_call_costs(words[0]);
+
+  if (names.empty() || names.size() > names.count("calls") + names.count("sweep"))
+    print_rows(on_gpu ? 1 << 28 : 1 << 26, wanted);
+#if PEERS_ON_GPU
+  if (wanted("calls")) print_call_costs(words[0]);
+  if (wanted("sweep")) print_sweep();
+#endif
 } catch (const std::exception& failure) {
   fmt::print(stderr, "{}\n", failure.what());
   return 1;

@@ -13,8 +13,13 @@ struct arrays {
   int size;
   const float* x;  ///< Uniform in [-1, 1), as is `y`.
   const float* y;
+  const int* keys;  ///< Rising, in runs of 16 on average.
   float* out;
+  float* spare;
+  int* heads;
 };
+
+constexpr int softmax_width = 4096;
 
 /// One Thrust call a step, with the default policy and no allocation of intermediates.
 peers plain_peers(const arrays& data);

@@ -1,8 +1,13 @@
+#include <thrust/copy.h>
 #include <thrust/device_ptr.h>
 #include <thrust/extrema.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/reduce.h>
+#include <thrust/scan.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
+#include <thrust/unique.h>
 
 #include "functors.hpp"
 #include "peers.hpp"
@@ -30,6 +35,38 @@ peers plain_peers(const arrays& data) {
     keep(thrust::minmax_element(x, x + n));
     keep(thrust::reduce(x, x + n));
     keep(thrust::transform_reduce(x, x + n, square(), 0.0F, cuda::std::plus<>()));
+  };
+
+  const thrust::device_ptr<const int> keys(data.keys);
+  const thrust::device_ptr<float> spare(data.spare);
+  const thrust::device_ptr<int> heads(data.heads);
+  rows["scan"] = [=] { thrust::inclusive_scan(x, x + n, out); };
+  rows["copy_if"] = [=] { keep(thrust::copy_if(x, x + n, out, positive())); };
+  rows["filter_scan"] = [=] {
+    const auto end = thrust::copy_if(x, x + n, spare, positive());
+    thrust::transform(spare, end, spare, square());
+    thrust::inclusive_scan(spare, end, out);
+  };
+  rows["drawdown"] = [=] {
+    thrust::inclusive_scan(x, x + n, spare);
+    thrust::inclusive_scan(spare, spare + n, out, larger());
+    thrust::transform(out, out + n, spare, out, cuda::std::minus<>());
+    keep(thrust::reduce(out, out + n, 0.0F, larger()));
+  };
+  rows["unique"] = [=] { keep(thrust::unique_copy(keys, keys + n, heads)); };
+  rows["reduce_by_key"] = [=] { keep(thrust::reduce_by_key(keys, keys + n, x, heads, out)); };
+  rows["best_group"] = [=] {
+    keep(thrust::max_element(out, thrust::reduce_by_key(keys, keys + n, x, heads, out).second));
+  };
+  rows["scan_by_key"] = [=] { thrust::inclusive_scan_by_key(keys, keys + n, x, out); };
+  rows["softmax"] = [=] {
+    const thrust::counting_iterator<int> indices(0);
+    const auto row = thrust::make_transform_iterator(indices, row_of<softmax_width>());
+    const auto totals = spare + n / softmax_width;
+    const shifted_exp<softmax_width> exps{data.x, data.spare};
+    thrust::reduce_by_key(row, row + n, x, heads, spare, cuda::std::equal_to<>(), larger());
+    thrust::reduce_by_key(row, row + n, thrust::make_transform_iterator(indices, exps), heads, totals);
+    thrust::transform(indices, indices + n, out, normalised<softmax_width>{exps, totals.get()});
   };
   return rows;
 }

@@ -1,0 +1,81 @@
+// Scans and filters over sizes, element types and selectivities, and rows over widths. Each is checked against CUB's
+// result.
+#include "sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "bench.hpp"
+
+FUSELAGE_STRUCT(affine, a, b);
+
+namespace {
+
+void report(const std::string& name, const action& theirs, const row& ours) {
+  theirs();
+  verify(ours);
+  const auto ms = medians_of({theirs, ours.run}, time_once);
+  fmt::print("{:<34} cub {:8.4f}  ours {:8.4f} ms  {:5.2f}x\n", name, ms[0], ms[1], ms[0] / ms[1]);
+}
+
+template <class T>
+bool same(fl::span<const T> a, fl::span<const T> b) {
+  const auto bytes = [](fl::span<const T> s) {
+    return fl::span(reinterpret_cast<const char*>(s.data()), s.size() * sizeof(T));
+  };
+  return ((bytes(a) == bytes(b)) | fl::all()).get();
+}
+
+template <class T, class Make, class Op, class Key>
+void sweep_type(Make make, Op combine, Key key) {
+  for (int power = 12; power <= 28; power += 2) {
+    const int size = 1 << power;
+    const fl::vector<T> in = random_bits(size, 3) | fl::map(make);
+    fl::vector<T> theirs(size);
+    fl::vector<T> ours(size);
+    fl::scalar<std::int64_t> count;
+    const std::string name = fmt::format("{:>2} B x 2^{}", sizeof(T), power);
+    report("scan " + name, cub_scan(in.data(), theirs.data(), size),
+           {name, 0, [&] { ours = in | fl::scan(combine); }, [&] { return same<T>(ours, theirs); }});
+    for (const unsigned limit : {3U, 128U, 253U}) {
+      const auto kept = fl::filter([=](auto v) { return (key(v) & 255U) < limit; });
+      report(fmt::format("copy_if {}, {:.0f}% kept", name, limit / 2.56),
+             cub_copy_if(in.data(), theirs.data(), size, limit),
+             {name, 0, [&] { count = in | kept | fl::store_prefix(ours); },
+              [&] { return count.get() > 0 && same<T>(ours, theirs); }});
+    }
+  }
+}
+
+template <class T>
+void sweep_numbers() {
+  sweep_type<T>(
+      fl::cast<T>, [](auto a, auto b) { return fl::cast<T>(a + b); }, [](auto v) { return v; });
+}
+
+}  // namespace
+
+void print_sweep() {
+  fmt::print("\nSweep\n");
+  sweep_numbers<std::uint8_t>();
+  sweep_numbers<std::uint32_t>();
+  sweep_numbers<std::uint64_t>();
+  sweep_type<affine>([](auto bits) { return fl::make<affine>(bits | 1U, bits >> 9); },
+                     [](auto f, auto g) { return fl::make<affine>(f.a * g.a, f.b * g.a + g.b); },
+                     [](auto f) { return f.b; });
+
+  workload data(1 << 26);
+  for (int width = 4; width <= 1 << 20; width *= 4) {
+    const row softmax = softmax_row(data, width);
+    report(fmt::format("softmax, rows of {}", width), cub_softmax(data.raw(), width), softmax);
+
+    fl::vector<float> sums(data.x.size() / width);
+    const auto run = [&] { sums = data.x | fl::per_row(width, [](auto row) { return row | fl::sum(); }); };
+    const auto is_right = [&] {
+      return (fl::abs(sums - fl::span(data.out).subspan(0, sums.size())) | fl::max()).get() < 0.02F;
+    };
+    report(fmt::format("sums, rows of {}", width), cub_row_sums(data.x.data(), data.out.data(), data.raw().size, width),
+           {"sums", 0, run, is_right});
+  }
+}
