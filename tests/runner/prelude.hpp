@@ -27,6 +27,12 @@ template <class T> T max(T a, T b) { return a < b ? b : a; }
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __clz(unsigned x) { return x == 0 ? 32 : __builtin_clz(x); }
 
+inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline int __clzll(unsigned long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
+unsigned __byte_perm(unsigned, unsigned, unsigned);
+unsigned __brev(unsigned);
+
 // One fiber runs at a time.
 template <class T> T atomicAdd(T* to, T amount) { return (*to += amount) - amount; }
 inline unsigned atomicInc(unsigned* to, unsigned most) { const unsigned was = *to; *to = was >= most ? 0 : was + 1; return was; }

@@ -7,7 +7,7 @@ namespace fuselage::parts {
 
 // The fold of some neighbouring items. It may be empty, so an operator needs no identity.
 template <class T>
-struct alignas(4) stretch {
+struct alignas(alignof(T) > 4 ? alignof(T) : 4) stretch {
   T value;
   bool any;
   bool closed;  // whether the scan started again within it, so that nothing before it counts
