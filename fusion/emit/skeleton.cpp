@@ -164,8 +164,10 @@ class skeleton_printer {
 
   void print_phases() {
     for (std::size_t i = 0; i < steps_.arrays.size(); ++i) {
-      out_.line(fmt::format("const auto parked{} = grid.park<{}>({});", i, spelling_of(steps_.arrays[i].of),
-                            steps_.arrays[i].offset));
+      const phasing::array& each = steps_.arrays[i];
+      out_.line(fmt::format("const auto parked{} = grid.{}({});", i,
+                            each.is_flags ? "park_flags" : fmt::format("park<{}>", spelling_of(each.of)),
+                            steps_.run_bytes(kernel_.shape.run, each.place)));
     }
     for (const stream& each : kernel_.streams) {
       if (on_gpu_ && each.prefetched)
@@ -174,10 +176,10 @@ class skeleton_printer {
     out_.open("while (grid.next())");
     for (const phase& each : steps_.phases) print_phase(each);
     for (const drain& each : steps_.drains) {
-      out_.open(
-          fmt::format("grid.compact({}, parked{}, [&](int item, i64 i)", out_.names.folds[each.ranks], each.flags));
-      for (const auto i : slots_of(each.body, op::unpark))
-        out_.line(fmt::format("const auto& parked{0}_items = parked{0};", i));
+      const std::set<std::uint32_t> arrays = slots_of(each.body, op::unpark);
+      out_.open(fmt::format("grid.drain({}, grid.pack(parked{}, parked{}), [&](int item, i64 i)",
+                            out_.names.folds[each.ranks], each.flags, fmt::join(arrays, ", parked")));
+      for (const auto i : arrays) out_.line(fmt::format("const auto& parked{0}_items = parked{0};", i));
       print_section(out_, each.body);
       out_.close("});");
     }

@@ -30,10 +30,9 @@ std::int64_t chain_budget(const gpu_limits& gpu) { return gpu.shared_bytes / tun
 
 geometry chain_geometry(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   const std::int64_t run_items = std::int64_t{planned.shape.threads} * planned.shape.run;
-  const std::int64_t bytes = planned.on_gpu().parked_bytes;
+  const std::int64_t bytes = std::int64_t{planned.shape.threads} * planned.on_gpu().run_bytes(planned.shape.run);
   const std::int64_t most_runs =
-      planned.parks() ? std::min<std::int64_t>(chain_budget(gpu) / (run_items * std::max<std::int64_t>(bytes, 1)),
-                                               tune("T_RUNS", 33))
+      planned.parks() ? std::min<std::int64_t>(chain_budget(gpu) / std::max<std::int64_t>(bytes, 1), tune("T_RUNS", 33))
                       : 5;
 
   // A short input takes one block, which needs no look-back. A longer one is spread over all the processors.
@@ -42,7 +41,7 @@ geometry chain_geometry(const kernel& planned, const workload& work, const gpu_l
       std::min(all_runs <= 5 ? all_runs | 1 : all_runs / (tune("T_WAVES", 3) * gpu.processors) + 1 + tune("T_MIN", 1),
                most_runs));
   geometry made{checked_blocks(divide_up(all_runs, runs)), static_cast<std::uint32_t>(runs)};
-  made.parked_bytes = runs * run_items * bytes;
+  made.parked_bytes = runs * bytes;
   if (made.blocks > 1)
     made.carry_bytes = carry_header_bytes + (made.blocks + made.blocks / 32 + std::size_t{1}) * planned.carry_words * 8;
   return made;
@@ -50,20 +49,21 @@ geometry chain_geometry(const kernel& planned, const workload& work, const gpu_l
 
 geometry rows_geometry(const kernel& planned, const workload& work) {
   const std::int64_t threads = planned.shape.threads;
-  const std::int64_t bytes = planned.on_gpu().parked_bytes;
+  const std::int64_t bytes = planned.on_gpu().run_bytes(planned.shape.run);
   const std::int64_t piece_runs = work.piece / planned.shape.run;
 
   // Fewer threads than this on a row would put neighbouring rows on the same banks.
   std::int64_t team = std::min<std::int64_t>(piece_runs & -piece_runs, 8);
   const std::int64_t budget = tune("T_ROWS", 36) * 1024;
   while (team < threads &&
-         (work.piece < work.width || threads / team * work.piece * std::max<std::int64_t>(bytes, 4) > budget))
+         (work.piece < work.width ||
+          threads / team * piece_runs * std::max<std::int64_t>(bytes, 4 * planned.shape.run) > budget))
     team *= 2;
 
   const std::int64_t pieces = work.size / work.width * divide_up(work.width, work.piece);
   geometry made{checked_blocks(divide_up(pieces, threads / team)),
                 static_cast<std::uint32_t>(divide_up(piece_runs, team) | 1), static_cast<std::uint32_t>(team)};
-  made.parked_bytes = divide_up(threads / team * piece_runs, threads) * threads * planned.shape.run * bytes;
+  made.parked_bytes = divide_up(threads / team * piece_runs, threads) * threads * bytes;
   return made;
 }
 

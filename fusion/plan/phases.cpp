@@ -94,6 +94,7 @@ class parker {
     for (const value_id id : leaving_) {
       if (!early_.contains(id)) last_roots_.push_back(park(ordered, id, reused_array(code_[id].of)));
     }
+    find_packed_arrays(ordered);
     if (!last_roots_.empty()) made_.phases.push_back({part_of(std::move(ordered), last_roots_), true});
     add_outputs();
     return std::move(made_);
@@ -153,20 +154,38 @@ class parker {
     }
   }
 
-  std::uint32_t new_array(type of) {
-    made_.arrays.push_back({of, made_.parked_bytes});
-    made_.parked_bytes += size_of(of);
-    return static_cast<std::uint32_t>(made_.arrays.size() - 1);
+  std::uint32_t add_array(type of, bool is_flags, std::uint32_t place = none) {
+    const auto number = static_cast<std::uint32_t>(made_.arrays.size());
+    made_.arrays.push_back({of, is_flags, std::min(place, number)});
+    return number;
   }
+
+  std::uint32_t new_array(type of) { return add_array(of, of == type::boolean); }
 
   /// The last phase reads a run of each array before it writes any, so it may write over one that does not leave.
   std::uint32_t reused_array(type of) {
+    const bool is_flags = of == type::boolean;
     for (const value_id id : early_) {
-      if (leaving_.contains(id) || size_of(code_[id].of) != size_of(of) || !overwritten_.insert(id).second) continue;
-      made_.arrays.push_back({of, made_.arrays[array_of_[id]].offset});
-      return static_cast<std::uint32_t>(made_.arrays.size() - 1);
+      const bool fits = size_of(code_[id].of) == size_of(of) && made_.arrays[array_of_[id]].is_flags == is_flags;
+      if (fits && !leaving_.contains(id) && overwritten_.insert(id).second)
+        return add_array(of, is_flags, array_of_[id]);
     }
     return new_array(of);
+  }
+
+  /// An array can be packed only once, and not as bits. Where that is in the way, a compaction gets a copy.
+  void find_packed_arrays(section& last) {
+    std::set<value_id> claimed;
+    for (const compaction& each : kernel_.compactions) {
+      std::map<value_id, std::uint32_t>& own = packed_.emplace_back();
+      for (const value_id store : each.stores) {
+        const value_id value = code_[store].b;
+        if (own.contains(value)) continue;
+        const bool as_it_is = code_[value].of != type::boolean && claimed.insert(value).second;
+        own[value] = as_it_is ? array_of_[value] : add_array(code_[value].of, false);
+        if (!as_it_is) last_roots_.push_back(append(last, {.code = op::park, .a = value, .slot = own[value]}));
+      }
+    }
   }
 
   value_id park(section& in, value_id value, std::uint32_t array) {
@@ -179,21 +198,23 @@ class parker {
     return static_cast<value_id>(to.statements.size() - 1);
   }
 
-  value_id unpark(section& in, value_id value, value_id region = no_value) {
-    return append(in, {.code = op::unpark, .of = code_[value].of, .region = region, .slot = array_of_[value]});
+  value_id unpark(section& in, std::uint32_t array) {
+    return append(in, {.code = op::unpark, .of = made_.arrays[array].of, .slot = array});
   }
 
   void add_outputs() {
     section storing;
     for (const value_id id : late_stores_) {
       statement store = code_[id];
-      store.a = unpark(storing, store.a);
+      store.a = unpark(storing, array_of_[store.a]);
       append(storing, store);
     }
     if (!late_stores_.empty()) made_.phases.push_back({std::move(storing), false});
 
     for (const compaction& each : kernel_.compactions) {
       section writing;
+      std::map<value_id, value_id> values;
+      for (const auto& [value, array] : packed_[made_.drains.size()]) values[value] = unpark(writing, array);
       const value_id rank = append(writing, {.code = op::index, .of = type::i64});
       value_id guard = no_value;
       for (std::size_t k = 0; k < each.stores.size(); ++k) {
@@ -206,7 +227,7 @@ class parker {
         }
         store.region = guard;
         store.a = rank;
-        store.b = unpark(writing, store.b, guard);
+        store.b = values[store.b];
         append(writing, store);
       }
       made_.drains.push_back({each.ranks, array_of_[each.mask], std::move(writing)});
@@ -224,6 +245,7 @@ class parker {
   std::set<value_id> leaving_;
   std::set<value_id> overwritten_;
   std::map<value_id, std::uint32_t> array_of_;
+  std::vector<std::map<value_id, std::uint32_t>> packed_;  ///< For each compaction.
 };
 
 }  // namespace
@@ -239,7 +261,7 @@ phasing direct_phases(const kernel& lowered) {
 
 phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes) {
   phasing made = parker(lowered).run();
-  return made.parked_bytes <= most_bytes ? made : phasing{};
+  return made.run_bytes(1) <= most_bytes ? made : phasing{};
 }
 
 }  // namespace fuselage::detail::fusion

@@ -12,4 +12,12 @@ bool section::empty() const {
   return std::all_of(statements.begin(), statements.end(), [](const statement& s) { return s.code == op::nothing; });
 }
 
+std::uint32_t phasing::run_bytes(std::uint32_t run, std::uint32_t end) const {
+  std::uint32_t bytes = 0;
+  for (std::uint32_t i = 0; i < arrays.size() && i < end; ++i) {
+    if (arrays[i].place == i) bytes += arrays[i].is_flags ? (run + 7) / 8 : run * size_of(arrays[i].of);
+  }
+  return bytes;
+}
+
 }  // namespace fuselage::detail::fusion

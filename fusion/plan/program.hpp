@@ -121,7 +121,7 @@ struct phase {
   std::vector<std::uint32_t> carried = {};  ///< The scans that cross threads and tiles after it.
 };
 
-/// A compaction from parked values. In its body, the position is the survivor's rank.
+/// A compaction from parked values, whose arrays it packs in place. In its body, the position is the survivor's rank.
 struct drain {
   std::uint32_t ranks;
   std::uint32_t flags;  ///< The array that holds the mask.
@@ -131,13 +131,16 @@ struct drain {
 struct phasing {
   struct array {
     type of;
-    std::uint32_t offset;  ///< Among an item's parked bytes.
+    bool is_flags;        ///< Bools, a bit each.
+    std::uint32_t place;  ///< The array whose memory it has: itself, or an earlier one.
   };
 
   std::vector<array> arrays;
-  std::uint32_t parked_bytes = 0;  ///< For each item.
   std::vector<phase> phases;
   std::vector<drain> drains;
+
+  /// What a run of items takes in the arrays before `end`.
+  std::uint32_t run_bytes(std::uint32_t run, std::uint32_t end = none) const;
 };
 
 enum class skeleton : std::uint8_t {

@@ -93,12 +93,13 @@ tile_shape shape_for_phases(kernel& lowered) {
   shape.run = std::bit_floor(std::max(packet_bytes / widest, 1U));
   if (lowered.form == skeleton::rows) shape.run = std::min<std::uint32_t>(shape.run, lowered.rows.row_run);
   while (shape.run > 1 &&
-         (shape.run * lowered.parked.parked_bytes > max_run_bytes || shape.run * weight > max_unrolled_weight))
+         (lowered.parked.run_bytes(shape.run) > max_run_bytes || shape.run * weight > max_unrolled_weight))
     shape.run /= 2;
   shape.runs =
       std::bit_floor(std::clamp(tune("T_FLIGHT", 128) / std::max(bytes_read * shape.run, 1U), 1U, tune("T_BATCH", 4)));
   while (shape.runs > 1 && shape.run * shape.runs * weight_of(lowered.parked.phases[0].body) > max_unrolled_weight)
     shape.runs /= 2;
+  shape.runs = tune("T_EXACT", shape.runs);
   shape.prefetch_items = (tune("T_AHEAD", 4096) << 10) / std::max(bytes_read, 1U);
   return shape;
 }

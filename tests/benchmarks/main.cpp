@@ -21,12 +21,7 @@ void print_rows(int size, const Wanted& wanted) {
   for (row& more : scan_rows(data)) rows.push_back(std::move(more));
   for (const row& each : rows) {
     if (!wanted(each.name)) continue;
-    if (!std::getenv("T_SKIP")) verify(each);  // TUNE
-    if (std::getenv("T_SKIP")) {
-      fmt::print("{} {:.3f}  ", each.name, medians_of({each.run}, time_once)[0]);
-      continue;
-    }  // TUNE
-
+    verify(each);
     const auto ms = medians_of({plain.at(each.name), tuned.at(each.name), each.run}, time_once);
     fmt::print("{:<16} floor {:7.3f}  plain {:7.3f}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", each.name,
                each.floor_bytes_per_item / 8 * copy_ms, ms[0], ms[1], ms[2], ms[1] / ms[2]);

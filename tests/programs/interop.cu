@@ -55,6 +55,32 @@ TEST_CASE("a thread that has never called CUDA can evaluate") {
   CHECK(total == 4950);
 }
 
+// Holds its share of the GPU for a while, so that other kernels get few processors, and unevenly.
+__global__ void stay_busy(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
+TEST_CASE("look-backs finish, with the same bits, beside eight busy streams") {
+  const fl::vector<float> x = fl::sin(fl::iota<float>(1 << 24));
+  const auto wealth = x | fl::filter([](auto v) { return v > -0.9F; }) | fl::scan(fl::plus);
+  const auto falls = (wealth | fl::scan(fl::maximum)) - wealth;
+  const fl::vector<float> alone = falls;
+
+  std::vector<cudaStream_t> streams(8);
+  for (cudaStream_t& stream : streams)
+    REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  for (int round = 0; round < 100; ++round) {
+    for (int k = 0; k < 8; ++k) {
+      for (int launch = 0; launch < 4; ++launch)
+        stay_busy<<<1 + (round * 37 + k * 11) % 60, 1024, 40 << 10, streams[k]>>>(20'000 * (1 + k));
+    }
+    REQUIRE(((fl::eval(falls) == alone) | fl::all()).get());
+  }
+  CHECK(cudaDeviceSynchronize() == cudaSuccess);
+  for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
+}
+
 int main(int count, char** words) {
   constexpr int skipped = 77;
   return fl::gpu_count() == 0 ? skipped : doctest::Context(count, words).run();

@@ -51,6 +51,14 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
   x | fl::map([](auto) { return std::string(); });
 #elif defined(LONG_DOUBLE)          // Use double
   x * 1.0L;
+#elif defined(KEYS_LAST)            // the keys come first
+  y | fl::reduce_by_key(fl::plus, x);
+#elif defined(ROW_WITHOUT_RESULT)   // a row's pipeline returns
+  y | fl::per_row(2, [](auto) { return 0; });
+#elif defined(FLOAT_OFFSETS)        // Convert them with fl::cast<int>
+  x | fl::per_segment(y, [](auto segment) { return segment; });
+#elif defined(UNARY_OPERATOR)       // one `auto` parameter for each part
+  x | fl::scan([](auto v) { return v; });
 #elif defined(LARGE_ELEMENT)        // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif

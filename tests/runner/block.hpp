@@ -12,7 +12,7 @@ struct place {
   index thread;
   index block;
   index blocks;
-  unsigned char* parking;
+  void* parking;
 };
 
 [[gnu::visibility("default")]] place& here();

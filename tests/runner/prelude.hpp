@@ -12,6 +12,7 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __shared__ thread_local  // Each resident block has a system thread.
+#define __builtin_assume(holds) ((holds) ? void() : __builtin_trap())
 #define threadIdx runner::here().thread
 #define blockIdx runner::here().block
 #define gridDim runner::here().blocks
@@ -47,6 +48,11 @@ inline unsigned __shfl_sync(unsigned, unsigned word, int lane) { return runner::
 inline unsigned __shfl_down_sync(unsigned lanes, unsigned word, unsigned distance) {
   const unsigned own = threadIdx.x % 32;
   return __shfl_sync(lanes, word, own + distance < 32 ? own + distance : own);
+}
+
+inline unsigned __shfl_up_sync(unsigned lanes, unsigned word, unsigned distance) {
+  const unsigned own = threadIdx.x % 32;
+  return __shfl_sync(lanes, word, own >= distance ? own - distance : own);
 }
 
 inline unsigned __ballot_sync(unsigned, bool flag) {

@@ -9,14 +9,27 @@ namespace fuselage::parts {
 template <int Threads, int Run, int Batch>
 struct chain : phased_tile<Threads, Run, Batch, false> {
   using base = phased_tile<Threads, Run, Batch, false>;
-  using base::count, base::number, base::size, base::start, base::warp_items, base::warps;
+  using base::count, base::number, base::size, base::start, base::warp, base::warp_items, base::warps;
 
   u64* slots;
   u32 epoch = 0;
+#if NO_TICKET
+  u32* bump = nullptr;
+  __device__ ~chain() {
+    if (bump && threadIdx.x == 0) *bump = epoch;
+  }
+#endif
 
   // A thread owns `runs` runs; an odd number keeps a warp's threads on different banks.
   FL_INLINE chain(i64 length, int runs, void* carries) : base{length}, slots(static_cast<u64*>(carries)) {
+#if NO_TICKET
+    epoch = *(volatile u32*)slots + 1;
+    slots += 16;
+    if (blockIdx.x == gridDim.x - 1) bump = (u32*)(slots - 16);
+#else
     if (gridDim.x > 1) draw();
+#endif
+    this->mark('d');
     warp_items = 32 * Run * runs;
     start = i64(number) * warps * warp_items;
     count = int(max(min(size - start, i64(warps * warp_items)), 0LL));
@@ -44,29 +57,83 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   FL_INLINE void carry(Scan&... scans) {
     (leave_totals(scans), ...);
     __syncthreads();
+    this->mark('s');
     int turn = 0;
     (find_starts(scans, turn++ % warps), ...);
     __syncthreads();
     (take_start(scans), ...);
+    this->mark('L');
   }
 
-  // Calls `body(item, rank)` on each parked item whose flag is set. `ranks` is the scan that has counted them.
+  // Moves the items whose flags are set to the front of this warp's part of each array, and counts them.
+  template <class... T>
+  FL_INLINE int pack(parked_flags<Run> flags, parked<T>... arrays) const {
+    constexpr int stripes = Run <= 4 ? 4 : 2;  // whose counts share one word, and so one scan
+    constexpr int bits = 32 / stripes;
+    const int first = warp * warp_items;
+    const int end = min(count, first + warp_items);
+    int next = first;
+    __syncwarp();
+#pragma unroll 1
+    for (int at = first; at < end; at += stripes * 32 * Run) {
+      const int own = at + lane() * Run;
+      items<int, stripes> from;
+      items<u32, stripes> kept;
+      u32 counts = 0;
+#pragma unroll
+      for (int k = 0; k < stripes; ++k) {
+        const bool exists = own + k * 32 * Run < end;
+        from[k] = exists ? own + k * 32 * Run : at;
+        kept[k] = flags.of_run(from[k]) & -u32(exists);
+        counts += __popc(kept[k]) << k * bits;
+      }
+      const u32 so_far = add_lanes(counts);
+      const u32 totals = __shfl_sync(all_lanes, so_far, 31);
+      items<int, stripes> to;
+#pragma unroll
+      for (int k = 0; k < stripes; ++k) {
+        to[k] = next + ((so_far - counts) >> k * bits & (1 << bits) - 1);
+        next += totals >> k * bits & (1 << bits) - 1;
+      }
+      (move_kept(arrays, from, kept, to), ...);
+    }
+    __syncwarp();
+    this->mark('P');
+    return next - first;
+  }
+
+  // Calls `body(item, rank)` on the `kept` items that `pack` has left. `ranks` is the scan that has counted them.
   template <class Scan, class Body>
-  FL_INLINE void compact(const Scan& ranks, parked<bool> flags, const Body& body) const {
+  FL_INLINE void drain(const Scan& ranks, int kept, const Body& body) const {
     const auto before = from_lane(ranks.before, 0);
     const i64 first = before.any ? before.value : 0;
-    const int end = min(count, (warp() + 1) * warp_items);
-    int taken = 0;
+    int at = lane() - int(first & 31);  // so that a warp's stores fill whole lines
+    if (u32(at) < u32(kept)) body(warp * warp_items + at, first + at);
 #pragma unroll 4
-    for (int at = warp() * warp_items; at < end; at += 32) {
-      const bool kept = flags[at + lane()] & (at + lane() < end);
-      const u32 lanes = __ballot_sync(all_lanes, kept);
-      if (kept) body(at + lane(), first + (taken + __popc(lanes & ((1U << lane()) - 1))));
-      taken += __popc(lanes);
-    }
+    for (at += 32; at < kept; at += 32) body(warp * warp_items + at, first + at);
+    this->mark('D');
   }
 
  private:
+  template <class T, int Stripes>
+  static FL_INLINE void move_kept(parked<T> array, items<int, Stripes> from, items<u32, Stripes> kept,
+                                  items<int, Stripes> to) {
+    items<items<T, Run>, Stripes> runs;
+#pragma unroll
+    for (int k = 0; k < Stripes; ++k) runs[k] = tile<1, Run, 1, true>{0, 0, from[k]}.load(array);
+    __syncwarp();
+#pragma unroll
+    for (int k = 0; k < Stripes; ++k) {
+      T* next = &array[to[k]];
+#pragma unroll
+      for (int i = 0; i < Run; ++i) {
+        const u32 keeps = kept[k] >> i & 1;
+        if (keeps) *next = runs[k][i];
+        next += keeps;
+      }
+    }
+  }
+
   // One for each warp, and one for the tile's end.
   template <class Scan>
   static FL_INLINE auto* shared_of(const Scan&) {
@@ -77,7 +144,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   template <class Scan>
   FL_INLINE void leave_totals(Scan& scan) const {
     const auto scanned = scan_lanes(scan, scan.now);
-    if (lane() == 31) shared_of(scan)[warp()] = scanned;
+    if (lane() == 31) shared_of(scan)[warp] = scanned;
     scan.before = before_lane(scanned);
   }
 
@@ -85,18 +152,19 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   FL_INLINE void find_starts(const scan<T, Op, Restarts>& running, int by_warp) {
     auto* own_slots = reinterpret_cast<slot<T>*>(slots);
     slots += (gridDim.x + u64(gridDim.x) / 32 + 1) * slot<T>::count;
-    if (warp() != by_warp) return;
+    if (warp != by_warp) return;
     stretch<T>* states = shared_of(running);
     const stretch<T> scanned = scan_lanes(running, lane() < warps ? states[lane()] : stretch<T>{}, warps);
     stretch<T> before{};
-    if (gridDim.x > 1) before = look_back(running, own_slots, gridDim.x, epoch, number, from_lane(scanned, warps - 1));
+    if (gridDim.x > 1 && !NO_LOOK)
+      before = look_back(running, own_slots, gridDim.x, epoch, number, from_lane(scanned, warps - 1));
     const stretch<T> within = before_lane(scanned);
     if (lane() <= warps) states[lane()] = running.join(before, within);
   }
 
   template <class Scan>
   FL_INLINE void take_start(Scan& scan) const {
-    scan.before = scan.join(shared_of(scan)[warp()], scan.before);
+    scan.before = scan.join(shared_of(scan)[warp], scan.before);
     scan.total = shared_of(scan)[warps];
   }
 };

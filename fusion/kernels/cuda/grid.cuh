@@ -29,6 +29,16 @@ struct parked {
   FL_INLINE T& operator[](int item) const { return first[item]; }
 };
 
+// The same for bools, as a word of bits for each run.
+template <int Run>
+struct parked_flags {
+  using word = decltype(packet<(Run + 7) / 8>::bits);
+
+  word* runs;
+
+  FL_INLINE word& of_run(int first_item) const { return runs[u32(first_item) / Run]; }
+};
+
 // One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its team.
 template <int Team, int Run, int Runs, bool Whole>
 struct tile {
@@ -85,7 +95,10 @@ struct tile {
     const items<T, count> own = load<Aligned>(from);
     each([&](int item, i64 i) {
       const bool in_run = Whole && u32(item % Run + Step) < Run;
-      loaded[item] = in_run ? own[in_run ? item + Step : 0] : from[u64(i + Step) < u64(size) ? i + Step : i];
+      const bool exists = Step < 0 ? i > 0 : i < size - 1;
+      if (Whole && u32(item + Step) < count) __builtin_assume(exists);  // This spares the body's own test, too.
+      loaded[item] = own[in_run ? item + Step : item];
+      if (!in_run && exists) loaded[item] = from[i + Step];
     });
     return loaded;
   }
@@ -100,6 +113,25 @@ struct tile {
   FL_INLINE void store(parked<T> to, const items<T, count>& results) const {
     tile<Team, Run, Runs, true>{0, 0}.store(to.first + place, results);
   }
+
+  FL_INLINE items<bool, count> load(parked_flags<Run> from) const {
+    items<bool, count> loaded;
+#pragma unroll
+    for (int item = 0; item < count; ++item) loaded[item] = (&from.of_run(place))[item / Run * Team] >> item % Run & 1;
+    return loaded;
+  }
+
+  FL_INLINE void store(parked_flags<Run> to, const items<bool, count>& results) const {
+#pragma unroll
+    for (int run = 0; run < Runs; ++run) {
+      u32 bits = 0;
+#pragma unroll
+      for (int i = 0; i < Run; ++i) bits |= u32(results[run * Run + i]) << i;
+      (&to.of_run(place))[run * Team] = bits;
+    }
+  }
+
+  FL_INLINE items<bool, count> blank(parked_flags<Run>) const { return {}; }
 
   template <class T>
   FL_INLINE items<T, count> blank(T*) const {

@@ -13,31 +13,35 @@ enum class status { missing, own, complete };  // `complete` includes all earlie
 template <class T>
 struct slot {
   static constexpr int count = (sizeof(T) + 3) / 4;
-  using payload = items<u32, sizeof(stretch<T>) / 4>;
 
-  volatile u64 words[count];
+  items<u64, count> tagged;
 
   FL_INLINE void publish(u32 epoch, status is, const stretch<T>& given) {
-    const u64 tag = epoch << 3 | (is == status::complete) << 2 | given.closed << 1 | given.any;
-    const auto bits = bit_cast<payload>(given);
+    const u64 tag = epoch << 3 | (is == status::complete) << 2 | flags_of(given);
+    const words<T> bits = words_of(given.value);
 #pragma unroll(count <= 16 ? count : 1)
-    for (int i = 0; i < count; ++i) words[i] = tag << 32 | bits[i];
+    for (int i = 0; i < count; ++i) const_cast<volatile u64&>(tagged[i]) = tag << 32 | bits[i];
   }
 
-  FL_INLINE status peek(u32 epoch, stretch<T>& found) const {
-    payload bits{};
-    u32 tag = 0;
-    bool whole = true;
+  FL_INLINE void refresh(const slot& from) {
 #pragma unroll(count <= 16 ? count : 1)
-    for (int i = 0; i < count; ++i) {
-      const u64 word = words[i];
-      bits[i] = u32(word);
-      whole &= i == 0 || tag == u32(word >> 32);
-      tag = u32(word >> 32);
-    }
-    if (!whole || tag >> 3 != epoch) return status::missing;
-    found = {bit_cast<stretch<T>>(bits).value, (tag & 1) != 0, (tag & 2) != 0};
-    return (tag & 4) != 0 ? status::complete : status::own;
+    for (int i = 0; i < count; ++i) tagged[i] = const_cast<const volatile u64&>(from.tagged[i]);
+  }
+
+  FL_INLINE u32 tag() const { return u32(tagged[0] >> 32); }
+
+  FL_INLINE status state(u32 epoch) const {
+    bool whole = tag() >> 3 == epoch;
+#pragma unroll(count <= 16 ? count : 1)
+    for (int i = 1; i < count; ++i) whole &= u32(tagged[i] >> 32) == tag();
+    return !whole ? status::missing : (tag() & 4) != 0 ? status::complete : status::own;
+  }
+
+  FL_INLINE stretch<T> contents() const {
+    words<T> bits;
+#pragma unroll(count <= 16 ? count : 1)
+    for (int i = 0; i < count; ++i) bits[i] = u32(tagged[i]);
+    return stretch_of<T>(bits, tag());
   }
 };
 
@@ -48,39 +52,42 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
   const int place = tile % 32;
   const int group = tile / 32;
   const int lanes_group = group - 32 + lane();
-  const bool closes_group = place == 31 && lane() == 0;
+  const bool closes_group = place == 31 && lane() == 31;
   slot<T>* groups = slots + tiles;
   if (lane() == 0) slots[tile].publish(epoch, status::own, total);
 
-  // Each lane watches one tile of this group, and one of the 32 groups before it.
-  stretch<T> of_tile = lane() == place ? total : stretch<T>{};
-  stretch<T> of_group{};
+  // Each lane watches one tile of this group, and one of the 32 groups before it. Both loads are in flight at once.
+  slot<T> seen_tile{};
+  slot<T> seen_group{};
   bool has_tile = lane() >= place;
   status group_is = lanes_group < 0 ? status::complete : status::missing;
   stretch<T> within{};
   stretch<T> group_total{};
   int anchor = 0;
   for (bool has_within = false;;) {
-    if (!has_tile) has_tile = slots[group * 32 + lane()].peek(epoch, of_tile) != status::missing;
-    if (group_is != status::complete) group_is = groups[lanes_group].peek(epoch, of_group);
+    if (!has_tile) seen_tile.refresh(slots[group * 32 + lane()]);
+    if (group_is != status::complete) seen_group.refresh(groups[lanes_group]);
+    has_tile |= seen_tile.state(epoch) != status::missing;
+    if (lanes_group >= 0) group_is = seen_group.state(epoch);
+
     if constexpr (Scan::restarts) {
-      if (place != 31 && __any_sync(all_lanes, lane() == place - 1 && has_tile && of_tile.closed))
-        return from_lane(of_tile, place - 1);
+      if (place != 31 && __any_sync(all_lanes, lane() == place - 1 && has_tile && seen_tile.contents().closed))
+        return from_lane(seen_tile.contents(), place - 1);
     }
     if (!has_within && __all_sync(all_lanes, has_tile)) {
       has_within = true;
-      const stretch<T> scanned = scan_lanes(scan, of_tile);
-      if (place > 0) within = from_lane(scanned, place - 1);
-      group_total = from_lane(scanned, 31);
-      if (closes_group) groups[group].publish(epoch, status::own, group_total);
+      const stretch<T> scanned = scan_lanes(scan, lane() == place ? total : seen_tile.contents());
+      if (closes_group) groups[group].publish(epoch, status::own, group_total = scanned);
+      within = from_lane(before_lane(scanned), place);
     }
-    const u32 complete = __ballot_sync(
-        all_lanes, group_is == status::complete || (Scan::restarts && group_is == status::own && of_group.closed));
+    const bool settles = Scan::restarts && group_is == status::own && seen_group.contents().closed;
+    const u32 complete = __ballot_sync(all_lanes, group_is == status::complete || settles);
     const u32 missing = __ballot_sync(all_lanes, group_is == status::missing);
     anchor = 31 - __clz(complete);
     if (has_within && complete != 0 && missing >> anchor == 0) break;
   }
 
+  const stretch<T> of_group = seen_group.contents();
   stretch<T> before = from_lane(of_group, anchor);
 #pragma unroll 1
   for (int later = anchor + 1; later < 32; ++later) before = scan.join(before, from_lane(of_group, later));

@@ -7,6 +7,10 @@
 namespace fuselage::parts {
 
 extern __shared__ uint4 parking[];
+#if PROFILE  // TUNE
+__device__ u64 acc[32];
+__device__ int names[32];
+#endif
 
 // A warp keeps `Batch` runs of each input in flight. `WholeBlock` says that warps read each other's stripes.
 template <int Threads, int Run, int Batch, bool WholeBlock>
@@ -16,12 +20,38 @@ struct phased_tile {
 
   i64 size;
   u32 number = blockIdx.x;
+  int warp = find_warp();
   i64 start = 0;
   int count = 0;       // of the items that the tile has
   int warp_items = 0;  // a multiple of 32 runs
   int own_first = 0;
   int own_last = 0;
   bool waiting = true;
+#if PROFILE  // TUNE
+  mutable u32 t0 = clock();
+  mutable int marks = 0;
+  FL_INLINE void mark(int what) const {
+    u32 t = clock();
+    if (threadIdx.x == 96 && blockIdx.x % 16 == 5) {
+      atomicAdd(acc + marks, u64(t - t0));
+      names[marks] = what;
+    }
+    ++marks;
+    t0 = t;
+  }
+  __device__ ~phased_tile() {
+    if (threadIdx.x == 0 && number == gridDim.x - 1) {
+      printf("[%d] ", warp_items / 32 / Run);
+      for (int k = 0; k < marks; ++k) {
+        printf("%c %llu ", names[k], acc[k] / (gridDim.x / 16));
+        acc[k] = 0;
+      }
+      printf("\n");
+    }
+  }
+#else
+  FL_INLINE void mark(int) const {}
+#endif
 
   // True once, if the tile has work. The first tile always has.
   FL_INLINE bool next() {
@@ -30,10 +60,14 @@ struct phased_tile {
     return has_work;
   }
 
-  // `offset` counts the bytes that an item has in the arrays before this one.
+  // `offset` counts the bytes that a run has in the arrays before this one.
   template <class T>
   FL_INLINE parked<T> park(int offset) const {
-    return {reinterpret_cast<T*>(reinterpret_cast<char*>(parking) + offset * warps * warp_items)};
+    return {reinterpret_cast<T*>(parking + offset * (warps * warp_items / Run / 16))};
+  }
+
+  FL_INLINE parked_flags<Run> park_flags(int offset) const {
+    return {park<typename parked_flags<Run>::word>(offset).first};
   }
 
   // Fetches the tile that lies `distance` items ahead into the L2 cache.
@@ -52,9 +86,9 @@ struct phased_tile {
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
     meet();
-    const int end = min(count, (warp() + 1) * warp_items);
+    const int end = min(count, (warp + 1) * warp_items);
     const int own = lane() * Run;
-    int at = warp() * warp_items;
+    int at = warp * warp_items;
     if constexpr (Batch > 1) {
 #pragma unroll 1
       for (; at + 32 * Run * Batch <= end; at += 32 * Run * Batch)
@@ -64,16 +98,18 @@ struct phased_tile {
     for (; at + 32 * Run <= end; at += 32 * Run) body(tile<32, Run, 1, true>{start + at + own, 0, at + own});
     if (at < end) body(tile<32, Run, 1, false>{start + at + own, end - at - own, at + own});
     meet();
+    mark('T');
   }
 
   template <class Body>
   FL_INLINE void each_run(const Body& body) const {
     int at = own_first;
-#pragma unroll 1
+#pragma unroll(RUN_UNROLL)
     for (; at + Run <= own_last; at += Run) body(tile<1, Run, 1, true>{start + at, 0, at});
     if constexpr (Run > 1 && !WholeBlock) {
       if (at < own_last) body(tile<1, Run, 1, false>{start + at, own_last - at, at});
     }
+    mark('R');
   }
 };
 

@@ -8,7 +8,7 @@ namespace fuselage::parts {
 template <int Threads, int Run, int Batch>
 struct rows : phased_tile<Threads, Run, Batch, true> {
   using base = phased_tile<Threads, Run, Batch, true>;
-  using base::count, base::own_first, base::own_last, base::size, base::start, base::warps;
+  using base::count, base::own_first, base::own_last, base::size, base::start, base::warp, base::warps;
 
   int team;   // a power of two
   i64 piece;  // the number of this thread's
@@ -56,13 +56,13 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
     if (team <= 32) return;
 
     __shared__ typename Scan::state totals[warps];
-    if (lane() == 0) totals[warp()] = scan.total;
+    if (lane() == 0) totals[warp] = scan.total;
     __syncthreads();
-    const int first = warp() & -(team / 32);
+    const int first = warp & -(team / 32);
     scan.total = {};
 #pragma unroll 1
     for (int other = first; other < first + team / 32; ++other) {
-      if (other == warp()) scan.before = scan.join(scan.total, scan.before);
+      if (other == warp) scan.before = scan.join(scan.total, scan.before);
       scan.total = scan.join(scan.total, totals[other]);
     }
   }
