@@ -41,7 +41,9 @@ class skeleton_printer {
     }
     if (!kernel_.has_epilogue) return;
     if (!reductions.empty()) {
-      out_.line(fmt::format("if (!fl::finish(grid, {}, {})) return;", argument(kernel_.scratch),
+      const bool by_slots = on_gpu_ && kernel_.form == skeleton::chain;
+      if (by_slots) out_.parts.insert("cuda/chain_fold.cuh");
+      out_.line(fmt::format("if (!fl::{}(grid, {}, {})) return;", by_slots ? "finish_chain" : "finish", argument(kernel_.scratch),
                             fmt::join(reductions, ", ")));
     } else if (kernel_.size != none) {
       out_.line(kernel_.form == skeleton::tiles ? "if (!grid.is_first()) return;" : "if (!grid.is_last()) return;");
@@ -118,6 +120,13 @@ class skeleton_printer {
   }
 
   std::string load_of(const stream& each) const {
+    for (std::size_t i = 0; i < steps_.arrays.size(); ++i) {
+      if (steps_.arrays[i].staged == none) continue;
+      const stream& staged = kernel_.streams[steps_.arrays[i].staged];
+      if (&staged == &each) return fmt::format("load(parked{})", i);
+      if (each.beside != 0 && each.buffer == staged.buffer && staged.start == none)
+        return fmt::format("template load_beside<{}>(parked{}, grid.size)", each.beside, i);
+    }
     if (each.beside != 0)
       return fmt::format("template load_beside<{}, {}>({}, grid.size)", each.aligned, each.beside, address_of(each));
     return fmt::format("{}({})",
@@ -156,7 +165,9 @@ class skeleton_printer {
 
   void print_phase(const phase& each) {
     for (const auto i : slots_of(each.body, op::feed)) out_.line(out_.names.folds[i] + ".rewind();");
-    print_pass(each.body, on_gpu_ && each.in_order ? "each_run(" : "each_tile(");
+    if (!each.body.empty()) print_pass(each.body, on_gpu_ && each.in_order ? "each_run(" : "each_tile(");
+    for (const auto& [ranks, flags] : each.tallies)
+      out_.line(fmt::format("grid.tally({}, parked{});", out_.names.folds[ranks], flags));
     std::vector<std::string> carried;
     for (const std::uint32_t i : each.carried) carried.push_back(out_.names.folds[i]);
     if (!carried.empty()) out_.line(fmt::format("grid.carry({});", fmt::join(carried, ", ")));
@@ -165,9 +176,11 @@ class skeleton_printer {
   void print_phases() {
     for (std::size_t i = 0; i < steps_.arrays.size(); ++i) {
       const phasing::array& each = steps_.arrays[i];
-      out_.line(fmt::format("const auto parked{} = grid.{}({});", i,
-                            each.is_flags ? "park_flags" : fmt::format("park<{}>", spelling_of(each.of)),
-                            steps_.run_bytes(kernel_.shape.run, each.place)));
+      const std::string call = each.staged != none ? fmt::format("stage({}, ", address_of(kernel_.streams[each.staged]))
+                               : each.is_flags     ? "park_flags("
+                                                   : fmt::format("park<{}>(", spelling_of(each.of));
+      out_.line(
+          fmt::format("const auto parked{} = grid.{}{});", i, call, steps_.run_bytes(kernel_.shape.run, each.place)));
     }
     for (const stream& each : kernel_.streams) {
       if (on_gpu_ && each.prefetched)
@@ -177,11 +190,10 @@ class skeleton_printer {
     for (const phase& each : steps_.phases) print_phase(each);
     for (const drain& each : steps_.drains) {
       const std::set<std::uint32_t> arrays = slots_of(each.body, op::unpark);
-      out_.open(fmt::format("grid.drain({}, grid.pack(parked{}, parked{}), [&](int item, i64 i)",
-                            out_.names.folds[each.ranks], each.flags, fmt::join(arrays, ", parked")));
+      out_.open(fmt::format("grid.drain({}, parked{}, [&](int item, i64 i)", out_.names.folds[each.ranks], each.flags));
       for (const auto i : arrays) out_.line(fmt::format("const auto& parked{0}_items = parked{0};", i));
       print_section(out_, each.body);
-      out_.close("});");
+      out_.close(fmt::format("}}, parked{});", fmt::join(arrays, ", parked")));
     }
     if (!kernel_.per_piece.empty()) {
       out_.open("grid.each_piece([&](i64 i, i64 piece)");

@@ -34,7 +34,7 @@ void open_cuda_kernel(listing& out) {
   const kernel& printed = out.printed;
   const tile_shape& shape = printed.shape;
   out.line(fmt::format("extern \"C\" __global__ void __launch_bounds__({}{}) {}(", shape.threads,
-                       std::getenv("T_RES") ? std::getenv("T_RES") : "", /* TUNE */ printed.name));
+                       shape.resident_blocks > 0 ? fmt::format(", {}", shape.resident_blocks) : "", printed.name));
   if (printed.passed.empty()) out.line(") {");
   for (const argument_id id : printed.passed) {
     out.line(fmt::format("    {}{}", declaration_of(out, id), id == printed.passed.back() ? ") {" : ","));

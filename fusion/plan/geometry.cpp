@@ -26,13 +26,13 @@ std::uint32_t checked_blocks(std::int64_t blocks) {
 }
 
 /// A look-back stalls a block, so a processor needs three of them; beyond that, larger tiles mean fewer stalls.
-std::int64_t chain_budget(const gpu_limits& gpu) { return gpu.shared_bytes / tune("T_BLOCKS", 3) - 2048; }
+std::int64_t chain_budget(const gpu_limits& gpu) { return gpu.shared_bytes / tune("T_BLOCKS", 2) - 2048; }
 
 geometry chain_geometry(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   const std::int64_t run_items = std::int64_t{planned.shape.threads} * planned.shape.run;
   const std::int64_t bytes = std::int64_t{planned.shape.threads} * planned.on_gpu().run_bytes(planned.shape.run);
   const std::int64_t most_runs =
-      planned.parks() ? std::min<std::int64_t>(chain_budget(gpu) / std::max<std::int64_t>(bytes, 1), tune("T_RUNS", 33))
+      planned.parks() ? std::min<std::int64_t>(chain_budget(gpu) / std::max<std::int64_t>(bytes, 1), tune("T_RUNS", 13))
                       : 5;
 
   // A short input takes one block, which needs no look-back. A longer one is spread over all the processors.
@@ -42,8 +42,12 @@ geometry chain_geometry(const kernel& planned, const workload& work, const gpu_l
                most_runs));
   geometry made{checked_blocks(divide_up(all_runs, runs)), static_cast<std::uint32_t>(runs)};
   made.parked_bytes = runs * bytes;
-  if (made.blocks > 1)
-    made.carry_bytes = carry_header_bytes + (made.blocks + made.blocks / 32 + std::size_t{1}) * planned.carry_words * 8;
+  if (made.blocks == 1) return made;
+
+  // A slot takes eight bytes for each four. Beside one for each tile, there are some for groups of tiles.
+  const std::size_t slots = made.blocks + made.blocks / 32 + std::size_t{1};
+  made.partials_at = carry_header_bytes + slots * planned.carry_words * 8 * 32;  // TUNE
+  made.carry_bytes = made.partials_at + slots * planned.partial_bytes * 2 * 32;
   return made;
 }
 

@@ -26,6 +26,7 @@ struct geometry {
   std::uint32_t team = 0;
   std::uint32_t parked_bytes = 0;
   std::size_t carry_bytes = 0;
+  std::size_t partials_at = 0;  ///< Where in the carries a chain's reductions have their slots.
 };
 
 geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu);

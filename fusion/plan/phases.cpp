@@ -55,7 +55,8 @@ section part_of(section whole, std::vector<value_id> roots) {
 }
 
 /// Appends a phase for each round of scans.
-void add_rounds(phasing& made, const section& body, const std::vector<std::uint32_t>& levels) {
+void add_rounds(phasing& made, const section& body, const std::vector<std::uint32_t>& levels,
+                const std::map<std::uint32_t, std::uint32_t>& tallies = {}) {
   std::map<std::uint32_t, std::uint32_t> round_of;
   const auto feeds = statements_where(
       body.statements, [](value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; });
@@ -63,11 +64,16 @@ void add_rounds(phasing& made, const section& body, const std::vector<std::uint3
     round_of[body.statements[id].slot] = std::max(round_of[body.statements[id].slot], levels[id]);
 
   std::map<std::uint32_t, std::vector<value_id>> roots;
-  for (const value_id id : feeds) roots[round_of[body.statements[id].slot]].push_back(id);
+  for (const value_id id : feeds) {
+    const std::uint32_t slot = body.statements[id].slot;
+    roots[round_of[slot]].push_back(tallies.contains(slot) ? no_value : id);
+  }
   for (auto& [round, own] : roots) {
     phase& next = made.phases.emplace_back(phase{part_of(body, std::move(own)), true});
     for (const auto& [slot, its_round] : round_of) {
-      if (its_round == round) next.carried.push_back(slot);
+      if (its_round != round) continue;
+      next.carried.push_back(slot);
+      if (tallies.contains(slot)) next.tallies.insert(*tallies.find(slot));
     }
   }
 }
@@ -77,19 +83,20 @@ class parker {
   explicit parker(const kernel& lowered)
       : kernel_(lowered), code_(lowered.body.statements), levels_(find_levels(lowered)) {}
 
-  phasing run() && {
+  phasing run(bool stages) && {
     sort_outputs();
     find_early_values();
+    if (stages) stage_inputs();
 
     section loading = kernel_.body;
     section ordered = kernel_.body;
     for (const value_id id : early_) {
-      first_roots_.push_back(park(loading, id, new_array(code_[id].of)));
+      if (!array_of_.contains(id)) first_roots_.push_back(park(loading, id, array_for_early(code_[id].of)));
       if (!is_atom(code_[id].code))
         ordered.statements[id] = {.code = op::unpark, .of = code_[id].of, .slot = array_of_[id]};
     }
     if (!first_roots_.empty()) made_.phases.push_back({part_of(std::move(loading), first_roots_), false});
-    add_rounds(made_, ordered, levels_);
+    add_rounds(made_, ordered, levels_, find_tallies());
 
     for (const value_id id : leaving_) {
       if (!early_.contains(id)) last_roots_.push_back(park(ordered, id, reused_array(code_[id].of)));
@@ -162,13 +169,52 @@ class parker {
 
   std::uint32_t new_array(type of) { return add_array(of, of == type::boolean); }
 
+  /// Inputs of plain numbers are copied whole into arrays, which puts all of a tile's bytes in flight at once.
+  void stage_inputs() {
+    for (value_id id = 0; id < code_.size(); ++id) {
+      const statement& s = code_[id];
+      if (s.code != op::load_stream || s.of == type::boolean) continue;
+      const stream& from = kernel_.streams[s.slot];
+      if (from.reversed || from.beside != 0 || !is_bare(*kernel_.arguments[from.buffer].element)) continue;
+      const bool has_neighbours = std::any_of(kernel_.streams.begin(), kernel_.streams.end(), [&](const stream& other) {
+        return other.used && other.buffer == from.buffer && other.beside != 0;
+      });
+      const std::uint32_t array = new_array(s.of);
+      made_.arrays[array].staged = s.slot;
+      if (early_.contains(id)) {
+        array_of_[id] = array;
+      } else if (!has_neighbours) {
+        spent_.push_back(array);
+      }
+    }
+  }
+
+  /// The first phase reads a run of each input before it writes any, so it may write over one that it is done with.
+  std::uint32_t array_for_early(type of) {
+    const auto fits = [&](std::uint32_t array) { return size_of(made_.arrays[array].of) == size_of(of); };
+    const auto found = std::find_if(spent_.begin(), spent_.end(), fits);
+    if (found == spent_.end() || of == type::boolean) return new_array(of);
+    const std::uint32_t place = *found;
+    spent_.erase(found);
+    return add_array(of, false, place);
+  }
+
+  /// For each scan that only counts a parked mask, that mask's array.
+  std::map<std::uint32_t, std::uint32_t> find_tallies() const {
+    std::map<std::uint32_t, std::uint32_t> tallies;
+    for (const compaction& each : kernel_.compactions) {
+      if (early_.contains(each.mask)) tallies[each.ranks] = array_of_.at(each.mask);
+    }
+    return tallies;
+  }
+
   /// The last phase reads a run of each array before it writes any, so it may write over one that does not leave.
   std::uint32_t reused_array(type of) {
     const bool is_flags = of == type::boolean;
     for (const value_id id : early_) {
       const bool fits = size_of(code_[id].of) == size_of(of) && made_.arrays[array_of_[id]].is_flags == is_flags;
       if (fits && !leaving_.contains(id) && overwritten_.insert(id).second)
-        return add_array(of, is_flags, array_of_[id]);
+        return add_array(of, is_flags, made_.arrays[array_of_[id]].place);
     }
     return new_array(of);
   }
@@ -244,6 +290,7 @@ class parker {
   std::set<value_id> early_;
   std::set<value_id> leaving_;
   std::set<value_id> overwritten_;
+  std::vector<std::uint32_t> spent_;  ///< Staged arrays that only the first phase reads.
   std::map<value_id, std::uint32_t> array_of_;
   std::vector<std::map<value_id, std::uint32_t>> packed_;  ///< For each compaction.
 };
@@ -260,8 +307,11 @@ phasing direct_phases(const kernel& lowered) {
 }
 
 phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes) {
-  phasing made = parker(lowered).run();
-  return made.run_bytes(1) <= most_bytes ? made : phasing{};
+  for (const bool stages : {true, false}) {
+    phasing made = parker(lowered).run(stages);
+    if (made.run_bytes(1) <= most_bytes) return made;
+  }
+  return {};
 }
 
 }  // namespace fuselage::detail::fusion

@@ -104,6 +104,7 @@ struct tile_shape {
   std::uint32_t runs = 1;
   std::uint32_t blocks_per_processor = 0;  ///< Caps the grid. 0 gives each tile its own block.
   std::uint32_t prefetch_items = 0;
+  std::uint32_t resident_blocks = 0;  ///< If set, that many must fit a processor's registers.
 };
 
 /// Stores of a mask's survivors, side by side.
@@ -119,6 +120,7 @@ struct phase {
   section body;
   bool in_order;                            ///< Whether each thread takes one stretch of them.
   std::vector<std::uint32_t> carried = {};  ///< The scans that cross threads and tiles after it.
+  std::map<std::uint32_t, std::uint32_t> tallies = {};  ///< Those of them that only count an array of flags, with it.
 };
 
 /// A compaction from parked values, whose arrays it packs in place. In its body, the position is the survivor's rank.
@@ -133,6 +135,7 @@ struct phasing {
     type of;
     bool is_flags;        ///< Bools, a bit each.
     std::uint32_t place;  ///< The array whose memory it has: itself, or an earlier one.
+    std::uint32_t staged = none;  ///< The stream that is copied into it before the first phase.
   };
 
   std::vector<array> arrays;

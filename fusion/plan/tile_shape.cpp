@@ -100,6 +100,10 @@ tile_shape shape_for_phases(kernel& lowered) {
   while (shape.runs > 1 && shape.run * shape.runs * weight_of(lowered.parked.phases[0].body) > max_unrolled_weight)
     shape.runs /= 2;
   shape.runs = tune("T_EXACT", shape.runs);
+  // A block waits long on its look-backs, so others must be there to work meanwhile, unless that would spill.
+  const bool is_light = lowered.parked.run_bytes(shape.run) < 2 * packet_bytes && shape.run * weight <= max_unrolled_weight / 2 &&
+                        lowered.carry_words * 4 + lowered.partial_bytes <= 2 * packet_bytes;
+  shape.resident_blocks = tune("T_RES", is_light ? 4 : 2);
   shape.prefetch_items = (tune("T_AHEAD", 4096) << 10) / std::max(bytes_read, 1U);
   return shape;
 }

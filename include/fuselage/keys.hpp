@@ -10,18 +10,38 @@ namespace fuselage {
 namespace detail {
 
 template <class Keys>
-auto key_sequence(const Keys& keys) {
+constexpr bool check_keys() {
   static_assert(sequence<Keys>,
                 "fuselage: the keys come first, as a sequence: values | fl::reduce_by_key(keys, fl::plus).");
-  if constexpr (sequence<Keys>) return expr<value_t<Keys>>(keys);
+  return sequence<Keys>;
 }
 
 template <class Keys, class Start, class Op, class Equal>
 auto keyed_scan_stage(const char* name, scan_form form, const Keys& keys, const Start& start, Op combine,
                       const Equal& equal) {
-  return sequence_stage([=, heads = run_heads(key_sequence(keys), equal), first = kept_start(start),
+  if constexpr (check_keys<Keys>()) {
+  return sequence_stage([=, heads = run_heads(expr<value_t<Keys>>(keys), equal), first = kept_start(start),
                          combine = std::move(combine)](const auto& x) {
     return running(name, form, x, first, combine, access::node(heads));
+  });
+  }
+}
+
+template <class Keys, class Op, class Equal>
+auto keyed_reduction_stage(const Keys& keys, Op combine, const Equal& equal) {
+  using Key = value_t<Keys>;
+  // A run's end depends on the next key, so filtered keys are packed first.
+  const auto dense = access::wrap<expr<Key>>(packed(access::node(keys)));
+  const node_ptr heads = access::node(run_heads(dense, equal));
+  expr<Key> firsts = dense;
+  if constexpr (!std::is_integral_v<Key> ||
+                !std::is_same_v<Equal, same_leaves>) {  // Else all of a run's keys are its first.
+    firsts = running(
+        "first_key", scan_form::inclusive, dense, no_start{}, [](const auto& a, const auto&) { return a; }, heads);
+  }
+  return sequence_stage([=, tails = run_tails(dense, equal), combine = std::move(combine)](const auto& x) {
+    return keep("run_ends", zip(firsts, running("reduce_by_key", scan_form::inclusive, x, no_start{}, combine, heads)),
+                tails);
   });
 }
 
@@ -44,21 +64,7 @@ auto exclusive_scan_by_key(const Keys& keys, const Start& start, Op combine, con
 /// For each run, a tuple of its first key and the fold of its values.
 template <class Keys, class Op, class Equal = detail::same_leaves>
 auto reduce_by_key(const Keys& keys, Op combine, const Equal& equal = {}) {
-  using namespace detail;
-  using Key = value_t<decltype(key_sequence(keys))>;
-  // A run's end depends on the next key, so filtered keys are packed first.
-  const auto dense = access::wrap<expr<Key>>(packed(access::node(keys)));
-  const node_ptr heads = access::node(run_heads(dense, equal));
-  expr<Key> firsts = dense;
-  if constexpr (!std::is_integral_v<Key> ||
-                !std::is_same_v<Equal, same_leaves>) {  // Else all of a run's keys are its first.
-    firsts = running(
-        "first_key", scan_form::inclusive, dense, no_start{}, [](const auto& a, const auto&) { return a; }, heads);
-  }
-  return sequence_stage([=, tails = run_tails(dense, equal), combine = std::move(combine)](const auto& x) {
-    return keep("run_ends", zip(firsts, running("reduce_by_key", scan_form::inclusive, x, no_start{}, combine, heads)),
-                tails);
-  });
+  if constexpr (detail::check_keys<Keys>()) return detail::keyed_reduction_stage(keys, std::move(combine), equal);
 }
 
 }  // namespace fuselage

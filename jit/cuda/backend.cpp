@@ -97,10 +97,12 @@ class gpu_backend final : public backend {
     const fusion::geometry grid = fusion::geometry_of(planned, work, limits_);
     std::shared_ptr<void> scratch;
     std::shared_ptr<void> carries;
-    if (planned.scratch != fusion::none && grid.blocks > 1) {
+    if (grid.carry_bytes > 0) {
+      carries = borrow(carries_, grid.carry_bytes);
+      scratch = {carries, static_cast<std::byte*>(carries.get()) + grid.partials_at};
+    } else if (planned.scratch != fusion::none && grid.blocks > 1) {
       scratch = borrow(scratch_, fusion::scratch_header_bytes + std::size_t{grid.blocks} * planned.partial_bytes);
     }
-    if (grid.carry_bytes > 0) carries = borrow(carries_, grid.carry_bytes);
     set_argument(arguments, planned, planned.scratch, bits_of_address(scratch.get()));
     set_argument(arguments, planned, planned.carries, bits_of_address(carries.get()));
     set_argument(arguments, planned, planned.runs, grid.runs);

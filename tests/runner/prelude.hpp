@@ -26,6 +26,7 @@ inline longlong2 make_longlong2(long long x, long long y) { return {x, y}; }
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 inline int __clz(unsigned x) { return x == 0 ? 32 : __builtin_clz(x); }
 
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }

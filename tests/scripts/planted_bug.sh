@@ -4,4 +4,4 @@ source "$(dirname "$0")/expect.sh"
 export FUSELAGE_CACHE_DIR=$work/cache FUSELAGE_DEVICE=gpu
 export RUNNER_FIND='return scan.join(before, within);' RUNNER_PLANT='return scan.join(within, before);'
 
-expect "the bug is caught" "*REQUIRE( first_difference*Status: FAILURE*" "$(output "$1" --source-file='*differential*' --abort-after=1)"
+expect "the bug is caught" "*is NOT correct*Status: FAILURE*" "$(output "$1" --source-file='*differential*' --abort-after=1)"

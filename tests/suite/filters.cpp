@@ -22,6 +22,24 @@ TEST_CASE_TEMPLATE("a filter keeps order at every size and selectivity", T, std:
   }
 }
 
+TEST_CASE("filters of one sequence share a kernel, and may keep bools") {
+  const ints items = random_items(20'001);
+  const fl::vector<int> x(items);
+  const auto rare = fl::filter([](auto v) { return v < -95; });
+  const auto is_odd = fl::map([](auto v) { return v % 2 != 0; });
+  CHECK(kernel_count(x | positives, x | rare, x | positives | is_odd) == 1);
+  const auto [high, low, odd] = fl::eval(x | positives, x | rare, x | positives | is_odd);
+
+  ints expected = items;
+  std::erase_if(expected, [](int v) { return v >= -95; });
+  CHECK(first_difference(low.to_host(), expected) == -1);
+  expected = items;
+  std::erase_if(expected, [](int v) { return v <= 0; });
+  CHECK(first_difference(high.to_host(), expected) == -1);
+  for (int& item : expected) item %= 2;
+  CHECK(first_difference(fl::cast<int>(odd).to_host(), expected) == -1);
+}
+
 TEST_CASE("a functor never sees a dropped item") {
   fl::vector<int> table{10, 20};
   fl::vector<int> calls(1);

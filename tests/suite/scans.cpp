@@ -146,6 +146,17 @@ TEST_CASE("runs may be longer than any tile") {
         std::vector<std::tuple<int, int>>{{0, 70'000}, {1, 70'000}, {2, 60'000}});
 }
 
+TEST_CASE("a reduction of a scan keeps its order over thousands of tiles" * doctest::test_suite("large")) {
+  constexpr unsigned size = 30'000'001;
+  const auto sums = fl::iota<unsigned>(size) | fl::scan(fl::plus);
+  std::tuple expected{1U, 0U};
+  for (unsigned i = 0, sum = 0; i < size; ++i) {
+    sum += i;
+    expected = compose(expected, std::tuple{sum | 1U, i});
+  }
+  CHECK((fl::zip(sums | 1U, fl::iota<unsigned>(size)) | fl::reduce(compose)).get() == expected);
+}
+
 TEST_CASE("a scan's count is 64-bit" * doctest::test_suite("large")) {
   constexpr std::int64_t step = std::int64_t{1} << 30;
   const auto multiples = fl::filter([](auto i) { return (i & (step - 1)) == 0; });

@@ -5,36 +5,30 @@
 #include "fusion/kernels/cuda/phases.cuh"
 
 namespace fuselage::parts {
+#ifndef FEW // TUNE
+#define FEW 0
+#endif
+#ifndef SPARSE // TUNE
+#define SPARSE 8
+#endif
 
 template <int Threads, int Run, int Batch>
 struct chain : phased_tile<Threads, Run, Batch, false> {
   using base = phased_tile<Threads, Run, Batch, false>;
-  using base::count, base::number, base::size, base::start, base::warp, base::warp_items, base::warps;
+  using base::count, base::number, base::own_first, base::own_last, base::size, base::start, base::warp, base::warp_items, base::warps;
 
   u64* slots;
   u32 epoch = 0;
-#if NO_TICKET
-  u32* bump = nullptr;
-  __device__ ~chain() {
-    if (bump && threadIdx.x == 0) *bump = epoch;
-  }
-#endif
 
   // A thread owns `runs` runs; an odd number keeps a warp's threads on different banks.
   FL_INLINE chain(i64 length, int runs, void* carries) : base{length}, slots(static_cast<u64*>(carries)) {
-#if NO_TICKET
-    epoch = *(volatile u32*)slots + 1;
-    slots += 16;
-    if (blockIdx.x == gridDim.x - 1) bump = (u32*)(slots - 16);
-#else
     if (gridDim.x > 1) draw();
-#endif
     this->mark('d');
     warp_items = 32 * Run * runs;
     start = i64(number) * warps * warp_items;
     count = int(max(min(size - start, i64(warps * warp_items)), 0LL));
-    this->own_first = threadIdx.x * Run * runs;
-    this->own_last = min(this->own_first + Run * runs, count);
+    own_first = threadIdx.x * Run * runs;
+    own_last = min(own_first + Run * runs, count);
   }
 
   // Blocks may start in any order, so each draws its tile from a counter. The last moves the epoch on, and resets it.
@@ -65,10 +59,84 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     this->mark('L');
   }
 
+  // Gives `ranks` this thread's flags, a run at a time.
+  template <class Scan>
+  FL_INLINE void tally(Scan& ranks, parked_flags<Run> flags) const {
+    int set = 0;
+#pragma unroll 4
+    for (int at = own_first; at < own_last; at += Run) set += __popc(flags.of_run(at));
+    ranks.now = {set, own_first < own_last};
+  }
+
+  // Calls `body(item, rank)` on the items whose flags are set, which `ranks` has counted. It may read only `arrays`.
+  template <class Scan, class Body, class... T>
+  FL_INLINE void drain(const Scan& ranks, parked_flags<Run> flags, const Body& body, parked<T>... arrays) const {
+    const i64 own_rank = ranks.before.any ? ranks.before.value : 0;
+    const i64 first = value_from_lane(own_rank, 0);
+    if (__shfl_sync(all_lanes, u32(own_rank - first), 31) * SPARSE < warp_items) { FEW ? drain_sought(first, flags, body) : drain_few(own_rank, flags, body); this->mark('F'); return; }
+
+    const int kept = pack(flags, arrays...);
+    int at = lane() - int(first & 31);  // so that a warp's stores fill whole lines
+    if (u32(at) < u32(kept)) body(warp * warp_items + at, first + at);
+#pragma unroll(sizeof...(T) == 1 ? 4 : 2)
+    for (at += 32; at < kept; at += 32) body(warp * warp_items + at, first + at);
+    this->mark('D');
+  }
+
+ private:
+  // Where few survive, each lane seeks out the one that it is to store.
+  template <class Body>
+  FL_INLINE void drain_sought(i64 rank, parked_flags<Run> flags, const Body& body) const {
+    constexpr int runs = Run < 4 ? 8 : 32 / Run;  // whose flags a lane holds
+    const int end = min(count, (warp + 1) * warp_items);
+    __syncwarp();
+#pragma unroll 1
+    for (int at = warp * warp_items; at < end; at += 32 * runs * Run) {
+      const int own = at + lane() * runs * Run;
+      u32 set = 0;
+#pragma unroll
+      for (int k = 0; k < runs; ++k) {
+        if (own + k * Run < end) set |= u32(flags.of_run(own + k * Run)) << k * Run;
+      }
+      const u32 so_far = add_lanes(__popc(set));
+      const u32 total = __shfl_sync(all_lanes, so_far, 31);
+#pragma unroll 1
+      for (u32 done = 0; done < total; done += 32) {
+        const u32 wanted = done + lane();
+        int owner = 0;
+#pragma unroll
+        for (int step = 16; step > 0; step /= 2) owner += __shfl_sync(all_lanes, so_far, owner + step - 1) <= wanted ? step : 0;
+        const u32 bits = __shfl_sync(all_lanes, set, owner);
+        const int from_top = __shfl_sync(all_lanes, so_far, owner) - wanted;
+        int bit = 0;
+#pragma unroll
+        for (int step = 16; step > 0; step /= 2) bit += __popc(bits >> (bit + step)) >= from_top ? step : 0;
+        if (wanted < total) body(at + owner * runs * Run + bit, rank + wanted);
+      }
+      rank += total;
+    }
+  }
+
+  // So few stores need not coalesce, so each thread makes its own.
+  template <class Body>
+  FL_INLINE void drain_few(i64 rank, parked_flags<Run> flags, const Body& body) const {
+    constexpr int runs = Run < 4 ? 8 : 32 / Run;
+#pragma unroll 1
+    for (int at = own_first; at < own_last; at += runs * Run) {
+      u32 set = 0;
+#pragma unroll
+      for (int k = 0; k < runs; ++k) {
+        if (at + k * Run < own_last) set |= u32(flags.of_run(at + k * Run)) << k * Run;
+      }
+#pragma unroll 1
+      for (; set != 0; set &= set - 1) body(at + __ffs(set) - 1, rank++);
+    }
+  }
+
   // Moves the items whose flags are set to the front of this warp's part of each array, and counts them.
   template <class... T>
   FL_INLINE int pack(parked_flags<Run> flags, parked<T>... arrays) const {
-    constexpr int stripes = Run <= 4 ? 4 : 2;  // whose counts share one word, and so one scan
+    constexpr int stripes = Run <= 4 && sizeof...(T) == 1 ? 4 : 2;  // whose counts share one word, and so one scan
     constexpr int bits = 32 / stripes;
     const int first = warp * warp_items;
     const int end = min(count, first + warp_items);
@@ -102,19 +170,6 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     return next - first;
   }
 
-  // Calls `body(item, rank)` on the `kept` items that `pack` has left. `ranks` is the scan that has counted them.
-  template <class Scan, class Body>
-  FL_INLINE void drain(const Scan& ranks, int kept, const Body& body) const {
-    const auto before = from_lane(ranks.before, 0);
-    const i64 first = before.any ? before.value : 0;
-    int at = lane() - int(first & 31);  // so that a warp's stores fill whole lines
-    if (u32(at) < u32(kept)) body(warp * warp_items + at, first + at);
-#pragma unroll 4
-    for (at += 32; at < kept; at += 32) body(warp * warp_items + at, first + at);
-    this->mark('D');
-  }
-
- private:
   template <class T, int Stripes>
   static FL_INLINE void move_kept(parked<T> array, items<int, Stripes> from, items<u32, Stripes> kept,
                                   items<int, Stripes> to) {
@@ -151,12 +206,12 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   template <class T, class Op, bool Restarts>
   FL_INLINE void find_starts(const scan<T, Op, Restarts>& running, int by_warp) {
     auto* own_slots = reinterpret_cast<slot<T>*>(slots);
-    slots += (gridDim.x + u64(gridDim.x) / 32 + 1) * slot<T>::count;
+    slots += (gridDim.x + u64(gridDim.x) / 32 + 1) * (sizeof(slot<T>) / 8);
     if (warp != by_warp) return;
     stretch<T>* states = shared_of(running);
     const stretch<T> scanned = scan_lanes(running, lane() < warps ? states[lane()] : stretch<T>{}, warps);
     stretch<T> before{};
-    if (gridDim.x > 1 && !NO_LOOK)
+    if (gridDim.x > 1)
       before = look_back(running, own_slots, gridDim.x, epoch, number, from_lane(scanned, warps - 1));
     const stretch<T> within = before_lane(scanned);
     if (lane() <= warps) states[lane()] = running.join(before, within);

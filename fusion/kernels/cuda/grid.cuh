@@ -29,7 +29,15 @@ struct parked {
   FL_INLINE T& operator[](int item) const { return first[item]; }
 };
 
-// The same for bools, as a word of bits for each run.
+// One that holds a copy of an input, with the items on either side of the tile.
+template <class T>
+struct staged : parked<T> {
+  int count;
+  T before;
+  T after;
+};
+
+// A parked array of bools, as a word of bits for each run.
 template <int Run>
 struct parked_flags {
   using word = decltype(packet<(Run + 7) / 8>::bits);
@@ -107,6 +115,22 @@ struct tile {
   template <class T>
   FL_INLINE items<T, count> load(parked<T> from) const {
     return tile<Team, Run, Runs, true>{0, 0}.load(from.first + place);
+  }
+
+  template <int Step, class T>
+  FL_INLINE items<T, count> load_beside(const staged<T>& from, i64 size) const {
+    items<T, count> loaded{};
+    const items<T, count> own = load(from);
+    each([&](int item, i64 i) {
+      const int at = place + offset(item) + Step;
+      if (Whole && u32(item + Step) < count) __builtin_assume(Step < 0 ? i > 0 : i < size - 1);
+      if (Whole && u32(item % Run + Step) < Run) {
+        loaded[item] = own[item + Step];
+      } else {
+        loaded[item] = u32(at) < u32(from.count) ? from[at] : Step < 0 ? from.before : from.after;
+      }
+    });
+    return loaded;
   }
 
   template <class T>

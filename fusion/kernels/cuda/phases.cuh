@@ -2,6 +2,7 @@
 // Loads and stores go in stripes, so that they coalesce; a scan's items go in order, a stretch to a thread.
 #pragma once
 
+#include "fusion/kernels/cuda/bulk.cuh"
 #include "fusion/kernels/cuda/warp.cuh"
 
 namespace fuselage::parts {
@@ -27,6 +28,7 @@ struct phased_tile {
   int own_first = 0;
   int own_last = 0;
   bool waiting = true;
+  bool is_staging = false;
 #if PROFILE  // TUNE
   mutable u32 t0 = clock();
   mutable int marks = 0;
@@ -56,6 +58,7 @@ struct phased_tile {
   // True once, if the tile has work. The first tile always has.
   FL_INLINE bool next() {
     const bool has_work = waiting && (count > 0 || number == 0);
+    if (waiting && is_staging) { end_copies(); mark('C'); }
     waiting = false;
     return has_work;
   }
@@ -70,15 +73,30 @@ struct phased_tile {
     return {park<typename parked_flags<Run>::word>(offset).first};
   }
 
+  // Parks the tile's part of an input. It has arrived once `next` returns.
+  template <class T>
+  FL_INLINE staged<T> stage(const T* from, int offset) {
+    constexpr int per_packet = 16 / sizeof(T);
+    T* to = park<T>(offset).first;
+    from += start;
+    const T before = count > 0 ? from[start > 0 ? -1 : 0] : T{};
+    const T after = count > 0 ? from[start + count < size ? count : count - 1] : T{};
+    const int packets = reinterpret_cast<u64>(from) % 16 == 0 ? count / per_packet : 0;
+    if (!is_staging) begin_copies();
+    is_staging = true;
+    copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets);
+#pragma unroll 4
+    for (int at = packets * per_packet + threadIdx.x; at < count; at += Threads) to[at] = from[at];
+    return {{to}, count, before, after};
+  }
+
   // Fetches the tile that lies `distance` items ahead into the L2 cache.
   template <class T>
   FL_INLINE void prefetch(const T* from, int distance) const {
-#if __CUDA_ARCH__ >= 900
-    if (threadIdx.x != 0 || start + distance + count > size) return;
-    const u64 first = (reinterpret_cast<u64>(from + start + distance) + 15) & ~15ULL;
-    const int bytes = (count * int(sizeof(T)) - int(first - reinterpret_cast<u64>(from + start + distance))) & ~15;
-    if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
-#endif
+    if (start + distance + count > size || distance == 0) return;
+    const u64 first = reinterpret_cast<u64>(from + start + distance);
+    const int skipped = -first % 16;
+    prefetch_packets(reinterpret_cast<const uint4*>(first + skipped), (count * int(sizeof(T)) - skipped) / 16);
   }
 
   FL_INLINE void meet() const { WholeBlock ? __syncthreads() : __syncwarp(); }

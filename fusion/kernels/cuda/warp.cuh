@@ -6,16 +6,10 @@
 
 namespace fuselage::parts {
 
-#ifndef LANE_UNROLL_  // TUNE
-#define LANE_UNROLL_ 8
-#endif
-#ifndef RUN_UNROLL_
+#ifndef RUN_UNROLL_  // TUNE
 #define RUN_UNROLL_ 1
 #endif
-#ifndef NO_LOOK
-#define NO_LOOK 0
-#endif
-constexpr int LANE_UNROLL = LANE_UNROLL_, RUN_UNROLL = RUN_UNROLL_;
+constexpr int RUN_UNROLL = RUN_UNROLL_;
 constexpr u32 all_lanes = ~0U;
 
 FL_INLINE int lane() { return threadIdx.x % 32; }
@@ -46,23 +40,39 @@ FL_INLINE u32 flags_of(const stretch<T>& given) {
 }
 
 template <class T>
-FL_INLINE stretch<T> from_lane(const stretch<T>& own, int source) {
-  words<T> bits = words_of(own.value);
+FL_INLINE T value_from_lane(T own, int source) {
+  words<T> bits = words_of(own);
 #pragma unroll(sizeof bits <= 64 ? sizeof bits / 4 : 1)
   for (int i = 0; i < sizeof bits / 4; ++i) bits[i] = __shfl_sync(all_lanes, bits[i], source);
-  return stretch_of<T>(bits, __shfl_sync(all_lanes, flags_of(own), source));
+  memcpy(&own, &bits, sizeof own);
+  return own;
 }
 
-// Inclusive, within teams of `team` lanes.
+template <class T>
+FL_INLINE stretch<T> from_lane(const stretch<T>& own, int source) {
+  return stretch_of<T>(words_of(value_from_lane(own.value, source)), __shfl_sync(all_lanes, flags_of(own), source));
+}
+
+// Inclusive, within teams of `team` lanes. The flags go by ballot, so that only values wait on shuffles.
 template <class Scan>
 FL_INLINE auto scan_lanes(const Scan& scan, typename Scan::state own, int team = 32) {
-#pragma unroll(sizeof own.value <= LANE_UNROLL ? 5 : 1)
+  // In these masks the top bit is this lane, and those below it are the lanes before.
+  const int shift = 31 - lane();
+  u32 reach = all_lanes << (31 - (lane() & (team - 1)));
+  if constexpr (Scan::restarts) {
+    const u32 closed = __ballot_sync(all_lanes, own.closed) << shift & reach;
+    own.closed = closed != 0;
+    if (own.closed) reach = all_lanes << (31 - __clz(closed));
+  }
+  const u32 filled = __ballot_sync(all_lanes, own.any) << shift & reach;
+#pragma unroll(sizeof own.value <= 16 ? 5 : 1)
   for (int distance = 1; distance < 32; distance *= 2) {
     if (distance >= team) break;
-    auto earlier = from_lane(own, lane() - distance);
-    if ((lane() & (team - 1)) < distance) earlier.any = earlier.closed = false;
-    own = scan.join(earlier, own);
+    const auto earlier = value_from_lane(own.value, lane() - distance);
+    const u32 window = all_lanes << (32 - distance);
+    if ((filled & window >> distance) != 0) own.value = (filled & window) != 0 ? scan.op(earlier, own.value) : earlier;
   }
+  own.any = filled != 0;
   return own;
 }
 

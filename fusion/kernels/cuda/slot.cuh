@@ -1,0 +1,50 @@
+// How one block hands a value to another that is still running.
+#pragma once
+
+#include "fusion/kernels/cuda/warp.cuh"
+
+namespace fuselage::parts {
+
+#ifndef PAD  // TUNE
+#define PAD 128
+#endif
+enum class status { missing, own, complete };  // `complete` includes all earlier groups
+
+// A stretch in global memory. Every word has a tag beside its four bytes, so no access needs a fence.
+// The tag holds the launch's epoch, so nothing is cleared between launches.
+template <class T>
+struct alignas(PAD) slot {
+  static constexpr int count = (sizeof(T) + 3) / 4;
+
+  items<u64, count> tagged;
+
+  FL_INLINE void publish(u32 epoch, status is, const stretch<T>& given) {
+    const u64 tag = epoch << 3 | (is == status::complete) << 2 | flags_of(given);
+    const words<T> bits = words_of(given.value);
+#pragma unroll(count <= 16 ? count : 1)
+    for (int i = 0; i < count; ++i) const_cast<volatile u64&>(tagged[i]) = tag << 32 | bits[i];
+  }
+
+  FL_INLINE void refresh(const slot& from) {
+#pragma unroll(count <= 16 ? count : 1)
+    for (int i = 0; i < count; ++i) tagged[i] = const_cast<const volatile u64&>(from.tagged[i]);
+  }
+
+  FL_INLINE u32 tag() const { return u32(tagged[0] >> 32); }
+
+  FL_INLINE status state(u32 epoch) const {
+    bool whole = tag() >> 3 == epoch;
+#pragma unroll(count <= 16 ? count : 1)
+    for (int i = 1; i < count; ++i) whole &= u32(tagged[i] >> 32) == tag();
+    return !whole ? status::missing : (tag() & 4) != 0 ? status::complete : status::own;
+  }
+
+  FL_INLINE stretch<T> contents() const {
+    words<T> bits;
+#pragma unroll(count <= 16 ? count : 1)
+    for (int i = 0; i < count; ++i) bits[i] = u32(tagged[i]);
+    return stretch_of<T>(bits, tag());
+  }
+};
+
+}  // namespace fuselage::parts
