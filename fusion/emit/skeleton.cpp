@@ -43,8 +43,8 @@ class skeleton_printer {
     if (!reductions.empty()) {
       const bool by_slots = on_gpu_ && kernel_.form == skeleton::chain;
       if (by_slots) out_.parts.insert("cuda/chain_fold.cuh");
-      out_.line(fmt::format("if (!fl::{}(grid, {}, {})) return;", by_slots ? "finish_chain" : "finish", argument(kernel_.scratch),
-                            fmt::join(reductions, ", ")));
+      out_.line(fmt::format("if (!fl::{}(grid, {}, {})) return;", by_slots ? "finish_chain" : "finish",
+                            argument(kernel_.scratch), fmt::join(reductions, ", ")));
     } else if (kernel_.size != none) {
       out_.line(kernel_.form == skeleton::tiles ? "if (!grid.is_first()) return;" : "if (!grid.is_last()) return;");
     }
@@ -165,7 +165,8 @@ class skeleton_printer {
 
   void print_phase(const phase& each) {
     for (const auto i : slots_of(each.body, op::feed)) out_.line(out_.names.folds[i] + ".rewind();");
-    if (!each.body.empty()) print_pass(each.body, on_gpu_ && each.in_order ? "each_run(" : "each_tile(");
+    if (!each.body.empty())
+      print_pass(each.body, !on_gpu_ || !each.in_order ? "each_tile(" : kernel_.striped ? "each_stripe(" : "each_run(");
     for (const auto& [ranks, flags] : each.tallies)
       out_.line(fmt::format("grid.tally({}, parked{});", out_.names.folds[ranks], flags));
     std::vector<std::string> carried;
@@ -173,21 +174,33 @@ class skeleton_printer {
     if (!carried.empty()) out_.line(fmt::format("grid.carry({});", fmt::join(carried, ", ")));
   }
 
+  void print_array(std::uint32_t number) {
+    const phasing::array& each = steps_.arrays[number];
+    const std::string call = each.staged != none ? fmt::format("stage({}, ", address_of(kernel_.streams[each.staged]))
+                             : each.is_flags     ? "park_flags("
+                                                 : fmt::format("park<{}>(", spelling_of(each.of));
+    out_.line(fmt::format("const auto parked{} = grid.{}{}{});", number, call,
+                          steps_.run_bytes(kernel_.shape.run, each.place), each.late ? ", true" : ""));
+  }
+
   void print_phases() {
-    for (std::size_t i = 0; i < steps_.arrays.size(); ++i) {
-      const phasing::array& each = steps_.arrays[i];
-      const std::string call = each.staged != none ? fmt::format("stage({}, ", address_of(kernel_.streams[each.staged]))
-                               : each.is_flags     ? "park_flags("
-                                                   : fmt::format("park<{}>(", spelling_of(each.of));
-      out_.line(
-          fmt::format("const auto parked{} = grid.{}{});", i, call, steps_.run_bytes(kernel_.shape.run, each.place)));
+    bool has_late_copies = false;
+    for (const bool late : {false, true}) {
+      for (std::uint32_t i = 0; i < steps_.arrays.size(); ++i) {
+        if (steps_.arrays[i].late != late) continue;
+        print_array(i);
+        has_late_copies = late;
+      }
     }
     for (const stream& each : kernel_.streams) {
       if (on_gpu_ && each.prefetched)
         out_.line(fmt::format("grid.prefetch({}, {});", address_of(each), kernel_.shape.prefetch_items));
     }
     out_.open("while (grid.next())");
-    for (const phase& each : steps_.phases) print_phase(each);
+    for (const phase& each : steps_.phases) {
+      print_phase(each);
+      if (has_late_copies && &each == &steps_.phases.front()) out_.line("grid.await_late();");
+    }
     for (const drain& each : steps_.drains) {
       const std::set<std::uint32_t> arrays = slots_of(each.body, op::unpark);
       out_.open(fmt::format("grid.drain({}, parked{}, [&](int item, i64 i)", out_.names.folds[each.ranks], each.flags));

@@ -41,6 +41,14 @@ void settle_masks(node& made) {
   }
 }
 
+node_ptr masked_by(const char* name, node_ptr items, node_ptr mask) {
+  const layout* element = items->element;
+  auto made = new_node(kind::label, name, element, {{std::move(items), use::item}});
+  made->add(std::move(mask), use::mask);
+  set_extent(*made, extent_of(*made->mask()));
+  return made;
+}
+
 std::shared_ptr<node> new_pack(const char* name, const layout* element, const node_ptr& masked) {
   auto made = new_node(kind::pack, name, element, {{masked, use::item}, {ranks_under(masked->mask()), use::position}});
   made->source_slot = 0;
@@ -49,9 +57,20 @@ std::shared_ptr<node> new_pack(const char* name, const layout* element, const no
   return made;
 }
 
+node_ptr count_of_pack(const node& pack) {
+  const node& ranks = *pack.operands[1].to;
+  return access::node(sum_of("count", access::wrap<expr<std::int64_t>>(ranks.operands[ranks.source_slot].to)));
+}
+
 expr<bool> always(const node_ptr& operand) {
   return access::wrap<expr<bool>>(
       over_positions("all", extent_of(*operand), [](const auto&) { return literal(true); }));
+}
+
+std::int64_t shortest(std::span<const node_ptr> destinations) {
+  std::int64_t least = max_length;
+  for (const node_ptr& destination : destinations) least = std::min(least, destination->length);
+  return least;
 }
 
 /// A scalar that is done once the survivors are at the front of the destinations, as far as they fit.
@@ -60,13 +79,8 @@ scalar_expr<bool> deal_out(const node_ptr& masked, std::span<const node_ptr> des
   for (const node_ptr& destination : destinations) made->add(destination, use::written_table);
   made->shape = rank::scalar;
   made->single = true;
+  made->fits = shortest(destinations) >= masked->length;
   return access::wrap<scalar_expr<bool>>(node_ptr(std::move(made)));
-}
-
-std::int64_t shortest(std::span<const node_ptr> destinations) {
-  std::int64_t least = max_length;
-  for (const node_ptr& destination : destinations) least = std::min(least, destination->length);
-  return least;
 }
 
 }  // namespace
@@ -164,7 +178,7 @@ node_ptr reverse_counted(const node_ptr& operand) {
 
 node_ptr pack_into(const node_ptr& masked, std::int64_t capacity) {
   auto made = new_pack("pack", masked->element, masked);
-  set_extent(*made, {capacity, count_of(masked)});
+  set_extent(*made, {capacity, count_of_pack(*made)});
   return made;
 }
 
@@ -213,6 +227,9 @@ extent joined(const node_ptr& a, const node_ptr& b) {
 node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
   using fusion::use;
   const layout* element = operand->element;
+  if (flags->what == fusion::kind::map && !flags->single && is_same_length(*operand, *flags))
+    return fusion::masked_by(name, std::move(operand), std::move(flags));
+
   const auto both = fusion::new_node(fusion::kind::label, name, element,
                                      {{std::move(operand), use::item}, {std::move(flags), use::item}});
   fusion::settle_length(*both);
@@ -225,20 +242,20 @@ node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
   const auto mask = fusion::new_node(fusion::kind::map, "mask", layout_of<bool>(), std::move(body->operands));
   mask->body = body;
   fusion::set_extent(*mask, fusion::extent_of(*both));
-
-  auto made = fusion::new_node(fusion::kind::label, name, element, {both->operands[0]});
-  made->add(mask, use::mask);
-  fusion::set_extent(*made, fusion::extent_of(*both));
-  return made;
+  return fusion::masked_by(name, both->operands[0].to, mask);
 }
 
 node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> destinations) {
   if (!operand->is_masked()) operand = make_filter("all", operand, access::node(fusion::always(operand)));
-  const auto check = [room = fusion::shortest(destinations)](const auto&, const auto& count) {
-    fusion::require(count <= room, parts::problem::output_too_short, room, count);
+  const scalar_expr<bool> done = fusion::deal_out(operand, destinations);
+  const auto check = [&](const auto&, const auto& count) {
+    if (!access::node(done)->fits) {
+      const fusion::position_value room = fusion::shortest(destinations);
+      fusion::require(count <= room, parts::problem::output_too_short, room, count);
+    }
     return count;
   };
-  return access::node(lift("check_room", check, fusion::deal_out(operand, destinations), as_number(count_of(operand))));
+  return access::node(lift("check_room", check, done, as_number(fusion::count_of_pack(*access::node(done)))));
 }
 
 }  // namespace fuselage::detail

@@ -93,6 +93,7 @@ struct node {
   bool in_row = false;   ///< Whether it depends on a `row`.
   bool has_start = false;
   bool stops = false;  ///< Whether a reduction is settled by any item whose bits are not `first`.
+  bool fits = false;   ///< Whether a pack's destinations have room even if every item survives.
   std::uint32_t depth = 0;
   std::uint32_t source_slot = fusion::none;
   std::uint32_t mask_slot = fusion::none;

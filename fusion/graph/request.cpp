@@ -36,7 +36,8 @@ struct node_key {
   bool stops;
   bool stored;
   bool split_rows;
-  std::uint64_t uses;
+  std::uint32_t fits;
+  std::uint32_t uses;
 };
 
 static_assert(std::has_unique_object_representations_v<node_key>);
@@ -205,6 +206,7 @@ digest request::key(int salt) {
                          n.stops,
                          n.stored,
                          n.piece < n.width,
+                         n.fits ? 1U : 0U,
                          uses_of(n)};
     write(key_bytes_, &fixed, 1);
     write_code(key_bytes_, n.body);

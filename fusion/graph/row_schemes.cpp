@@ -80,8 +80,10 @@ class even_scheme final : public row_scheme {
 
   node_ptr broadcast(const node_ptr& single) override {
     if (fits_) return single;
-    return pick("broadcast", single,
-                over_positions("row", extent_of(*items_), [width = width_](const auto& i) { return i / width; }));
+    // Written so, four neighbours share one division and one load.
+    const auto shift = literal(width_ % 4 == 0 ? 2 : 0);
+    const auto row_of = [shift, quads = width_ >> shift.value](const auto& i) { return (i >> shift) / quads; };
+    return pick("broadcast", single, over_positions("row", extent_of(*items_), row_of));
   }
 
   node_ptr one_for_each_row(const node_ptr& single) override {

@@ -51,10 +51,11 @@ scan_reads fold_table::scan_of(node_id id) {
   if (const std::uint32_t known = find(id, input, true); known != none) return reads_[known];
 
   const auto slot = static_cast<std::uint32_t>(inputs_.size());
+  const auto [combine, commutes] = lower_operator(id, *n.body);
   kernel_.folds.push_back({.name = n.name,
                            .element = n.element,
-                           .combine = lower_operator(id, *n.body).first,
-                           .merge = {},
+                           .combine = combine,
+                           .merge = commutes ? combine : section{},
                            .scans = true,
                            .restarts = input.heads != no_value});
   inputs_.push_back(input);

@@ -135,7 +135,7 @@ class lowering {
       const node_id destination = graph_.operands(next.node)[slot];
       context_.fused.insert(destination);
       store_to(context_.planned.input_buffers[destination],
-               context_.arguments.of(role::length, type::i64, destination));
+               n.fits ? none : context_.arguments.of(role::length, type::i64, destination));
     }
     if (made.ranks != none) kernel_.compactions.push_back(std::move(made));
   }

@@ -95,7 +95,10 @@ class parker {
       if (!is_atom(code_[id].code))
         ordered.statements[id] = {.code = op::unpark, .of = code_[id].of, .slot = array_of_[id]};
     }
-    if (!first_roots_.empty()) made_.phases.push_back({part_of(std::move(loading), first_roots_), false});
+    if (!first_roots_.empty()) {
+      made_.phases.push_back({part_of(std::move(loading), first_roots_), false});
+      find_late_copies(made_.phases[0].body.statements);
+    }
     add_rounds(made_, ordered, levels_, find_tallies());
 
     for (const value_id id : leaving_) {
@@ -186,6 +189,16 @@ class parker {
       } else if (!has_neighbours) {
         spent_.push_back(array);
       }
+    }
+  }
+
+  void find_late_copies(const code& first) {
+    for (const value_id id : early_) {
+      phasing::array& array = made_.arrays[array_of_[id]];
+      array.late =
+          array.staged != none && std::none_of(first.begin(), first.end(), [&](const statement& s) {
+            return s.code == op::load_stream && kernel_.streams[s.slot].buffer == kernel_.streams[array.staged].buffer;
+          });
     }
   }
 

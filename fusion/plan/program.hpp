@@ -118,8 +118,8 @@ struct compaction {
 /// One pass over a tile's items.
 struct phase {
   section body;
-  bool in_order;                            ///< Whether each thread takes one stretch of them.
-  std::vector<std::uint32_t> carried = {};  ///< The scans that cross threads and tiles after it.
+  bool in_order;                                        ///< Whether each thread takes one stretch of them.
+  std::vector<std::uint32_t> carried = {};              ///< The scans that cross threads and tiles after it.
   std::map<std::uint32_t, std::uint32_t> tallies = {};  ///< Those of them that only count an array of flags, with it.
 };
 
@@ -133,9 +133,10 @@ struct drain {
 struct phasing {
   struct array {
     type of;
-    bool is_flags;        ///< Bools, a bit each.
-    std::uint32_t place;  ///< The array whose memory it has: itself, or an earlier one.
+    bool is_flags;                ///< Bools, a bit each.
+    std::uint32_t place;          ///< The array whose memory it has: itself, or an earlier one.
     std::uint32_t staged = none;  ///< The stream that is copied into it before the first phase.
+    bool late = false;            ///< Whether that copy may end after the first phase.
   };
 
   std::vector<array> arrays;
@@ -186,7 +187,8 @@ struct kernel {
   tile_shape shape;
 
   skeleton form = skeleton::tiles;
-  traits rows;  ///< Of a node that has the rows' width.
+  traits rows;           ///< Of a node that has the rows' width.
+  bool striped = false;  ///< Whether the threads of a row take its runs in turn, straight from memory.
   std::vector<compaction> compactions;
   phasing direct;
   phasing parked;

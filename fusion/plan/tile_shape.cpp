@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <utility>
 
 #include "fusion/graph/types.hpp"
@@ -65,17 +64,24 @@ tile_shape shape_for_tiles(const kernel& lowered) {
   return shape;
 }
 
-std::uint32_t tune(const char* name, std::uint32_t usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}  // TUNE
-
 /// The least tile, a run for each thread, must leave room for several blocks on any GPU.
 constexpr std::uint32_t max_run_bytes = 72;
+/// How far ahead of a tile its inputs are fetched into L2. From 6 MiB on, an H100's stores evict them again.
+constexpr std::uint32_t prefetch_bytes = 4 << 20;
+
+/// Whether rows are only reduced, in one round and with operators that commute.
+bool needs_no_order(const kernel& lowered) {
+  const code& statements = lowered.direct.phases[0].body.statements;
+  return lowered.direct.phases.size() == 1 &&
+         std::none_of(
+             lowered.folds.begin(), lowered.folds.end(),
+             [](const fold& each) { return each.used && (!each.scans || each.in_order() || each.restarts); }) &&
+         std::none_of(statements.begin(), statements.end(), [](const statement& s) { return reads_fold(s.code); });
+}
 
 tile_shape shape_for_phases(kernel& lowered) {
-  tile_shape shape{.threads = tune("T_THREADS", block_threads)};
-  if (!lowered.parks()) return shape;
+  tile_shape shape{.threads = block_threads};
+  if (!lowered.parks() && !lowered.striped) return shape;
 
   std::uint32_t widest = 1;
   std::uint32_t bytes_read = 0;
@@ -84,7 +90,7 @@ tile_shape shape_for_phases(kernel& lowered) {
     if (!each.used) continue;
     const std::uint32_t bytes = lowered.arguments[each.buffer].element->size;
     widest = std::max(widest, bytes);
-    each.prefetched = !each.written && !each.reversed && each.beside == 0;
+    each.prefetched = lowered.parks() && !each.written && !each.reversed && each.beside == 0;
     bytes_read += each.prefetched ? bytes : 0;
   }
   std::uint32_t weight = weight_of(lowered.body);
@@ -95,16 +101,22 @@ tile_shape shape_for_phases(kernel& lowered) {
   while (shape.run > 1 &&
          (lowered.parked.run_bytes(shape.run) > max_run_bytes || shape.run * weight > max_unrolled_weight))
     shape.run /= 2;
-  shape.runs =
-      std::bit_floor(std::clamp(tune("T_FLIGHT", 128) / std::max(bytes_read * shape.run, 1U), 1U, tune("T_BATCH", 4)));
+  if (lowered.striped) return shape;
+
+  // Staged inputs are at hand, so few loads need be in flight.
+  const bool stages = std::any_of(lowered.parked.arrays.begin(), lowered.parked.arrays.end(),
+                                  [](const phasing::array& each) { return each.staged != none; });
+  shape.runs = std::bit_floor(
+      std::clamp(2 * packets_in_flight * packet_bytes / std::max(bytes_read * shape.run, 1U), 1U, stages ? 2U : 4U));
   while (shape.runs > 1 && shape.run * shape.runs * weight_of(lowered.parked.phases[0].body) > max_unrolled_weight)
     shape.runs /= 2;
-  shape.runs = tune("T_EXACT", shape.runs);
+
   // A block waits long on its look-backs, so others must be there to work meanwhile, unless that would spill.
-  const bool is_light = lowered.parked.run_bytes(shape.run) < 2 * packet_bytes && shape.run * weight <= max_unrolled_weight / 2 &&
+  const bool is_light = lowered.parked.run_bytes(shape.run) < 2 * packet_bytes &&
+                        shape.run * weight <= max_unrolled_weight / 2 &&
                         lowered.carry_words * 4 + lowered.partial_bytes <= 2 * packet_bytes;
-  shape.resident_blocks = tune("T_RES", is_light ? 4 : 2);
-  shape.prefetch_items = (tune("T_AHEAD", 4096) << 10) / std::max(bytes_read, 1U);
+  shape.resident_blocks = is_light ? 4 : 2;
+  shape.prefetch_items = prefetch_bytes / std::max(bytes_read, 1U);
   return shape;
 }
 
@@ -117,7 +129,10 @@ void choose_shape(kernel& lowered) {
   }
   const bool has_rows = lowered.form == skeleton::rows;
   lowered.direct = direct_phases(lowered);
-  lowered.parked = parked_phases(lowered, has_rows ? max_row_bytes / (lowered.rows.piece_kilos * 1024) : max_run_bytes);
+  lowered.striped = has_rows && !lowered.direct.phases.empty() && needs_no_order(lowered);
+  if (!lowered.striped)
+    lowered.parked =
+        parked_phases(lowered, has_rows ? max_row_bytes / (lowered.rows.piece_kilos * 1024) : max_run_bytes);
   lowered.shape = shape_for_phases(lowered);
 }
 

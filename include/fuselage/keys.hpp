@@ -20,10 +20,10 @@ template <class Keys, class Start, class Op, class Equal>
 auto keyed_scan_stage(const char* name, scan_form form, const Keys& keys, const Start& start, Op combine,
                       const Equal& equal) {
   if constexpr (check_keys<Keys>()) {
-  return sequence_stage([=, heads = run_heads(expr<value_t<Keys>>(keys), equal), first = kept_start(start),
-                         combine = std::move(combine)](const auto& x) {
-    return running(name, form, x, first, combine, access::node(heads));
-  });
+    return sequence_stage([=, heads = run_heads(expr<value_t<Keys>>(keys), equal), first = kept_start(start),
+                           combine = std::move(combine)](const auto& x) {
+      return running(name, form, x, first, combine, access::node(heads));
+    });
   }
 }
 

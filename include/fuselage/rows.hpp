@@ -31,8 +31,8 @@ auto on_rows(const X& x, std::optional<std::int64_t> width, const F& f, const Sp
 
 }  // namespace detail
 
-/// Rows of `width` items, which must divide the length. Beside a row, another sequence of `width` items serves all
-/// rows.
+/// Rows of `width` items, which must divide the length.
+/// Beside a row, another sequence of `width` items serves all rows.
 template <class F>
 auto per_row(std::int64_t width, F f) {
   return detail::sequence_stage(

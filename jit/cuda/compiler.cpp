@@ -55,10 +55,7 @@ recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted
     built.binary = std::move(output.binary);
     built.resources = read_resources(output.log);
   };
-  return {std::string(std::getenv("T_DEFS") ? std::regex_replace(std::string(std::getenv("T_DEFS")),
-                                                                 std::regex("(\\w+)=(\\w+),?"), "#define $1 $2\n")
-                                            : "") +  // TUNE
-              fusion::source_of(planned, fusion::language::cuda),
+  return {fusion::source_of(planned, fusion::language::cuda),
           fmt::format("{} {} {}", nvrtc_identity(), architecture, static_cast<int>(wanted)),
           {"-std=c++20", "-default-device", "-Xptxas=-v", planned.fast_math ? "--use_fast_math" : "--fmad=false"},
           compile};

@@ -28,12 +28,8 @@ workload::workload(int size)
       out(size),
       spare(size),
       heads(size),
-      host_x(),
-      host_y() {
-  if (std::getenv("T_SKIP")) return;  // TUNE
-  host_x = x.to_host();
-  host_y = y.to_host();
-}
+      host_x(x.to_host()),
+      host_y(y.to_host()) {}
 
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure) {
   constexpr int warm_ups = 2;

@@ -1,5 +1,5 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls" or "sweep". docs/performance.md gives the
-// method.
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls" or "sweep".
+// docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <cstdlib>

@@ -9,38 +9,45 @@ namespace fuselage::parts {
 
 FL_INLINE u32 shared_address(const void* place) { return u32(__cvta_generic_to_shared(place)); }
 
-FL_INLINE u32 copy_barrier() {
-  __shared__ u64 barrier;
-  return shared_address(&barrier);
+// Copies come in two batches, so that work can start on the first while the `late` one arrives.
+FL_INLINE u32 copy_barrier(bool late) {
+  __shared__ u64 barriers[2];
+  return shared_address(barriers + late);
 }
 
 FL_INLINE void begin_copies() {
-  if (threadIdx.x == 0)
-    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async.shared::cta;" ::"r"(copy_barrier()) : "memory");
-}
-
-template <int Threads>
-FL_INLINE void copy_packets(uint4* to, const uint4* from, int count) {
-  if (threadIdx.x != 0 || count == 0) return;
+  if (threadIdx.x != 0) return;
   asm volatile(
-      "mbarrier.expect_tx.shared.b64 [%3], %2;"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
-      "l"(from), "r"(count * 16), "r"(copy_barrier())
+      "mbarrier.init.shared.b64 [%0], 1; mbarrier.init.shared.b64 [%1], 1; fence.proxy.async.shared::cta;" ::"r"(
+          copy_barrier(false)),
+      "r"(copy_barrier(true))
       : "memory");
 }
 
-FL_INLINE void end_copies() {
+template <int Threads>
+FL_INLINE void copy_packets(uint4* to, const uint4* from, int count, bool late) {
+  if (threadIdx.x != 0 || count == 0) return;
+  asm volatile(
+      "mbarrier.expect_tx.shared.b64 [%3], %2;"
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          shared_address(to)),
+      "l"(from), "r"(count * 16), "r"(copy_barrier(late))
+      : "memory");
+}
+
+FL_INLINE void end_copies(bool late) {
   if (threadIdx.x == 0) {
     asm volatile(
         "{ .reg .pred done; mbarrier.arrive.shared.b64 _, [%0];"
-        "again: mbarrier.try_wait.parity.shared.b64 done, [%0], 0; @!done bra again; }" ::"r"(copy_barrier())
+        "again: mbarrier.try_wait.parity.shared.b64 done, [%0], 0; @!done bra again; }" ::"r"(copy_barrier(late))
         : "memory");
   }
   __syncthreads();
 }
 
 FL_INLINE void prefetch_packets(const uint4* from, int count) {
-  if (threadIdx.x == 0 && count > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(count * 16));
+  if (threadIdx.x == 0 && count > 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(count * 16));
 }
 
 #else
@@ -48,12 +55,12 @@ FL_INLINE void prefetch_packets(const uint4* from, int count) {
 FL_INLINE void begin_copies() {}
 
 template <int Threads>
-FL_INLINE void copy_packets(uint4* to, const uint4* from, int count) {
+FL_INLINE void copy_packets(uint4* to, const uint4* from, int count, bool) {
 #pragma unroll 4
   for (int at = threadIdx.x; at < count; at += Threads) to[at] = from[at];
 }
 
-FL_INLINE void end_copies() { __syncthreads(); }
+FL_INLINE void end_copies(bool) { __syncthreads(); }
 FL_INLINE void prefetch_packets(const uint4*, int) {}
 
 #endif

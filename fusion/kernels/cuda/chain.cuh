@@ -5,17 +5,12 @@
 #include "fusion/kernels/cuda/phases.cuh"
 
 namespace fuselage::parts {
-#ifndef FEW // TUNE
-#define FEW 0
-#endif
-#ifndef SPARSE // TUNE
-#define SPARSE 8
-#endif
 
 template <int Threads, int Run, int Batch>
 struct chain : phased_tile<Threads, Run, Batch, false> {
   using base = phased_tile<Threads, Run, Batch, false>;
-  using base::count, base::number, base::own_first, base::own_last, base::size, base::start, base::warp, base::warp_items, base::warps;
+  using base::count, base::number, base::own_first, base::own_last, base::size, base::start, base::warp,
+      base::warp_items, base::warps;
 
   u64* slots;
   u32 epoch = 0;
@@ -23,7 +18,6 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   // A thread owns `runs` runs; an odd number keeps a warp's threads on different banks.
   FL_INLINE chain(i64 length, int runs, void* carries) : base{length}, slots(static_cast<u64*>(carries)) {
     if (gridDim.x > 1) draw();
-    this->mark('d');
     warp_items = 32 * Run * runs;
     start = i64(number) * warps * warp_items;
     count = int(max(min(size - start, i64(warps * warp_items)), 0LL));
@@ -41,7 +35,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     __syncthreads();
     number = u32(ticket);
     epoch = u32(ticket >> 32) + 1;
-    slots += 16;
+    slots += line_bytes / sizeof(u64);
   }
 
   FL_INLINE bool is_last() const { return threadIdx.x == 0 && start + count == size && (count > 0 || number == 0); }
@@ -51,12 +45,10 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   FL_INLINE void carry(Scan&... scans) {
     (leave_totals(scans), ...);
     __syncthreads();
-    this->mark('s');
     int turn = 0;
     (find_starts(scans, turn++ % warps), ...);
     __syncthreads();
     (take_start(scans), ...);
-    this->mark('L');
   }
 
   // Gives `ranks` this thread's flags, a run at a time.
@@ -73,50 +65,16 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   FL_INLINE void drain(const Scan& ranks, parked_flags<Run> flags, const Body& body, parked<T>... arrays) const {
     const i64 own_rank = ranks.before.any ? ranks.before.value : 0;
     const i64 first = value_from_lane(own_rank, 0);
-    if (__shfl_sync(all_lanes, u32(own_rank - first), 31) * SPARSE < warp_items) { FEW ? drain_sought(first, flags, body) : drain_few(own_rank, flags, body); this->mark('F'); return; }
+    if (__shfl_sync(all_lanes, u32(own_rank - first), 31) * 8 < warp_items) return drain_few(own_rank, flags, body);
 
     const int kept = pack(flags, arrays...);
     int at = lane() - int(first & 31);  // so that a warp's stores fill whole lines
     if (u32(at) < u32(kept)) body(warp * warp_items + at, first + at);
 #pragma unroll(sizeof...(T) == 1 ? 4 : 2)
     for (at += 32; at < kept; at += 32) body(warp * warp_items + at, first + at);
-    this->mark('D');
   }
 
  private:
-  // Where few survive, each lane seeks out the one that it is to store.
-  template <class Body>
-  FL_INLINE void drain_sought(i64 rank, parked_flags<Run> flags, const Body& body) const {
-    constexpr int runs = Run < 4 ? 8 : 32 / Run;  // whose flags a lane holds
-    const int end = min(count, (warp + 1) * warp_items);
-    __syncwarp();
-#pragma unroll 1
-    for (int at = warp * warp_items; at < end; at += 32 * runs * Run) {
-      const int own = at + lane() * runs * Run;
-      u32 set = 0;
-#pragma unroll
-      for (int k = 0; k < runs; ++k) {
-        if (own + k * Run < end) set |= u32(flags.of_run(own + k * Run)) << k * Run;
-      }
-      const u32 so_far = add_lanes(__popc(set));
-      const u32 total = __shfl_sync(all_lanes, so_far, 31);
-#pragma unroll 1
-      for (u32 done = 0; done < total; done += 32) {
-        const u32 wanted = done + lane();
-        int owner = 0;
-#pragma unroll
-        for (int step = 16; step > 0; step /= 2) owner += __shfl_sync(all_lanes, so_far, owner + step - 1) <= wanted ? step : 0;
-        const u32 bits = __shfl_sync(all_lanes, set, owner);
-        const int from_top = __shfl_sync(all_lanes, so_far, owner) - wanted;
-        int bit = 0;
-#pragma unroll
-        for (int step = 16; step > 0; step /= 2) bit += __popc(bits >> (bit + step)) >= from_top ? step : 0;
-        if (wanted < total) body(at + owner * runs * Run + bit, rank + wanted);
-      }
-      rank += total;
-    }
-  }
-
   // So few stores need not coalesce, so each thread makes its own.
   template <class Body>
   FL_INLINE void drain_few(i64 rank, parked_flags<Run> flags, const Body& body) const {
@@ -166,7 +124,6 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
       (move_kept(arrays, from, kept, to), ...);
     }
     __syncwarp();
-    this->mark('P');
     return next - first;
   }
 
@@ -206,13 +163,12 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   template <class T, class Op, bool Restarts>
   FL_INLINE void find_starts(const scan<T, Op, Restarts>& running, int by_warp) {
     auto* own_slots = reinterpret_cast<slot<T>*>(slots);
-    slots += (gridDim.x + u64(gridDim.x) / 32 + 1) * (sizeof(slot<T>) / 8);
+    slots += (gridDim.x + u64(gridDim.x) / 32 + 1) * (sizeof(slot<T>) / sizeof(u64));
     if (warp != by_warp) return;
     stretch<T>* states = shared_of(running);
     const stretch<T> scanned = scan_lanes(running, lane() < warps ? states[lane()] : stretch<T>{}, warps);
     stretch<T> before{};
-    if (gridDim.x > 1)
-      before = look_back(running, own_slots, gridDim.x, epoch, number, from_lane(scanned, warps - 1));
+    if (gridDim.x > 1) before = look_back(running, own_slots, gridDim.x, epoch, number, from_lane(scanned, warps - 1));
     const stretch<T> within = before_lane(scanned);
     if (lane() <= warps) states[lane()] = running.join(before, within);
   }

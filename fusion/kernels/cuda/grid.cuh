@@ -71,7 +71,8 @@ struct tile {
   FL_INLINE void each(const Body& body) const {
 #pragma unroll
     for (int item = 0; item < count; ++item) {
-      if (has(item)) body(item, first + offset(item));
+      // A run starts on a multiple of its length. Saying so lets its items share what follows from `i / Run`.
+      if (has(item)) body(item, ((first + offset(item - item % Run)) & -Run) | item % Run);
     }
   }
 

@@ -8,10 +8,6 @@
 namespace fuselage::parts {
 
 extern __shared__ uint4 parking[];
-#if PROFILE  // TUNE
-__device__ u64 acc[32];
-__device__ int names[32];
-#endif
 
 // A warp keeps `Batch` runs of each input in flight. `WholeBlock` says that warps read each other's stripes.
 template <int Threads, int Run, int Batch, bool WholeBlock>
@@ -29,36 +25,11 @@ struct phased_tile {
   int own_last = 0;
   bool waiting = true;
   bool is_staging = false;
-#if PROFILE  // TUNE
-  mutable u32 t0 = clock();
-  mutable int marks = 0;
-  FL_INLINE void mark(int what) const {
-    u32 t = clock();
-    if (threadIdx.x == 96 && blockIdx.x % 16 == 5) {
-      atomicAdd(acc + marks, u64(t - t0));
-      names[marks] = what;
-    }
-    ++marks;
-    t0 = t;
-  }
-  __device__ ~phased_tile() {
-    if (threadIdx.x == 0 && number == gridDim.x - 1) {
-      printf("[%d] ", warp_items / 32 / Run);
-      for (int k = 0; k < marks; ++k) {
-        printf("%c %llu ", names[k], acc[k] / (gridDim.x / 16));
-        acc[k] = 0;
-      }
-      printf("\n");
-    }
-  }
-#else
-  FL_INLINE void mark(int) const {}
-#endif
 
   // True once, if the tile has work. The first tile always has.
   FL_INLINE bool next() {
     const bool has_work = waiting && (count > 0 || number == 0);
-    if (waiting && is_staging) { end_copies(); mark('C'); }
+    if (waiting && is_staging) end_copies(false);
     waiting = false;
     return has_work;
   }
@@ -73,9 +44,9 @@ struct phased_tile {
     return {park<typename parked_flags<Run>::word>(offset).first};
   }
 
-  // Parks the tile's part of an input. It has arrived once `next` returns.
+  // Parks the tile's part of an input. It has arrived once `next` returns or, if `late`, once `await_late` does.
   template <class T>
-  FL_INLINE staged<T> stage(const T* from, int offset) {
+  FL_INLINE staged<T> stage(const T* from, int offset, bool late = false) {
     constexpr int per_packet = 16 / sizeof(T);
     T* to = park<T>(offset).first;
     from += start;
@@ -84,16 +55,18 @@ struct phased_tile {
     const int packets = reinterpret_cast<u64>(from) % 16 == 0 ? count / per_packet : 0;
     if (!is_staging) begin_copies();
     is_staging = true;
-    copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets);
+    copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets, late);
 #pragma unroll 4
     for (int at = packets * per_packet + threadIdx.x; at < count; at += Threads) to[at] = from[at];
     return {{to}, count, before, after};
   }
 
+  FL_INLINE void await_late() const { end_copies(true); }
+
   // Fetches the tile that lies `distance` items ahead into the L2 cache.
   template <class T>
   FL_INLINE void prefetch(const T* from, int distance) const {
-    if (start + distance + count > size || distance == 0) return;
+    if (start + distance + count > size) return;
     const u64 first = reinterpret_cast<u64>(from + start + distance);
     const int skipped = -first % 16;
     prefetch_packets(reinterpret_cast<const uint4*>(first + skipped), (count * int(sizeof(T)) - skipped) / 16);
@@ -116,18 +89,16 @@ struct phased_tile {
     for (; at + 32 * Run <= end; at += 32 * Run) body(tile<32, Run, 1, true>{start + at + own, 0, at + own});
     if (at < end) body(tile<32, Run, 1, false>{start + at + own, end - at - own, at + own});
     meet();
-    mark('T');
   }
 
   template <class Body>
   FL_INLINE void each_run(const Body& body) const {
     int at = own_first;
-#pragma unroll(RUN_UNROLL)
+#pragma unroll 1
     for (; at + Run <= own_last; at += Run) body(tile<1, Run, 1, true>{start + at, 0, at});
     if constexpr (Run > 1 && !WholeBlock) {
       if (at < own_last) body(tile<1, Run, 1, false>{start + at, own_last - at, at});
     }
-    mark('R');
   }
 };
 

@@ -12,6 +12,8 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
 
   int team;   // a power of two
   i64 piece;  // the number of this thread's
+  int stripe_first;
+  int stripes;
 
   // `Run` divides `width` and `piece_items`. A thread owns `runs` runs of its team's piece.
   FL_INLINE rows(i64 length, i64 width, int piece_items, int team_size, int runs) : base{length}, team(team_size) {
@@ -30,7 +32,17 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
     count = int(max(min(end, size) - start, 0LL));
     this->warp_items = (teams * piece_items + Threads * Run - 1) / (Threads * Run) * 32 * Run;
     own_first = own_team * piece_items + (threadIdx.x & (team - 1)) * Run * runs;
-    own_last = min(min(own_first + Run * runs, (own_team + 1) * piece_items), count);
+    const int piece_end = min((own_team + 1) * piece_items, count);
+    own_last = min(own_first + Run * runs, piece_end);
+    stripe_first = own_team * piece_items + (threadIdx.x & (team - 1)) * Run;
+    stripes = ((piece_end - stripe_first) / Run + team - 1) >> shift;
+  }
+
+  // Where order does not matter, a team's threads take runs in turn, so that their loads coalesce.
+  template <class Body>
+  FL_INLINE void each_stripe(const Body& body) const {
+#pragma unroll 4
+    for (int k = 0; k < stripes; ++k) body(tile<1, Run, 1, true>{start + stripe_first + k * team * Run, 0});
   }
 
   FL_INLINE bool is_last() const { return threadIdx.x == 0 && blockIdx.x == 0; }

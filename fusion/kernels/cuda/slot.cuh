@@ -5,15 +5,15 @@
 
 namespace fuselage::parts {
 
-#ifndef PAD  // TUNE
-#define PAD 128
-#endif
+constexpr int line_bytes = 128;
+
 enum class status { missing, own, complete };  // `complete` includes all earlier groups
 
 // A stretch in global memory. Every word has a tag beside its four bytes, so no access needs a fence.
 // The tag holds the launch's epoch, so nothing is cleared between launches.
+// Slots share no cache line, as a write waits behind all who poll its line.
 template <class T>
-struct alignas(PAD) slot {
+struct alignas(line_bytes) slot {
   static constexpr int count = (sizeof(T) + 3) / 4;
 
   items<u64, count> tagged;

@@ -6,10 +6,6 @@
 
 namespace fuselage::parts {
 
-#ifndef RUN_UNROLL_  // TUNE
-#define RUN_UNROLL_ 1
-#endif
-constexpr int RUN_UNROLL = RUN_UNROLL_;
 constexpr u32 all_lanes = ~0U;
 
 FL_INLINE int lane() { return threadIdx.x % 32; }
