@@ -91,8 +91,8 @@ std::shared_ptr<node> fusion::new_node(kind what, const char* name, const layout
   made->what = what;
   made->name = name;
   made->element = element;
-  made->operands = std::move(operands);
-  for (const edge& operand : made->operands) inherit(*made, operand);
+  for (edge& operand : operands) inherit(*made, made->operands.emplace_back(std::move(operand)));
+  operands.clear();
   return made;
 }
 

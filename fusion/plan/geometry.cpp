@@ -33,7 +33,8 @@ geometry chain_geometry(const kernel& planned, const workload& work, const gpu_l
   const std::int64_t all_runs = divide_up(work.size, std::int64_t{shape.threads} * shape.run);
   const std::int64_t wave = gpu.processors * std::max(shape.resident_blocks, 2U);
   const std::int64_t blocks = all_runs <= 5 ? 1 : divide_up(all_runs, wave * most_runs) * wave;
-  const std::int64_t runs = std::min(divide_up(all_runs, blocks) | 1, most_runs);
+  const std::int64_t least_runs = all_runs > gpu.processors ? 3 : 1;
+  const std::int64_t runs = std::min(std::max(divide_up(all_runs, blocks) | 1, least_runs), most_runs);
   geometry made{checked_blocks(divide_up(all_runs, runs)), static_cast<std::uint32_t>(runs)};
   made.parked_bytes = runs * bytes;
   if (made.blocks == 1) return made;

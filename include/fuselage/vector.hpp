@@ -60,10 +60,11 @@ class vector {
   /// Evaluates. A length that is known to be the same is written in place.
   template <detail::sequence X>
   vector& operator=(const X& x) {
-    const detail::node_ptr source = detail::node_as<T>(x);
+    detail::node_ptr source = detail::node_as<T>(x);
     const bool has_room = items_.contents().length > 0;
-    if (has_room && detail::is_same_length(*source, *node())) {
-      const auto store = detail::make_store(source, {node()});
+    const detail::node_ptr own = has_room ? node() : nullptr;
+    if (own && detail::is_same_length(*source, *own)) {
+      const auto store = detail::make_store(std::move(source), {own});
       detail::run(&store, 1, {}, nullptr);
     } else {
       items_.replace(detail::evaluate(source, has_room ? std::optional(where()) : std::nullopt));

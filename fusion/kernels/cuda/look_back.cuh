@@ -12,29 +12,23 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
                                const stretch<T>& total) {
   const int place = tile % 32;
   const int group = tile / 32;
-  const int lanes_group = group - 33 + lane();
+  const int lanes_group = group - 32 + lane();
   const bool closes_group = place == 31 && lane() == 31;
   slot<T>* groups = slots + tiles;
   if (lane() == 0) slots[tile].publish(epoch, status::own, total);
 
-  // Each lane watches a tile of this group, a tile of the last, and one of the 32 groups before that.
-  // To fold the last group here is quicker than to wait for its total.
+  // Each lane watches one tile of this group, and one of the 32 groups before it. Both loads are in flight at once.
   slot<T> seen_tile{};
-  slot<T> seen_last{};
   slot<T> seen_group{};
   bool has_tile = lane() >= place;
-  bool has_last = group == 0;
   status group_is = lanes_group < 0 ? status::complete : status::missing;
   stretch<T> within{};
-  stretch<T> last_total{};
   stretch<T> group_total{};
   int anchor = 0;
-  for (bool has_within = false, has_last_total = has_last;;) {
+  for (bool has_within = false;;) {
     if (!has_tile) seen_tile.refresh(slots[group * 32 + lane()]);
-    if (!has_last) seen_last.refresh(slots[group * 32 - 32 + lane()]);
     if (group_is != status::complete) seen_group.refresh(groups[lanes_group]);
     has_tile |= seen_tile.state(epoch) != status::missing;
-    has_last |= seen_last.state(epoch) != status::missing;
     if (lanes_group >= 0) group_is = seen_group.state(epoch);
 
     if constexpr (Scan::restarts) {
@@ -47,22 +41,17 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
       if (closes_group) groups[group].publish(epoch, status::own, group_total = scanned);
       within = from_lane(before_lane(scanned), place);
     }
-    if (!has_last_total && __all_sync(all_lanes, has_last)) {
-      has_last_total = true;
-      last_total = from_lane(scan_lanes(scan, seen_last.contents()), 31);
-    }
     const bool settles = Scan::restarts && group_is == status::own && seen_group.contents().closed;
     const u32 complete = __ballot_sync(all_lanes, group_is == status::complete || settles);
     const u32 missing = __ballot_sync(all_lanes, group_is == status::missing);
     anchor = 31 - __clz(complete);
-    if (has_within && has_last_total && complete != 0 && missing >> anchor == 0) break;
+    if (has_within && complete != 0 && missing >> anchor == 0) break;
   }
 
   const stretch<T> of_group = seen_group.contents();
   stretch<T> before = from_lane(of_group, anchor);
 #pragma unroll 1
-  for (int later = anchor + 1; later <= 32; ++later)
-    before = scan.join(before, later < 32 ? from_lane(of_group, later) : last_total);
+  for (int later = anchor + 1; later < 32; ++later) before = scan.join(before, from_lane(of_group, later));
   if (closes_group) groups[group].publish(epoch, status::complete, scan.join(before, group_total));
   return scan.join(before, within);
 }

@@ -7,7 +7,8 @@
 
 namespace fuselage::parts {
 
-extern __shared__ uint4 parking[];
+// Bulk copies are much slower to a place that does not start a row of banks.
+extern __shared__ __align__(128) uint4 parking[];
 
 // A warp keeps `Batch` runs of each input in flight. `WholeBlock` says that warps read each other's stripes.
 template <int Threads, int Run, int Batch, bool WholeBlock>
