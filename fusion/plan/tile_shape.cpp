@@ -13,7 +13,8 @@ namespace {
 constexpr std::uint32_t block_threads = 256;
 /// A reducing thread keeps this many packets in flight.
 constexpr std::uint32_t packets_in_flight = 4;
-constexpr std::uint32_t reducing_blocks_per_processor = 8;
+/// All are resident at once, up to 40 registers. A second, thin wave costs an H200 a tenth of its speed.
+constexpr std::uint32_t reducing_blocks_per_processor = 6;
 /// A thread's items are unrolled, and this bounds the code that results.
 constexpr std::uint32_t max_unrolled_weight = 768;
 
