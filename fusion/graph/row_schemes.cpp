@@ -184,7 +184,7 @@ class segment_scheme final : public row_scheme {
 
   position_value check(const position_value& k, bool must_cover) const {
     const position_value size = item_count();
-    const position_value own = offset(k);
+    position_value own = offset(k);
     const position_value before = select(k > literal(0), offset(maximum(k - literal(1), literal(0))), literal(0));
     const val<bool> fits = before <= own && own <= size;
     require(fits, problem::bad_offset, k, own);

@@ -27,19 +27,25 @@ auto keyed_scan_stage(const char* name, scan_form form, const Keys& keys, const 
   }
 }
 
+/// At each position, the first key of its run.
+template <class Equal, class Key>
+expr<Key> first_keys(const expr<Key>& keys, const node_ptr& heads) {
+  if constexpr (std::is_integral_v<Key> && std::is_same_v<Equal, same_leaves>) {
+    return keys;
+  } else {
+    const auto earlier = [](const auto& a, const auto&) { return a; };
+    return running("first_key", scan_form::inclusive, keys, no_start{}, earlier, heads);
+  }
+}
+
 template <class Keys, class Op, class Equal>
 auto keyed_reduction_stage(const Keys& keys, Op combine, const Equal& equal) {
   using Key = value_t<Keys>;
   // A run's end depends on the next key, so filtered keys are packed first.
   const auto dense = access::wrap<expr<Key>>(packed(access::node(keys)));
   const node_ptr heads = access::node(run_heads(dense, equal));
-  expr<Key> firsts = dense;
-  if constexpr (!std::is_integral_v<Key> ||
-                !std::is_same_v<Equal, same_leaves>) {  // Else all of a run's keys are its first.
-    firsts = running(
-        "first_key", scan_form::inclusive, dense, no_start{}, [](const auto& a, const auto&) { return a; }, heads);
-  }
-  return sequence_stage([=, tails = run_tails(dense, equal), combine = std::move(combine)](const auto& x) {
+  return sequence_stage([=, firsts = first_keys<Equal>(dense, heads), tails = run_tails(dense, equal),
+                         combine = std::move(combine)](const auto& x) {
     return keep("run_ends", zip(firsts, running("reduce_by_key", scan_form::inclusive, x, no_start{}, combine, heads)),
                 tails);
   });

@@ -68,8 +68,8 @@ class cpu_backend final : public backend {
     set_argument(arguments, planned, planned.carries, bits_of_address(carries.data()));
 
     if (count == 1) return run_task(0);
-    if (planned.uneven ||
-        planned.form == fusion::skeleton::chain) {  // NOLINT(bugprone-branch-clone): the schedules differ.
+    // NOLINTNEXTLINE(bugprone-branch-clone): the schedules differ.
+    if (planned.uneven || planned.form == fusion::skeleton::chain) {
 #pragma omp parallel for schedule(monotonic : dynamic)
       for (std::uint32_t number = 0; number < count; ++number) run_task(number);
     } else {

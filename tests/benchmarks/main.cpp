@@ -2,6 +2,7 @@
 // docs/performance.md gives the method.
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <set>
 
@@ -32,6 +33,7 @@ void print_rows(int size, const Wanted& wanted) {
 
 int main(int count, char** words) try {
   constexpr bool on_gpu = PEERS_ON_GPU;
+  setlinebuf(stdout);
   setenv("FUSELAGE_DEVICE", on_gpu ? "gpu" : "cpu", 1);
   const std::set<std::string> names(words + 1, words + count);
   const auto wanted = [&](const std::string& name) { return names.empty() || names.contains(name); };
