@@ -73,7 +73,9 @@ void print_elements(listing& out) {
   const std::vector<fold>& folds = out.printed.folds;
   for (const layout* element : out.names.structs) {
     print_struct(out, *element);
-    const auto in_lanes = [&](const fold& f) { return f.used && !f.scans && f.element == element && !f.in_order(); };
+    const auto in_lanes = [&](const fold& f) {
+      return f.used && f.element == element && (out.in_lanes() || (!f.scans && !f.in_order()));
+    };
     if (out.dialect == language::cpp && std::any_of(folds.begin(), folds.end(), in_lanes)) print_lanes(out, *element);
   }
 }

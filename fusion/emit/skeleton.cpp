@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "fusion/graph/types.hpp"
 
@@ -24,7 +26,7 @@ class skeleton_printer {
       : out_(out),
         kernel_(out.printed),
         on_gpu_(out.dialect == language::cuda),
-        steps_(on_gpu_ ? kernel_.on_gpu() : kernel_.direct) {}
+        steps_(on_gpu_ ? kernel_.on_gpu() : kernel_.on_cpu()) {}
 
   void print() {
     if (kernel_.size != none) print_grid();
@@ -66,10 +68,11 @@ class skeleton_printer {
               ? fmt::format("const fl::grid<{}{}> grid{{{}}};", figures, kernel_.in_order ? ", true" : "", size)
               : fmt::format("const fl::grid<{}> grid{{task, {}}};", kernel_.independent && !kernel_.in_order, size));
     } else if (kernel_.form == skeleton::chain) {
-      needs("cuda/chain.cuh", "cpu/chain.hpp");
+      needs("cuda/chain.cuh", out_.in_lanes() ? "cpu/lane_chain.hpp" : "cpu/chain.hpp");
       out_.line(on_gpu_ ? fmt::format("fl::chain<{}> grid({}, {}, {});", figures, size, argument(kernel_.runs),
                                       argument(kernel_.carries))
-                        : fmt::format("fl::chain grid(task, {}, {});", size, argument(kernel_.carries)));
+                        : fmt::format("fl::{} grid(task, {}, {});", out_.in_lanes() ? "lane_chain" : "chain", size,
+                                      argument(kernel_.carries)));
     } else {
       needs("cuda/rows.cuh", "cpu/rows.hpp");
       const std::string rows = fmt::format("{}, {}, {}", size, argument(kernel_.width), argument(kernel_.piece));
@@ -91,13 +94,15 @@ class skeleton_printer {
     const std::string combine = name + "_op";
     print_operator(combine, folded, folded.combine);
     if (folded.scans) {
-      return out_.line(
-          fmt::format("auto {} = fl::scan_with<{}{}>({});", name, element, folded.restarts ? ", true" : "", combine));
+      return out_.line(fmt::format("auto {} = fl::{}<{}{}>({});", name, out_.in_lanes() ? "scan_in_lanes" : "scan_with",
+                                   element, folded.restarts ? ", true" : "", combine));
     }
     needs("cuda/fold.cuh", "cpu/fold.hpp");
     if (on_gpu_ && kernel_.form != skeleton::tiles) {
       return out_.line(fmt::format("auto {} = fl::fold_by_thread<{}>({});", name, element, combine));
     }
+    if (folded.in_order() && out_.in_lanes())  // A lane's items are neighbours, and lanes are joined in order.
+      return out_.line(fmt::format("auto {0} = fl::fold_any_order<{1}>({2}, {2});", name, element, combine));
     if (folded.in_order())
       return out_.line(fmt::format("auto {} = fl::fold_in_order<{}>({});", name, element, combine));
 
@@ -163,12 +168,31 @@ class skeleton_printer {
     out_.close("});");
   }
 
-  void print_phase(const phase& each) {
-    for (const auto i : slots_of(each.body, op::feed)) out_.line(out_.names.folds[i] + ".rewind();");
-    if (!each.body.empty())
-      print_pass(each.body, !on_gpu_ || !each.in_order ? "each_tile(" : kernel_.striped ? "each_stripe(" : "each_run(");
-    for (const auto& [ranks, flags] : each.tallies)
+  /// The CPU's lanes need arrays transposed, and all else needs them as they were.
+  void transpose_for(const std::set<std::uint32_t>& read, const std::set<std::uint32_t>& written, bool in_order) {
+    if (!out_.in_lanes()) return;
+    for (const auto i : read) {
+      if (std::exchange(transposed_[steps_.arrays[i].place], in_order) != in_order)
+        out_.line(fmt::format("grid.transpose(parked{});", i));
+    }
+    for (const auto i : written) transposed_[steps_.arrays[i].place] = in_order;
+  }
+
+  void print_tallies(const phase& each) {
+    for (const auto& [ranks, flags] : each.tallies) {
+      transpose_for({flags}, {}, false);
       out_.line(fmt::format("grid.tally({}, parked{});", out_.names.folds[ranks], flags));
+    }
+  }
+
+  void print_phase(const phase& each) {
+    if (!on_gpu_) print_tallies(each);  // Before the pass transposes their flags.
+    for (const auto i : slots_of(each.body, op::feed)) out_.line(out_.names.folds[i] + ".rewind();");
+    transpose_for(slots_of(each.body, op::unpark), slots_of(each.body, op::park), each.in_order);
+    const bool by_stretches = each.in_order && (on_gpu_ || out_.in_lanes());
+    if (!each.body.empty())
+      print_pass(each.body, !by_stretches ? "each_tile(" : kernel_.striped ? "each_stripe(" : "each_run(");
+    if (on_gpu_) print_tallies(each);
     std::vector<std::string> carried;
     for (const std::uint32_t i : each.carried) carried.push_back(out_.names.folds[i]);
     if (!carried.empty()) out_.line(fmt::format("grid.carry({});", fmt::join(carried, ", ")));
@@ -180,7 +204,7 @@ class skeleton_printer {
                              : each.is_flags     ? "park_flags("
                                                  : fmt::format("park<{}>(", spelling_of(each.of));
     out_.line(fmt::format("const auto parked{} = grid.{}{}{});", number, call,
-                          steps_.run_bytes(kernel_.shape.run, each.place), each.late ? ", true" : ""));
+                          steps_.run_bytes(on_gpu_ ? kernel_.shape.run : 1, each.place), each.late ? ", true" : ""));
   }
 
   void print_phases() {
@@ -203,6 +227,8 @@ class skeleton_printer {
     }
     for (const drain& each : steps_.drains) {
       const std::set<std::uint32_t> arrays = slots_of(each.body, op::unpark);
+      transpose_for(arrays, {}, false);
+      transpose_for({each.flags}, {}, false);
       out_.open(fmt::format("grid.drain({}, parked{}, [&](int item, i64 i)", out_.names.folds[each.ranks], each.flags));
       for (const auto i : arrays) out_.line(fmt::format("const auto& parked{0}_items = parked{0};", i));
       print_section(out_, each.body);
@@ -220,6 +246,7 @@ class skeleton_printer {
   const kernel& kernel_;
   bool on_gpu_;
   const phasing& steps_;
+  std::map<std::uint32_t, bool> transposed_;  ///< For each array that has memory of its own.
 };
 
 }  // namespace

@@ -21,6 +21,9 @@ struct listing {
   std::size_t depth = 0;
   std::uint32_t values = 0;
 
+  /// Whether each of a tile's items belongs to a lane with scans of its own.
+  bool in_lanes() const { return dialect == language::cpp && printed.has_lanes(); }
+
   void line(std::string_view content);
   void open(std::string_view heading);
   void close(std::string_view ending = "}");

@@ -319,12 +319,10 @@ phasing direct_phases(const kernel& lowered) {
   return made;
 }
 
-phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes) {
-  for (const bool stages : {true, false}) {
-    phasing made = parker(lowered).run(stages);
-    if (made.run_bytes(1) <= most_bytes) return made;
-  }
-  return {};
+phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes, bool stages) {
+  phasing made = parker(lowered).run(stages);
+  if (made.run_bytes(1) <= most_bytes) return made;
+  return stages ? parked_phases(lowered, most_bytes, false) : phasing{};
 }
 
 }  // namespace fuselage::detail::fusion

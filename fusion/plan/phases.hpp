@@ -10,7 +10,7 @@ namespace fuselage::detail::fusion {
 phasing direct_phases(const kernel& lowered);
 
 /// What needs no scan is computed once and parked, and outputs leave through the same arrays.
-/// Gives no phases if an item would park more than `most_bytes`.
-phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes);
+/// Gives no phases if an item would park more than `most_bytes`. Inputs are staged if `stages` and if they fit.
+phasing parked_phases(const kernel& lowered, std::uint32_t most_bytes, bool stages);
 
 }  // namespace fuselage::detail::fusion

@@ -192,9 +192,12 @@ struct kernel {
   std::vector<compaction> compactions;
   phasing direct;
   phasing parked;
+  phasing in_lanes;  ///< The CPU's parked form of a chain.
 
   bool parks() const { return !parked.phases.empty(); }
   const phasing& on_gpu() const { return parks() ? parked : direct; }
+  bool has_lanes() const { return !in_lanes.phases.empty(); }
+  const phasing& on_cpu() const { return has_lanes() ? in_lanes : direct; }
 };
 
 struct program {

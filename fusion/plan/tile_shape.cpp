@@ -133,7 +133,8 @@ void choose_shape(kernel& lowered) {
   lowered.striped = has_rows && !lowered.direct.phases.empty() && needs_no_order(lowered);
   if (!lowered.striped)
     lowered.parked =
-        parked_phases(lowered, has_rows ? max_row_bytes / (lowered.rows.piece_kilos * 1024) : max_run_bytes);
+        parked_phases(lowered, has_rows ? max_row_bytes / (lowered.rows.piece_kilos * 1024) : max_run_bytes, true);
+  if (!has_rows) lowered.in_lanes = parked_phases(lowered, max_run_bytes, false);
   lowered.shape = shape_for_phases(lowered);
 }
 

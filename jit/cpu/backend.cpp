@@ -4,10 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/container/small_vector.hpp>
 #include <cstdlib>
 #include <cstring>
+#include <fuselage/error.hpp>
+#include <vector>
 
+#include "fusion/graph/per_thread.hpp"
 #include "fusion/kernels/cpu/task.hpp"
 #include "jit/cpu/compiler.hpp"
 
@@ -20,8 +24,25 @@ using entry_point = void(const void* arguments, const parts::task& work);
 std::int64_t items_per_task(const fusion::kernel& planned, std::int64_t size) {
   constexpr std::int64_t granule = 16384;  // Less work than this does not repay waking a thread.
   constexpr std::int64_t most_tasks = 1024;
+  if (planned.form == fusion::skeleton::chain && size > std::int64_t{1} << 40)
+    throw error("a scan or filter on the CPU has more than 2^40 items. Work on less at a time.");
+  if (planned.has_lanes()) return parts::lane_task_items;
   if (planned.form == fusion::skeleton::chain && size < granule << 20) return granule;  // It must stay in the cache.
   return (size / (granule * most_tasks) + 1) * granule;
+}
+
+constexpr std::size_t cache_line = 64;
+
+struct alignas(cache_line) line {
+  std::array<std::byte, cache_line> bytes;
+};
+
+/// Room for a task's parked values, which the calling thread keeps for its next.
+void* parking_for(std::size_t bytes_per_item) {
+  if (bytes_per_item == 0) return nullptr;
+  auto& kept = fusion::per_thread<std::vector<line>>();
+  kept.resize(std::max(kept.size(), bytes_per_item * parts::lane_task_items / cache_line));
+  return kept.data();
 }
 
 class cpu_backend final : public backend {
@@ -29,7 +50,6 @@ class cpu_backend final : public backend {
   std::shared_ptr<void> allocate(std::size_t bytes) override { return {allocate_shared(bytes), std::free}; }
 
   void* allocate_shared(std::size_t bytes) override {
-    constexpr std::size_t cache_line = 64;
     constexpr std::size_t huge_page = std::size_t{2} << 20;
     const bool huge = bytes >= 2 * huge_page;
     void* memory = nullptr;
@@ -51,9 +71,10 @@ class cpu_backend final : public backend {
     const std::int64_t size = work.size;
     const std::int64_t step = items_per_task(planned, size);
     const auto count = static_cast<std::uint32_t>(std::max<std::int64_t>((size + step - 1) / step, 1));
+    const std::size_t parked_bytes = planned.in_lanes.run_bytes(1);
     const auto run_task = [&](std::uint32_t number) {
-      reinterpret_cast<entry_point*>(code)(arguments,
-                                           {number * step, std::min((number + 1) * step, size), number, count});
+      reinterpret_cast<entry_point*>(code)(
+          arguments, {number * step, std::min((number + 1) * step, size), number, count, parking_for(parked_bytes)});
     };
 
     boost::container::small_vector<std::uint64_t, 64> scratch;
@@ -62,9 +83,9 @@ class cpu_backend final : public backend {
                      sizeof(std::uint64_t));
       set_argument(arguments, planned, planned.scratch, bits_of_address(scratch.data()));
     }
-    // A slot is a scan's element and three flags, which is never more than two 8-byte words for every four bytes.
-    boost::container::small_vector<std::uint64_t, 64> carries(
-        planned.carries != fusion::none ? std::size_t{count} * planned.carry_words * 2 : 0);
+    // A slot is a scan's element, two flags and a number: never more than two 8-byte words for every four bytes.
+    boost::container::small_vector<std::uint64_t, 512> carries(
+        planned.carries != fusion::none ? std::size_t{parts::carry_slots} * planned.carry_words * 2 : 0);
     set_argument(arguments, planned, planned.carries, bits_of_address(carries.data()));
 
     if (count == 1) return run_task(0);

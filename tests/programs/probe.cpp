@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -27,8 +28,19 @@ void compile_in_background() {
   while (fl::counters().compiles < 2) std::this_thread::sleep_for(std::chrono::milliseconds(7));
 }
 
+/// Depends on every bit of a float scan and of a float sum.
+std::int64_t float_bits() {
+  const auto x = fl::sqrt(fl::cast<float>(fl::iota(1'000'003)));
+  const auto [sums, sum] = fl::eval(x | fl::scan(fl::plus), x | fl::sum());
+  std::int64_t bits =
+      std::bit_cast<std::int32_t>(sum.get()) + std::int64_t{std::bit_cast<std::int32_t>((x | fl::sum()).get())};
+  for (const float item : sums.to_host()) bits += std::bit_cast<std::int32_t>(item);
+  return bits;
+}
+
 std::int64_t step(const std::string& action) {
   if (action == "delete") return std::filesystem::remove_all(std::getenv("FUSELAGE_CACHE_DIR")) > 0 ? 0 : -1;
+  if (action == "bits") return float_bits();
   if (action == "dot") {
     std::cout << fl::explain(fl::iota(3) | fl::label("*/ \"quoted\"\n<b>\xff\\") | fl::sum()).dot();
     std::exit(0);
@@ -38,10 +50,11 @@ std::int64_t step(const std::string& action) {
     return 0;
   }
   if (action == "fork") {
-    if (fork() == 0) _exit(static_cast<int>(total(5)));
+    const pid_t child = fork();
+    if (child == 0) _exit(static_cast<int>(total(5)));
     int status = 0;
-    wait(&status);
-    return WEXITSTATUS(status);
+    waitpid(child, &status, 0);  // The other thread's compiler is a child too.
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   }
   if (action == "signals") {
     struct sigaction handler {};

@@ -22,6 +22,10 @@ expect "a program may exit during a compile" "0 *" "$(timeout 60 "$probe" backgr
 
 export FUSELAGE_DEVICE=cpu FUSELAGE_CACHE_DIR=$work/cpu
 expect "a program may fork during a compile" "30 *" "$(timeout 60 "$probe" background fork)"
+bits=$(OMP_NUM_THREADS=1 "$probe" bits)
+for threads in 2 7 100; do
+  expect "$threads threads give the bits that one does" "${bits%% *} *" "$(OMP_NUM_THREADS=$threads "$probe" bits)"
+done
 expect "a missing compiler is named" "error: *FUSELAGE_CXX*" "$(FUSELAGE_CXX=$work/none output "$probe" 1)"
 printf '#!/bin/sh\n[ "$2" = -dM ] || { echo "out of cheese"; exit 1; }\n' >"$work/failing compiler"
 chmod +x "$work/failing compiler"

@@ -22,9 +22,10 @@ using floats = std::vector<float>;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
-/// Around the ends of a packet, a warp, a tile and a CPU task.
-inline const longs awkward_sizes{0,   1,    2,    3,    5,    31,   32,   33,    63,    64,    65,     255,
-                                 257, 1023, 1024, 1025, 4095, 4096, 4097, 16383, 16384, 16385, 100'003};
+/// Around the ends of a packet, a warp, a tile, and a CPU's lane and task.
+inline const longs awkward_sizes{0,    1,    2,    3,    5,    31,    32,    33,    63,     64,
+                                 65,   127,  128,  129,  255,  257,   1023,  1024,  1025,   4095,
+                                 4096, 4097, 8191, 8192, 8193, 16383, 16384, 16385, 100'003};
 
 /// Equal bits, a NaN's sign and payload aside.
 template <class T>

@@ -124,7 +124,7 @@ unsigned setting(const char* name, unsigned usual) {
   return given != nullptr ? std::stoul(given) : usual;
 }
 
-/// A tile is 256 threads with 1 to 16 items in a run, and a group is 32 tiles.
+/// A tile is 256 threads with 1 to 16 items in a run, and a group is 32 tiles. A CPU's edges are powers of two.
 std::int64_t size_near_an_edge(std::mt19937& bits, int largest_power) {
   return std::max<std::int64_t>(
       (std::int64_t{1} << bits() % (largest_power + 1)) * (bits() % 4 == 0 ? 3 : 1) + bits() % 3 - 1, 0);

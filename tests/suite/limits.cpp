@@ -50,6 +50,11 @@ TEST_CASE("byte offsets are 64-bit" * doctest::test_suite("large") *
   CHECK((x | fl::argmin()).get() == size - 1);
 }
 
+TEST_CASE("the CPU refuses a scan of over 2^40 items at once") {
+  const auto total = fl::iota((std::int64_t{1} << 40) + 1) | fl::scan(fl::plus) | fl::max();
+  CHECK_MENTIONS(message_of([&] { fl::eval(fl::cpu(), total); }), "more than 2^40 items");
+}
+
 TEST_CASE("a long chain is split into kernels") {
   on_small_stack([] {
     fl::expr<int> e = fl::vector<int>{0, 5};

@@ -140,6 +140,31 @@ TEST_CASE("a run keeps its first key, though the others equal it") {
   CHECK(std::signbit(std::get<0>(groups[0])));
 }
 
+TEST_CASE_TEMPLATE("keyed scans keep their order at every size and width", T, std::uint8_t, std::uint16_t, unsigned,
+                   std::uint64_t) {
+  using affine = std::tuple<T, T>;
+  const auto narrow = [](auto f, auto g) {
+    const auto [a, b] = compose(std::tuple{std::get<0>(f) + 0U, std::get<1>(f) + 0U}, g);
+    return std::tuple{fl::cast<T>(a), fl::cast<T>(b)};
+  };
+  for (const std::int64_t size : awkward_sizes) {
+    CAPTURE(size);
+    const ints draws = random_items(size, 0, 200);
+    ints keys(size);
+    std::vector<affine> items(size);
+    std::vector<affine> expected(size);
+    for (std::int64_t i = 0; i < size; ++i) {
+      const bool goes_on = i > 0 && draws[i] != 0;
+      keys[i] = goes_on ? keys[i - 1] : static_cast<int>(i);
+      items[i] = {draws[i] * 2 + 1, i};
+      expected[i] =
+          goes_on ? affine(compose(std::tuple<std::uint64_t, std::uint64_t>(expected[i - 1]), items[i])) : items[i];
+    }
+    const auto scanned = fl::vector<affine>(items) | fl::scan_by_key(fl::vector<int>(keys), narrow);
+    CHECK(first_difference(scanned.to_host(), expected) == -1);
+  }
+}
+
 TEST_CASE("runs may be longer than any tile") {
   const auto keys = fl::iota<int>(200'000) / 70'000;
   CHECK((fl::full(200'000, 1) | fl::reduce_by_key(keys, fl::plus)).to_host() ==

@@ -29,18 +29,20 @@ struct chain : grid<false> {
   FL_INLINE void carry_one(Scan& scan) {
     struct alignas(8) slot {
       typename Scan::state total;
-      bool ready;
+      u32 next;  // the task that it is for
     };
-    slot* own = reinterpret_cast<slot*>(slots) + work.number;
-    slots += work.count * sizeof(slot);
+    slot* ring = reinterpret_cast<slot*>(slots);
+    slots += carry_slots * sizeof(slot);
     if (work.number > 0) {
-      for (int spins = 0; !__atomic_load_n(&own[-1].ready, __ATOMIC_ACQUIRE); ++spins) {
+      const slot& given = ring[work.number % carry_slots];
+      for (int spins = 0; __atomic_load_n(&given.next, __ATOMIC_ACQUIRE) != work.number; ++spins) {
         if (spins > 20'000) sched_yield();  // The task before may have no core.
       }
-      scan.before = own[-1].total;
+      scan.before = given.total;
     }
-    own->total = scan.total = scan.join(scan.before, scan.now);
-    __atomic_store_n(&own->ready, true, __ATOMIC_RELEASE);
+    slot& passed = ring[(work.number + 1) % carry_slots];
+    passed.total = scan.total = scan.join(scan.before, scan.now);
+    __atomic_store_n(&passed.next, work.number + 1, __ATOMIC_RELEASE);
   }
 };
 

@@ -3,17 +3,9 @@
 
 #include "fusion/kernels/common/partial.hpp"
 #include "fusion/kernels/cpu/grid.hpp"
+#include "fusion/kernels/cpu/lanes.hpp"
 
 namespace fuselage::parts {
-
-// A value for each item of a tile. For a struct, the kernel specialises this to an array for each member.
-template <class T>
-struct lanes {
-  T at[tile_items];
-
-  FL_INLINE T get(int lane) const { return at[lane]; }
-  FL_INLINE void set(int lane, const T& value) { at[lane] = value; }
-};
 
 template <class T, class Op>
 struct ordered_fold {

@@ -5,24 +5,11 @@
 
 namespace fuselage::parts {
 
-constexpr int tile_items = 64;
-
 template <class T, int Step>
 struct items {
   T* first;
 
   FL_INLINE T& operator[](int item) const { return first[Step * i64(item)]; }
-};
-
-template <class T, int Step>
-struct neighbours {
-  const T* from;
-  i64 first;
-  i64 size;
-
-  FL_INLINE const T& operator[](int item) const {
-    return from[first + item + (u64(first + item + Step) < u64(size) ? Step : 0)];
-  }
 };
 
 template <class T>
@@ -31,6 +18,25 @@ struct results {
 
   FL_INLINE results() {}  // left uninitialised
   FL_INLINE T& operator[](int item) { return at[item]; }
+};
+
+// At either end, an item is its own neighbour. A tile there gets a copy, so that no read needs a test.
+template <class T, int Step>
+struct neighbours {
+  results<T> copy;
+  const T* at;
+
+  FL_INLINE neighbours(const T* from, i64 first, int count, i64 size) {
+    const bool is_inner = first + Step >= 0 && first + count + Step <= size;
+    at = is_inner ? from + first + Step : copy.at;
+    if (!is_inner) copy_edge(from, first, count, size);
+  }
+
+  FL_INLINE const T& operator[](int item) const { return at[item]; }
+
+  __attribute__((cold)) void copy_edge(const T* from, i64 first, int count, i64 size) {
+    for (i64 i = first; i < first + count; ++i) copy[i - first] = from[u64(i + Step) < u64(size) ? i + Step : i];
+  }
 };
 
 // Spares reading each line before it is overwritten, a third of a copy's traffic.
@@ -74,7 +80,7 @@ struct tile {
 
   template <bool Aligned, int Step, class T>
   FL_INLINE neighbours<T, Step> load_beside(const T* from, i64 size) const {
-    return {from, first, size};
+    return {from, first, left, size};
   }
 
   template <class T>
