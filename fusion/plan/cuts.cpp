@@ -185,6 +185,14 @@ void cut_into_windows(const request& graph, const std::vector<std::size_t>& copi
   }
 }
 
+/// Whatever reads a stored sequence needs its mask too, and may be a kernel in which that cannot be computed.
+void cut_masks_of_stored(const request& graph, partition& parts) {
+  for (node_id id = 0; id < graph.size(); ++id) {
+    if (!parts.is_cut(id) || !graph[id].is_masked()) continue;
+    if (const node_id mask = graph.operand(id, use::mask); !is_trivial(graph[mask])) parts.mark(mask, parts.cuts[id]);
+  }
+}
+
 std::vector<node_id> find_extents(const request& graph) {
   boost::disjoint_sets_with_storage<> equal(graph.size());
   for (node_id id = 0; id < graph.size(); ++id) {
@@ -251,6 +259,7 @@ partition find_cuts(const request& graph) {
   cut_around_reductions(graph, parts);
   cut_around_scans(graph, parts);
   cut_into_windows(graph, cut_repeats(graph, parts), parts);
+  cut_masks_of_stored(graph, parts);
   return parts;
 }
 

@@ -1,6 +1,7 @@
 #include "fusion/plan/footprint.hpp"
 
 #include <algorithm>
+#include <fuselage/error.hpp>
 #include <set>
 #include <utility>
 
@@ -19,6 +20,14 @@ reach reach_through(const node& user, const edge& operand, reach user_reach) {
   if (is_table(operand.as)) return reach::anywhere;
   if (user.gathers()) return operand.to->single ? reach::anywhere : reach::own_item;
   return operand.to->single == user.single ? user_reach : reach::anywhere;
+}
+
+/// Two shapes in one kernel would give wrong results, so the cuts must have parted them.
+void settle_tiles(footprint& found, tiling wanted) {
+  const tiling before = std::exchange(found.tiles, wanted);
+  if (before != none && before != wanted)
+    throw error(
+        "Fuselage planned this graph wrongly. Please report it; meanwhile, evaluate its rows into a vector first.");
 }
 
 }  // namespace
@@ -66,7 +75,7 @@ footprint footprint_of(const request& graph, const partition& parts, node_id id,
     } else {
       if (const traits& is = graph.traits_of(at); is.written != 0)
         found.reads.push_back({is.buffer, is.overlap, where});
-      if (found.tiles == none) found.tiles = tiling_of(graph, at);
+      if (const tiling own = tiling_of(graph, at); own != none) settle_tiles(found, own);
     }
 
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {

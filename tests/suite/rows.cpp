@@ -122,3 +122,15 @@ TEST_CASE("bad rows and offsets get a clear error") {
   CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row + (row | fl::sum()).get(); }); }),
                  "outside its per_row");
 }
+
+TEST_CASE("a filter of what rows give keeps to the rows") {
+  const fl::vector<int> x{1, 1, 1, 1, 1, 1};
+  const auto odd = fl::filter([](auto v) { return v % 2 == 1; });
+  const auto kept = x | fl::per_row(3, [](auto row) { return row | fl::scan(fl::plus); }) | odd;
+  CHECK(kept.to_host() == ints{1, 3, 1, 3});
+  CHECK((kept | fl::scan(fl::plus)).to_host() == ints{1, 4, 5, 8});
+  CHECK((kept | fl::argmax()).get() == 1);
+  fl::vector<int> out(6);
+  CHECK((kept | fl::store_prefix(out)).get() == 4);
+  CHECK(out.to_host() == ints{1, 3, 1, 3, 0, 0});
+}
