@@ -90,7 +90,7 @@ class cpu_backend final : public backend {
 
     if (count == 1) return run_task(0);
     // NOLINTNEXTLINE(bugprone-branch-clone): the schedules differ.
-    if (planned.uneven || planned.form == fusion::skeleton::chain) {
+    if (planned.uneven || planned.stopper != fusion::none || planned.form == fusion::skeleton::chain) {
 #pragma omp parallel for schedule(monotonic : dynamic)
       for (std::uint32_t number = 0; number < count; ++number) run_task(number);
     } else {

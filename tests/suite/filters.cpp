@@ -171,6 +171,14 @@ TEST_CASE("searches find the first match wherever it is") {
   }
 }
 
+TEST_CASE("and in an input so long that a thread searches it in stretches" * doctest::test_suite("large")) {
+  constexpr std::int64_t size = 40'000'003;
+  for (const std::int64_t first : {16'383, 16'384, 49'151, 49'152, 20'000'000, 40'000'002, 40'000'003}) {
+    CAPTURE(first);
+    CHECK(((fl::iota(size) >= first) | fl::find_first()).get() == first);
+  }
+}
+
 TEST_CASE("a search stops early" * doctest::test_suite("large")) {
   // Reading all of these would take a CPU hours.
   const auto endless = fl::iota(std::int64_t{1} << 42);

@@ -113,14 +113,19 @@ struct grid {
     if (past_cache) __atomic_thread_fence(__ATOMIC_SEQ_CST);
   }
 
-  // Skips the tasks after one in which `search` has met an item other than `idle`.
+  // Skips the stretches after one in which `search` has met an item other than `idle`.
   template <class Fold, class T, class Body>
   FL_INLINE void each_tile_until(const Fold& search, T idle, void* scratch, const Body& body) const {
+    constexpr i64 stretch_items = 256 * tile_items;
     i64* halt = static_cast<i64*>(scratch) + 1;
-    const i64 found_before = __atomic_load_n(halt, __ATOMIC_RELAXED);
-    if (found_before != 0 && found_before <= work.first) return;
-    each_tile(body);
-    if (search.has_other_than(idle)) __atomic_store_n(halt, work.first + 1, __ATOMIC_RELAXED);
+    for (grid stretch = *this; stretch.work.first < work.last; stretch.work.first = stretch.work.last) {
+      const i64 start = stretch.work.first;
+      const i64 found_before = __atomic_load_n(halt, __ATOMIC_RELAXED);
+      if (found_before != 0 && found_before <= start) return;
+      stretch.work.last = work.last - start > stretch_items ? start + stretch_items : work.last;
+      stretch.each_tile(body);
+      if (search.has_other_than(idle)) return __atomic_store_n(halt, start + 1, __ATOMIC_RELAXED);
+    }
   }
 };
 
