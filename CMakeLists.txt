@@ -36,6 +36,8 @@ configure_file(include/fuselage/config.hpp.in include/fuselage/config.hpp)
 add_library(fuselage)
 add_library(fuselage::fuselage ALIAS fuselage)
 set_target_properties(fuselage PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION})
+# Most of a source's build time goes to {fmt} and the standard headers, which a batch of sources shares.
+set_target_properties(fuselage PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_compile_features(fuselage PUBLIC cxx_std_20)
 target_compile_options(fuselage PRIVATE -fno-semantic-interposition)  # Lets the small functions of a warm call inline.
 target_include_directories(fuselage

@@ -16,6 +16,9 @@ target_include_directories(cases PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(cases PUBLIC fuselage doctest::doctest Threads::Threads)
 # The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
 target_compile_options(cases PRIVATE -ffp-contract=off -O0)
+set_target_properties(cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+file(GLOB standalone api/*.cpp suite/main.cpp)
+set_source_files_properties(${standalone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(suite)
 target_link_libraries(suite PRIVATE cases)
 

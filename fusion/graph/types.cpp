@@ -10,24 +10,24 @@ struct type_row {
   std::uint32_t size;
 };
 
-constexpr std::array<type_row, 12> rows{{{"void", 0},
-                                         {"bool", 1},
-                                         {"i8", 1},
-                                         {"u8", 1},
-                                         {"i16", 2},
-                                         {"u16", 2},
-                                         {"int", 4},
-                                         {"u32", 4},
-                                         {"i64", 8},
-                                         {"u64", 8},
-                                         {"float", 4},
-                                         {"double", 8}}};
+constexpr std::array<type_row, 12> type_rows{{{"void", 0},
+                                              {"bool", 1},
+                                              {"i8", 1},
+                                              {"u8", 1},
+                                              {"i16", 2},
+                                              {"u16", 2},
+                                              {"int", 4},
+                                              {"u32", 4},
+                                              {"i64", 8},
+                                              {"u64", 8},
+                                              {"float", 4},
+                                              {"double", 8}}};
 
 }  // namespace
 
-std::uint32_t size_of(type of) { return rows[static_cast<std::size_t>(of)].size; }
+std::uint32_t size_of(type of) { return type_rows[static_cast<std::size_t>(of)].size; }
 
-const char* spelling_of(type of) { return rows[static_cast<std::size_t>(of)].spelling; }
+const char* spelling_of(type of) { return type_rows[static_cast<std::size_t>(of)].spelling; }
 
 std::uint64_t truncated(type of, std::uint64_t bits) {
   return size_of(of) == 8 ? bits : bits & ((std::uint64_t{1} << 8 * size_of(of)) - 1);

@@ -66,12 +66,12 @@ TEST_CASE("a slice must lie within its sequence") {
 namespace {
 
 /// An expression, and what it should give.
-struct twin {
+struct view_twin {
   fl::expr<unsigned> lazy;
   std::vector<unsigned> items;
 };
 
-twin grow(const twin& x, const twin& other, std::mt19937& bits) {
+view_twin grow(const view_twin& x, const view_twin& other, std::mt19937& bits) {
   const std::int64_t size = std::ssize(x.items);
   std::vector<unsigned> items;
   switch (size == 0 ? 0 : bits() % 6) {
@@ -112,10 +112,10 @@ TEST_CASE("random graphs of views match a plain evaluation, also when stored ove
     std::vector<unsigned> items =
         random_items<unsigned>(awkward_sizes[bits() % awkward_sizes.size()], 0, 1'000'000, seed);
     fl::vector<unsigned> x(items);
-    std::vector<twin> made{{x, items}};
+    std::vector<view_twin> made{{x, items}};
     for (int step = 0; step < 5; ++step) made.push_back(grow(made.back(), made[bits() % made.size()], bits));
 
-    const twin& stored = made[bits() % made.size()];
+    const view_twin& stored = made[bits() % made.size()];
     const std::int64_t size = std::min(stored.lazy.size(), x.size());
     const auto result =
         fl::eval(stored.lazy | fl::slice(0, size) | fl::store(fl::span(x).subspan(x.size() - size)), made.back().lazy);
