@@ -117,10 +117,9 @@ class section_printer {
       case op::total:
         return out_.names.folds[s.slot] + ".total.value" + member_of(*out_.printed.folds[s.slot].element, s.leaf);
       case op::prefix:
-        return out_.names.folds[s.slot] + (out_.in_lanes() ? ".value(item)" : ".now.value") +
-               member_of(*out_.printed.folds[s.slot].element, s.leaf);
+        return out_.names.folds[s.slot] + ".value(item)" + member_of(*out_.printed.folds[s.slot].element, s.leaf);
       case op::has_prefix:
-        return out_.names.folds[s.slot] + (out_.in_lanes() ? ".any(item)" : ".now.any");
+        return out_.names.folds[s.slot] + ".any(item)";
       case op::unpark:
         return fmt::format("parked{}_items[item]", s.slot);
       case op::neighbour:
@@ -158,7 +157,7 @@ class section_printer {
       case op::park:
         return out_.line(fmt::format("parked{}_results[item] = {};", s.slot, name(s.a)));
       case op::restart:
-        return out_.line(out_.names.folds[s.slot] + (out_.in_lanes() ? ".restart(item);" : ".restart();"));
+        return out_.line(out_.names.folds[s.slot] + ".restart(item);");
       case op::result:
         if (const std::string whole = gather(*operands_, s.a); !whole.empty())
           out_.line(fmt::format("return {};", whole));

@@ -23,12 +23,16 @@ struct scan {
   state before{};
   state total{};  // of the row; without rows, of all up to the end of this tile
 
+  // Each is given the item's place in its tile, for a scan that keeps a state in each lane.
+  FL_INLINE const T& value(int) const { return now.value; }
+  FL_INLINE bool any(int) const { return now.any; }
+
   FL_INLINE void add(int, const T& item) {
     now.value = now.any ? op(now.value, item) : item;
     now.any = true;
   }
 
-  FL_INLINE void restart() {
+  FL_INLINE void restart(int) {
     now.any = false;
     now.closed = true;
   }
