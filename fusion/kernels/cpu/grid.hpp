@@ -102,11 +102,12 @@ struct grid {
   i64 size;
 
   FL_INLINE bool is_first() const { return work.number == 0; }
+  FL_INLINE i64 task_end() const { return work.last < size ? work.last : size; }
 
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
     const bool past_cache = size >= 1 << 23 && work.last - work.first >= 4096;
-    const i64 end = work.last < size ? work.last : size;
+    const i64 end = task_end();
     i64 start = work.first;
     for (; start + tile_items <= end; start += tile_items) body(tile<Independent, true>{start, tile_items, past_cache});
     if (start < end) body(tile<Independent, false>{start, int(end - start)});

@@ -96,7 +96,7 @@ FL_INLINE auto scan_in_lanes(const Op& op) {
 struct lane_chain : chain {
   using chain::chain;
 
-  int count = work.first < size ? (work.last < size ? work.last : size) - work.first : 0;
+  int count = work.first < size ? task_end() - work.first : 0;
 
   // `offset` is in bytes for each item.
   template <class T>
