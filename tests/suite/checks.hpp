@@ -27,6 +27,13 @@ inline const longs awkward_sizes{0,    1,    2,    3,    5,    31,    32,    33,
                                  65,   127,  128,  129,  255,  257,   1023,  1024,  1025,   4095,
                                  4096, 4097, 8191, 8192, 8193, 16383, 16384, 16385, 100'003};
 
+/// An expression, and what it should give.
+template <class T>
+struct twin {
+  fl::expr<T> lazy;
+  std::vector<T> items;
+};
+
 /// Equal bits, a NaN's sign and payload aside.
 template <class T>
 bool identical(const T& a, const T& b) {

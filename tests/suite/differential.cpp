@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "twin.hpp"
+#include "random_graph.hpp"
 
 namespace {
 
@@ -21,7 +21,7 @@ std::int64_t size_near_an_edge(std::mt19937& bits, int largest_power) {
 
 /// Evaluates in one of several ways, alone or along with other outputs.
 template <class T>
-void check_outputs(const twin<T>& made, fl::vector<T>& source, std::mt19937& bits) {
+void check_outputs(const random_graph<T>& made, fl::vector<T>& source, std::mt19937& bits) {
   const auto& [side, side_items] = made.earlier[bits() % made.earlier.size()];
   const unsigned way = bits() % 6;
   CAPTURE(way);
@@ -64,7 +64,7 @@ TEST_CASE_TEMPLATE("random pipelines match a sequential evaluation", T, std::uin
       std::vector<T> items(size);
       std::generate(items.begin(), items.end(), std::mt19937_64(seed));
       fl::vector<T> source(items);
-      twin<T> made(source, items);
+      random_graph<T> made({source, items});
       std::mt19937 steps(seed * 8 + sizeof(T));
       for (unsigned left = 1 + steps() % setting("MOST_STAGES", 4); left > 0; --left) made.grow(steps);
       INFO("seed ", seed, ", ", size, " items, steps", made.history);

@@ -65,13 +65,7 @@ TEST_CASE("a slice must lie within its sequence") {
 
 namespace {
 
-/// An expression, and what it should give.
-struct view_twin {
-  fl::expr<unsigned> lazy;
-  std::vector<unsigned> items;
-};
-
-view_twin grow(const view_twin& x, const view_twin& other, std::mt19937& bits) {
+twin<unsigned> grow(const twin<unsigned>& x, const twin<unsigned>& other, std::mt19937& bits) {
   const std::int64_t size = std::ssize(x.items);
   std::vector<unsigned> items;
   switch (size == 0 ? 0 : bits() % 6) {
@@ -112,10 +106,10 @@ TEST_CASE("random graphs of views match a plain evaluation, also when stored ove
     std::vector<unsigned> items =
         random_items<unsigned>(awkward_sizes[bits() % awkward_sizes.size()], 0, 1'000'000, seed);
     fl::vector<unsigned> x(items);
-    std::vector<view_twin> made{{x, items}};
+    std::vector<twin<unsigned>> made{{x, items}};
     for (int step = 0; step < 5; ++step) made.push_back(grow(made.back(), made[bits() % made.size()], bits));
 
-    const view_twin& stored = made[bits() % made.size()];
+    const twin<unsigned>& stored = made[bits() % made.size()];
     const std::int64_t size = std::min(stored.lazy.size(), x.size());
     const auto result =
         fl::eval(stored.lazy | fl::slice(0, size) | fl::store(fl::span(x).subspan(x.size() - size)), made.back().lazy);

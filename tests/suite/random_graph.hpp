@@ -6,18 +6,21 @@
 
 #include "checks.hpp"
 
-/// A pipeline, and what it should give. All arithmetic wraps.
+/// All arithmetic wraps.
 template <class T>
-class twin {
+class random_graph : public twin<T> {
  public:
-  twin(fl::expr<T> source, std::vector<T> expected) : lazy(std::move(source)), items(std::move(expected)) {}
+  using twin<T>::lazy;
+  using twin<T>::items;
+
+  explicit random_graph(twin<T> source) : twin<T>(std::move(source)) {}
 
   void grow(std::mt19937& bits) {
     const unsigned choice = bits() % 26;
     const auto k = static_cast<T>(2 + bits() % 7);
     history += " " + std::to_string(choice);
     earlier.push_back({lazy, items});
-    const stage& other = earlier[bits() % earlier.size()];
+    const twin<T>& other = earlier[bits() % earlier.size()];
     if (choice < 6) return grow_scans(choice, k);
     if (choice < 12) return grow_filters(choice, k);
     if (choice < 17) return grow_views(choice, k);
@@ -25,14 +28,7 @@ class twin {
     grow_parts(choice, k);
   }
 
-  struct stage {
-    fl::expr<T> lazy;
-    std::vector<T> items;
-  };
-
-  fl::expr<T> lazy;
-  std::vector<T> items;
-  std::vector<stage> earlier;
+  std::vector<twin<T>> earlier;
   std::string history;
 
  private:
@@ -128,11 +124,11 @@ class twin {
     }
   }
 
-  void grow_joins(unsigned choice, T k, const stage& other) {
+  void grow_joins(unsigned choice, T k, const twin<T>& other) {
     const std::int64_t size = std::ssize(items);
     if (choice <= 18) {
-      const auto is_as_long = [&](const stage& each) { return each.items.size() == items.size(); };
-      const stage& mate = is_as_long(other) ? other : *std::find_if(earlier.begin(), earlier.end(), is_as_long);
+      const auto is_as_long = [&](const twin<T>& each) { return each.items.size() == items.size(); };
+      const twin<T>& mate = is_as_long(other) ? other : *std::find_if(earlier.begin(), earlier.end(), is_as_long);
       become(lazy * 3U + mate.lazy);
       for (std::int64_t i = 0; i < size; ++i) items[i] = items[i] * 3U + mate.items[i];
     } else if (choice == 19) {
