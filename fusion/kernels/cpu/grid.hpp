@@ -39,6 +39,13 @@ struct neighbours {
   }
 };
 
+// Xeons of the Skylake family write more slowly past the cache than through it.
+#if defined(__AVX512F__) && !defined(__AVX512VBMI__)
+constexpr bool gains_past_cache = false;
+#else
+constexpr bool gains_past_cache = true;
+#endif
+
 // Spares reading each line before it is overwritten, a third of a copy's traffic.
 FL_INLINE void copy_past_cache(void* to, const void* from, int bytes) {
   using packet = i64 __attribute__((vector_size(16)));
@@ -106,7 +113,7 @@ struct grid {
 
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
-    const bool past_cache = size >= 1 << 23 && work.last - work.first >= 4096;
+    const bool past_cache = gains_past_cache && size >= 1 << 23 && work.last - work.first >= 4096;
     const i64 end = task_end();
     i64 start = work.first;
     for (; start + tile_items <= end; start += tile_items) body(tile<Independent, true>{start, tile_items, past_cache});
