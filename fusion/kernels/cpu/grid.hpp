@@ -61,6 +61,14 @@ FL_INLINE void copy_past_cache(void* to, const void* from, int bytes) {
   }
 }
 
+// Asks for a tile that lies 2 KiB ahead. The processor's own guesses stop at each page's end.
+template <bool Writes, class T>
+FL_INLINE void prefetch_ahead(const T* tile, int step) {
+  const u64 ahead = reinterpret_cast<u64>(tile) + step * 2048;
+  for (u32 at = 0; at < tile_items * sizeof(T); at += 64)
+    __builtin_prefetch(reinterpret_cast<char*>(ahead + at), Writes);
+}
+
 // Items are read in place. `Independent` promises that no item touches another's memory.
 template <bool Independent, bool Whole>
 struct tile {
@@ -82,6 +90,7 @@ struct tile {
 
   template <bool Aligned = true, int Step = 1, class T>
   FL_INLINE items<const T, Step> load(const T* from) const {
+    if (Whole) prefetch_ahead<false>(from + Step * first, Step);
     return {from + Step * first};
   }
 
@@ -99,6 +108,7 @@ struct tile {
   FL_INLINE void store(T* to, const results<T>& made) const {
     if (past_cache && reinterpret_cast<u64>(to + first) % 16 == 0)
       return copy_past_cache(to + first, made.at, sizeof made.at);
+    if (Whole) prefetch_ahead<true>(to + first, 1);
     __builtin_memcpy(to + first, made.at, (Whole ? tile_items : left) * sizeof(T));
   }
 };
