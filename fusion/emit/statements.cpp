@@ -91,6 +91,11 @@ class section_printer {
   std::string computation(const statement& s) {
     const operation_row& row = row_of(s.code);
     const type operand = part_.statements[s.a].of;
+    if (s.code == op::cast && (is_narrow(operand) || is_narrow(s.of))) {
+      out_.parts.insert("common/narrow.hpp");
+      return is_narrow(s.of) ? fmt::format("fl::to_{}({})", spelling_of(s.of), name(s.a))
+                             : fmt::format("fl::from_{}({})", spelling_of(operand), name(s.a));
+    }
     const bool plain_cast = s.code == op::cast && (is_float(s.of) || s.of == type::boolean);
     const spelling& how =
         (!is_float(operand) || plain_cast) && row.on_integers.pattern != nullptr ? row.on_integers : row.on_floats;

@@ -71,7 +71,7 @@ constexpr bool reads_fold(op code) {
 /// Whether a GPU needs a routine for it, of some tens of instructions.
 constexpr bool expands(op code) {
   return (code >= op::cbrt && code <= op::lgamma) || (code >= op::pow && code <= op::ieee_remainder) ||
-         code == op::divide || code == op::remainder || code == op::loop;
+         code == op::philox_low || code == op::divide || code == op::remainder || code == op::loop;
 }
 
 /// Values that are the same in every region, and are printed where they are used.

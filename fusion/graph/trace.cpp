@@ -11,6 +11,7 @@
 
 #include "fusion/graph/node.hpp"
 #include "fusion/graph/per_thread.hpp"
+#include "fusion/graph/types.hpp"
 
 namespace fuselage::detail {
 
@@ -159,7 +160,15 @@ value_id trace_op(op code, type of, value_id a, value_id b, value_id c) {
 }
 
 value_id trace_cast(type to, value_id from) {
-  return active().recorded.statements[from].of == to ? from : trace_op(op::cast, to, from);
+  if (active().recorded.statements[from].of == to) return from;
+  from = trace_widened(from);
+  const type of = active().recorded.statements[from].of;
+  if (fusion::is_narrow(to) && !fusion::is_float(of)) from = trace_op(op::cast, type::f64, from);
+  return of == to ? from : trace_op(op::cast, to, from);
+}
+
+value_id trace_widened(value_id from) {
+  return fusion::is_narrow(active().recorded.statements[from].of) ? trace_op(op::cast, type::f32, from) : from;
 }
 
 void trace_result(value_id leaf) { trace_op(op::result, type::none, leaf); }

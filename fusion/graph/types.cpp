@@ -10,7 +10,7 @@ struct type_row {
   std::uint32_t size;
 };
 
-constexpr std::array<type_row, 12> type_rows{{{"void", 0},
+constexpr std::array<type_row, 14> type_rows{{{"void", 0},
                                               {"bool", 1},
                                               {"i8", 1},
                                               {"u8", 1},
@@ -21,7 +21,9 @@ constexpr std::array<type_row, 12> type_rows{{{"void", 0},
                                               {"i64", 8},
                                               {"u64", 8},
                                               {"float", 4},
-                                              {"double", 8}}};
+                                              {"double", 8},
+                                              {"f16", 2},
+                                              {"bf16", 2}}};
 
 }  // namespace
 

@@ -11,7 +11,8 @@ std::uint32_t size_of(type of);
 /// As generated source spells it.
 const char* spelling_of(type of);
 
-constexpr bool is_float(type of) { return of == type::f32 || of == type::f64; }
+constexpr bool is_float(type of) { return of >= type::f32; }
+constexpr bool is_narrow(type of) { return of == type::f16 || of == type::bf16; }
 constexpr bool is_signed(type of) { return of == type::i8 || of == type::i16 || of == type::i32 || of == type::i64; }
 
 /// The low bytes of `bits` that a value of this type fills.

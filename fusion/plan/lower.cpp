@@ -11,11 +11,6 @@ namespace {
 
 using role = argument::role;
 
-template <class Test>
-bool has(const section& part, const Test& test) {
-  return std::any_of(part.statements.begin(), part.statements.end(), test);
-}
-
 class lowering {
  public:
   lowering(kernel_context& context, kernel& into) : context_(context), graph_(context.graph), kernel_(into) {
@@ -177,7 +172,8 @@ void list_stages(const kernel_context& context, kernel& made) {
 }
 
 bool stores_anywhere(const section& part) {
-  return has(part, [](const statement& s) { return writes_table(s.code) && s.bits != 0; });
+  return std::any_of(part.statements.begin(), part.statements.end(),
+                     [](const statement& s) { return writes_table(s.code) && s.bits != 0; });
 }
 
 /// A kernel may stop early if a search is all that it does, and nothing in it can fail.
@@ -193,7 +189,7 @@ std::uint32_t find_stopper(const kernel& made) {
 
 void note_properties(kernel& made) {
   made.has_epilogue = !made.epilogue.empty();
-  made.uneven = has(made.body, [](const statement& s) { return s.code == op::loop; });
+  made.uneven = made.body.has(op::loop);
   made.independent = !stores_anywhere(made.body);
   made.stopper = find_stopper(made);
   for (const fold& folded : made.folds) {

@@ -158,7 +158,7 @@ class parker {
          statements_where(later, [](value_id, const statement& s) { return s.code == op::unpark; })) {
       const statement& s = code_[id];
       const bool is_step = is_computation(s.code) && !expands(s.code) && s.code != op::divide_by &&
-                           s.code != op::remainder_by && s.region == no_value;
+                           s.code != op::remainder_by && s.code != op::philox_high && s.region == no_value;
       if (is_step && s.code == op::cast && code_[s.a].of == type::boolean && !at_hand(s.a)) early_.insert(s.a);
       if (!is_step || !at_hand(s.a) || !at_hand(s.b) || !at_hand(s.c)) early_.insert(id);
     }

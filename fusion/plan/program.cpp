@@ -12,6 +12,10 @@ bool section::empty() const {
   return std::all_of(statements.begin(), statements.end(), [](const statement& s) { return s.code == op::nothing; });
 }
 
+bool section::has(op what) const {
+  return std::any_of(statements.begin(), statements.end(), [what](const statement& s) { return s.code == what; });
+}
+
 std::uint32_t phasing::run_bytes(std::uint32_t run, std::uint32_t end) const {
   std::uint32_t bytes = 0;
   for (std::uint32_t i = 0; i < arrays.size() && i < end; ++i) {

@@ -80,6 +80,7 @@ struct section {
   std::map<value_id, std::string> labels;
 
   bool empty() const;
+  bool has(op what) const;
 };
 
 /// A reduction or a scan.

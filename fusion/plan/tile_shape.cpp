@@ -42,6 +42,9 @@ tile_shape shape_for_tiles(const kernel& lowered) {
   std::uint32_t weight = weight_of(lowered.body);
   for (const fold& reduction : lowered.folds) weight += reduction.used ? weight_of(reduction.combine) : 0;
 
+  // Four neighbouring items share one block of random bits.
+  if (widest == 0 && lowered.body.has(op::philox_low)) widest = packet_bytes / 4;
+
   tile_shape shape{.threads = block_threads,
                    .run = widest == 0 ? 1 : std::bit_floor(std::max(packet_bytes / widest, 1U))};
   if (lowered.partial_bytes > 0) {

@@ -1,6 +1,7 @@
 // The whole pipeline API.
 #pragma once
 
+#include <fuselage/complex.hpp>
 #include <fuselage/config.hpp>
 #include <fuselage/control.hpp>
 #include <fuselage/device.hpp>
@@ -10,10 +11,12 @@
 #include <fuselage/expr.hpp>
 #include <fuselage/filters.hpp>
 #include <fuselage/functors.hpp>
+#include <fuselage/half.hpp>
 #include <fuselage/keys.hpp>
 #include <fuselage/math.hpp>
 #include <fuselage/operators.hpp>
 #include <fuselage/plan.hpp>
+#include <fuselage/random.hpp>
 #include <fuselage/reductions.hpp>
 #include <fuselage/rows.hpp>
 #include <fuselage/scalar.hpp>

@@ -10,7 +10,7 @@ namespace detail {
 
 /// What a compound assignment can change.
 template <class X>
-inline constexpr bool is_variable = is_val<X>;
+inline constexpr bool is_variable = is_val<X> || narrow<X> || is_complex<X>;
 template <class T>
 inline constexpr bool is_variable<vector<T>> = true;
 template <class T>
@@ -97,6 +97,8 @@ auto operator+(const A& a) {
   if constexpr (detail::lazy<A>) {
     return detail::lift(
         "promote", [](const auto& item) { return +item; }, a);
+  } else if constexpr (!std::is_arithmetic_v<detail::plain_t<A>>) {
+    return a;
   } else {
     return val<decltype(+detail::plain_t<A>{})>(a);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <fuselage/complex.hpp>
 #include <fuselage/control.hpp>
 #include <fuselage/detail/call.hpp>
 #include <fuselage/detail/stage.hpp>
@@ -80,12 +81,14 @@ constexpr void check_numbers() {
 
 template <class X>
 auto sum_of(const char* name, const X& x) {
-  check_numbers<X>();
   using T = value_t<X>;
   using whole = std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, std::int64_t>;
   if constexpr (number<T>) {
-    return fold(name, x, literal(std::conditional_t<std::is_floating_point_v<T>, T, whole>{}), plus);
+    return fold(name, x, literal(std::conditional_t<floating<T>, float, whole>{}), plus);
+  } else if constexpr (is_complex<T>) {
+    return fold(name, x, complex<float>{}, plus);
   } else {
+    check_numbers<X>();
     return x;
   }
 }
@@ -96,7 +99,7 @@ struct keep_best {
   template <class Pair>
   auto operator()(const Pair& a, const Pair& b) const {
     const auto beats = [](const auto& x, const auto& y) {
-      if constexpr (std::is_floating_point_v<plain_t<decltype(x)>>) {
+      if constexpr (floating<plain_t<decltype(x)>>) {
         return !Better{}(y, x) && x != y && !fuselage::isnan(y);
       } else {
         return Better{}(x, y);
@@ -156,7 +159,7 @@ auto reduce(Op combine) {
   return fuselage::reduce(detail::no_start{}, std::move(combine));
 }
 
-/// Integers and bools add in 64 bits.
+/// Integers and bools add in 64 bits, and 16-bit floats as floats.
 inline auto sum() {
   return detail::sequence_stage([](const auto& x) { return detail::sum_of("sum", x); });
 }

@@ -36,7 +36,9 @@ concept leaf = number<X> || is_val<X> || is_literal<X>;
 /// static_cast, except that a float saturates on its way to an integer, with NaN as 0.
 template <number To, number From>
 constexpr To convert_number(From x) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+  if constexpr (narrow<From> && !narrow<To>) {
+    return convert_number<To>(static_cast<float>(x));
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
     using limits = std::numeric_limits<To>;
     if (x >= static_cast<From>(limits::max())) return limits::max();
     if (x <= static_cast<From>(limits::min())) return limits::min();

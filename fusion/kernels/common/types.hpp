@@ -17,6 +17,8 @@ using u16 = unsigned short;
 using u32 = unsigned;
 using i64 = long long;
 using u64 = unsigned long long;
+using f16 = u16;
+using bf16 = u16;
 }  // namespace numbers
 
 template <class To, class From>

@@ -1,4 +1,4 @@
-// Elements are numbers, and tuples, pairs, arrays and reflected structs of elements.
+// Elements are numbers, complex numbers, and tuples, pairs, arrays and reflected structs of elements.
 // This file maps between their plain and traced forms, and flattens both to leaves.
 #pragma once
 
@@ -11,6 +11,13 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+
+namespace fuselage {
+
+template <class T>
+class complex;
+
+}  // namespace fuselage
 
 namespace fuselage::detail {
 
@@ -69,6 +76,16 @@ struct forms<std::tuple<First, Rest...>> : product_forms<std::tuple, First, Rest
 template <element A, element B>
 struct forms<std::pair<A, B>> : product_forms<std::pair, A, B> {};
 
+template <class X>
+struct forms<complex<X>> : product_forms<complex, X> {
+  static constexpr std::size_t leaves = 2;
+};
+
+template <class X>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<complex<T>> = true;
+
 template <element X, std::size_t N>
 struct forms<std::array<X, N>> {
   using plain = std::array<plain_t<X>, N>;
@@ -113,6 +130,13 @@ inline constexpr bool is_product<std::tuple<X...>> = true;
 template <class A, class B>
 inline constexpr bool is_product<std::pair<A, B>> = true;
 
+struct complex_access {
+  template <class Complex>
+  static auto& parts(Complex& z) {
+    return z.parts_;
+  }
+};
+
 template <class X, class Visit>
 void each_leaf(X& x, const Visit& visit) {
   using bare = std::remove_const_t<X>;
@@ -120,6 +144,8 @@ void each_leaf(X& x, const Visit& visit) {
     visit(x);
   } else if constexpr (is_product<bare>) {
     std::apply([&](auto&... part) { (detail::each_leaf(part, visit), ...); }, x);
+  } else if constexpr (is_complex<bare>) {
+    detail::each_leaf(complex_access::parts(x), visit);
   } else if constexpr (reflected<plain_t<X>>) {
     with_members(x, [&](auto&... member) { (detail::each_leaf(member, visit), ...); });
   } else {
@@ -196,6 +222,15 @@ concept same_shape = requires {
 
 template <number A, number B>
 struct common<A, B> : std::common_type<A, B> {};
+template <number A, number B>
+requires narrow<A> || narrow<B>
+struct common<A, B>
+    : std::conditional<
+          std::is_same_v<A, B> || std::is_integral_v<B>, A,
+          std::conditional_t<std::is_integral_v<A>, B, std::conditional_t<sizeof(A) + sizeof(B) <= 6, float, double>>> {
+};
+template <class A, class B>
+struct common<complex<A>, complex<B>> : std::type_identity<complex<common_t<A, B>>> {};
 template <reflected S>
 struct common<S, S> : std::type_identity<S> {};
 template <class... A, class... B>
@@ -225,7 +260,7 @@ void assign_plain(T& to, const X& from) {
   } else if constexpr (is_product<T>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) { (assign_plain(std::get<I>(to), std::get<I>(from)), ...); }
     (std::make_index_sequence<std::tuple_size_v<T>>{});
-  } else if constexpr (reflected<T>) {
+  } else if constexpr (reflected<T> || is_complex<T>) {
     to = from;
   } else {
     for (std::size_t i = 0; i < std::size(to); ++i) assign_plain(to[i], from[i]);

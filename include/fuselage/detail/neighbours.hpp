@@ -16,7 +16,8 @@ struct same_leaves {
     const auto right = flatten(b);
     val<bool> same = literal(true);
     for (std::size_t i = 0; i < left.size(); ++i)
-      same = same && val<bool>(from_id{trace_op(op::equal, type::boolean, left[i], right[i])});
+      same = same &&
+             val<bool>(from_id{trace_op(op::equal, type::boolean, trace_widened(left[i]), trace_widened(right[i]))});
     return same;
   }
 };

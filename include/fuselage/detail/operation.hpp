@@ -8,11 +8,36 @@
 namespace fuselage::detail {
 
 template <class X>
-concept operand = leaf<X> || lazy<X>;
+concept operand = leaf<X> || lazy<X> || is_complex<X>;
 
 /// Operands that the built-in operators cannot take.
 template <class... X>
-concept deferred = (operand<X> && ...) && ((is_val<X> || lazy<X>) || ...);
+concept deferred = (operand<X> && ...) && ((is_val<X> || lazy<X> || narrow<X> || is_complex<X>) || ...);
+
+/// An operation with a complex operand. <fuselage/complex.hpp> defines it.
+template <op Code>
+struct complex_operation;
+
+template <class First, class... Rest>
+auto common_number() {
+  if constexpr (sizeof...(Rest) == 0) {
+    return plain_t<First>{};
+  } else {
+    return common_t<First, decltype(common_number<Rest...>())>{};
+  }
+}
+
+/// A 16-bit float as a float, and any other leaf as it is.
+template <leaf X>
+auto widened(const X& x) {
+  if constexpr (!narrow<plain_t<X>>) {
+    return x;
+  } else if constexpr (is_literal<X>) {
+    return literal<float>(x.value);
+  } else {
+    return convert<float, is_val<X>>(x);
+  }
+}
 
 /// What an operation converts its operands to.
 enum class conversion {
@@ -45,10 +70,17 @@ struct operation {
   auto operator()(const X&... x) const {
     if constexpr ((lazy<X> || ...)) {
       return lift(name_of(Code), *this, x...);
+    } else if constexpr ((is_complex<X> || ...) && (operand<X> && ...)) {
+      return complex_operation<Code>::apply(x...);
     } else if constexpr (!(leaf<X> && ...)) {
       static_assert(never<X...>,
                     "fuselage: this operation takes numbers, not tuples or structs. Apply it to their members.");
       return 0;
+    } else if constexpr ((narrow<plain_t<X>> || ...)) {
+      const auto wide = (*this)(widened(x)...);
+      using result = plain_t<decltype(wide)>;
+      return convert<std::conditional_t<floating<result>, decltype(common_number<X...>()), result>, (is_val<X> || ...)>(
+          wide);
     } else if constexpr (!std::is_invocable_v<Host, plain_t<X>...>) {
       static_assert(never<X...>,
                     "fuselage: C++ does not define this operation for these operands. Check their number, convert them "

@@ -3,15 +3,19 @@
 
 #include <cstdint>
 #include <cstring>
+#include <fuselage/half.hpp>
 #include <type_traits>
 #include <vector>
 
 namespace fuselage::detail {
 
-enum class type : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
+enum class type : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, f16, bf16 };
 
 template <class T>
-concept number = std::is_arithmetic_v<T>;
+concept number = std::is_arithmetic_v<T> || narrow<T>;
+
+template <class T>
+concept floating = std::is_floating_point_v<T> || narrow<T>;
 
 /// Lets a static_assert wait until its template is used.
 template <class...>
@@ -21,6 +25,7 @@ template <number T>
 constexpr type type_of() {
   static_assert(sizeof(T) <= 8, "fuselage: GPUs have no long double or 128-bit integer. Use double or std::int64_t.");
   if (std::is_same_v<T, bool>) return type::boolean;
+  if (narrow<T>) return std::is_same_v<T, half> ? type::f16 : type::bf16;
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? type::f32 : type::f64;
   if (sizeof(T) == 1) return std::is_signed_v<T> ? type::i8 : type::u8;
   if (sizeof(T) == 2) return std::is_signed_v<T> ? type::i16 : type::u16;

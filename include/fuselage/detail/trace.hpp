@@ -46,6 +46,8 @@ value_id trace_constant(type of, std::uint64_t bits);
 value_id trace_number(type of, std::uint64_t bits);
 value_id trace_op(op code, type of, value_id a = no_value, value_id b = no_value, value_id c = no_value);
 value_id trace_cast(type to, value_id from);
+/// A 16-bit float as a float, and any other value as it is. Only casts and `select` take the former.
+value_id trace_widened(value_id from);
 void trace_result(value_id leaf);
 void trace_requirement(std::uint64_t problem, value_id holds, value_id a, value_id b);
 
