@@ -12,6 +12,7 @@
 #include <fuselage/filters.hpp>
 #include <fuselage/functors.hpp>
 #include <fuselage/half.hpp>
+#include <fuselage/io.hpp>
 #include <fuselage/keys.hpp>
 #include <fuselage/math.hpp>
 #include <fuselage/operators.hpp>
