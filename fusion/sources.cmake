@@ -4,9 +4,12 @@ file(GLOB sources CONFIGURE_DEPENDS fusion/graph/*.cpp fusion/plan/*.cpp fusion/
 set(root ${CMAKE_CURRENT_LIST_DIR}/kernels)
 file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*/*.hpp ${root}/*/*.cuh)
 list(TRANSFORM parts PREPEND ${root}/ OUTPUT_VARIABLE part_files)
+# The public headers need this one too.
+list(APPEND parts user/cuda_names.hpp)
+list(APPEND part_files ${PROJECT_SOURCE_DIR}/include/fuselage/detail/cuda_names.hpp)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_parts.inc)
 add_custom_command(OUTPUT ${embedded}
-  COMMAND ${CMAKE_COMMAND} -DROOT=${root} "-DFILES=${parts}" -DOUTPUT=${embedded} -P ${root}/embed.cmake
+  COMMAND ${CMAKE_COMMAND} "-DNAMES=${parts}" "-DFILES=${part_files}" -DOUTPUT=${embedded} -P ${root}/embed.cmake
   DEPENDS ${part_files} ${root}/embed.cmake
   VERBATIM)
 

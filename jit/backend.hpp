@@ -44,6 +44,8 @@ class backend {
 
 [[noreturn]] void refuse_allocation(device where, std::size_t wanted, std::size_t free);
 
+void check_shared_bytes(device where, std::int64_t wanted, std::int64_t most);
+
 /// Writes the low bytes of `bits` to an argument's place. Does nothing for `none`.
 void set_argument(std::byte* arguments, const fusion::kernel& planned, fusion::argument_id id, std::uint64_t bits);
 

@@ -20,7 +20,7 @@ struct explanation {
 
 struct plan_access {
   static plan make(const fusion::request& graph) {
-    fusion::program planned = fusion::make_program(graph);
+    fusion::program planned = fusion::make_program(graph, true);
     plan made;
     made.dot_ = fusion::dot_of(planned, graph);
     const auto whole = std::make_shared<explanation>();

@@ -24,7 +24,8 @@ std::vector<outcome_ptr> record_history(const fusion::request& graph, ledger& ou
   const auto each_write = [&](const auto& visit) {
     for (node_id id = 0; id < graph.size(); ++id) {
       for (const fusion::edge& operand : graph[id].operands) {
-        if (operand.as == use::destination || operand.as == use::written_table)
+        if (operand.to->what == fusion::kind::input &&
+            (operand.as == use::destination || operand.as == use::written_table))
           visit(id, operand.as, operand.to->memory);
       }
     }

@@ -54,7 +54,7 @@ struct loaded_program : fusion::program {
 const loaded_program& find_program(fusion::request& graph, device where) {
   static auto& programs = *new jit::once_map<loaded_program>;
   const auto [found, is_new] = programs.get(graph.key(where.ordinal()), [&] {
-    loaded_program made{fusion::make_program(graph), {}};
+    loaded_program made{fusion::make_program(graph, where.is_gpu()), {}};
     for (const fusion::kernel& planned : made.kernels) {
       jit::dump_if_asked(planned);
       made.code.push_back(jit::state_of(where).engine->load(planned));
@@ -148,12 +148,23 @@ class evaluation {
     small_vector<std::uint64_t, 32> words(planned.argument_bytes / sizeof(std::uint64_t) + 1);
     auto* arguments = reinterpret_cast<std::byte*>(words.data());
     for (const fusion::argument_id id : planned.passed) {
-      jit::set_argument(arguments, planned, id, value_of(planned.arguments[id]));
+      const argument& wanted = planned.arguments[id];
+      if (wanted.is == argument::role::functor) {
+        const std::uint64_t* bytes = &graph_[wanted.node].body->numbers[planned.callees[wanted.number].first_number];
+        std::memcpy(arguments + wanted.offset, bytes, wanted.size());
+      } else {
+        jit::set_argument(arguments, planned, id, value_of(wanted));
+      }
     }
     const auto figure = [&](fusion::argument_id id) {
       return static_cast<std::int64_t>(id == fusion::none ? 0 : value_of(planned.arguments[id]));
     };
-    const fusion::workload work{figure(planned.size), figure(planned.width), figure(planned.piece)};
+    fusion::workload work{figure(planned.size), figure(planned.width), figure(planned.piece)};
+    if (planned.form == fusion::skeleton::blocks) {
+      const node& grid = graph_[planned.arguments[planned.size].node];
+      work.threads = grid.threads;
+      work.shared_bytes = std::int64_t{planned.shared_bytes} + grid.shared_bytes;
+    }
     if (work.size > 0 || planned.has_epilogue) {
       state_.engine->launch(planned, program_.code[number], arguments, work);
       jit::tally(&counts::launches);

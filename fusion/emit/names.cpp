@@ -25,6 +25,10 @@ std::string role_name(const argument& given) {
       return "k";
     case argument::role::multiplier:
       return "multiplier";
+    case argument::role::functor:
+      return "functor";
+    case argument::role::shared:
+      return "shared";
     case argument::role::width:
       return "width";
     case argument::role::piece:
@@ -75,8 +79,10 @@ kernel_names::kernel_names(const kernel& named) {
       structs.push_back(element);
   };
   for (const argument& given : named.arguments) arguments.push_back(stem_of(given.label) + role_name(given));
-  tell_apart(arguments, named.passed);
-  for (const argument_id id : named.passed) note_type(named.arguments[id].element);
+  std::vector<argument_id> declared = named.passed;
+  declared.insert(declared.end(), named.shared_arrays.begin(), named.shared_arrays.end());
+  tell_apart(arguments, declared);
+  for (const argument_id id : declared) note_type(named.arguments[id].element);
 
   std::vector<std::uint32_t> used;
   for (const stream& each : named.streams) {

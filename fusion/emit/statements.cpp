@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "fusion/emit/blocks.hpp"
+#include "fusion/emit/user_code.hpp"
+#include "fusion/emit/user_types.hpp"
 #include "fusion/graph/operations.hpp"
 #include "fusion/graph/types.hpp"
 
@@ -72,6 +74,14 @@ class section_printer {
         return "i";
       case op::piece:
         return "piece";
+      case op::local_index:
+        return "item";
+      case op::block_index:
+        return "block.number";
+      case op::block_size:
+        return "block.threads";
+      case op::block_count:
+        return "block.count";
       default:
         const auto label = part_.labels.find(id);
         return fmt::format("{}v{}", label == part_.labels.end() ? "" : stem_of(label->second), out_.values++);
@@ -106,6 +116,35 @@ class section_printer {
                        fmt::arg("f", operand == type::f32 ? "f" : ""));
   }
 
+  std::string atomic(const statement& s) {
+    constexpr std::array names{"add", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"};
+    out_.parts.insert(out_.dialect == language::cuda ? "cuda/atomic.cuh" : "cpu/atomic.hpp");
+    return fmt::format("fl::atomic_{}({}, {}{})", names[static_cast<int>(s.code) - static_cast<int>(op::atomic_add)],
+                       place(s), name(s.b), s.c == no_value ? "" : ", " + name(s.c));
+  }
+
+  const type_tree* result_of(const statement& call) const { return out_.printed.callees[call.slot].signature->result; }
+
+  std::string call(const statement& s) {
+    std::vector<std::string> passed;
+    for (value_id id = s.a; id != no_value; id = part_.statements[id].b) passed.push_back(name(part_.statements[id].a));
+    std::reverse(passed.begin(), passed.end());
+
+    const kernel_callee& called = out_.printed.callees[s.slot];
+    std::vector<std::string> given;
+    if (called.signature->first == call_signature::lead::thread)
+      given.emplace_back("user::fl::thread{block.number, item, block.count, block.threads}");
+    if (called.signature->first == call_signature::lead::shared_memory)
+      given.push_back(fmt::format("block.shared<char>({})", out_.printed.shared_bytes));
+    auto next = passed.cbegin();
+    for (const type_tree* parameter : called.signature->parameters) given.push_back(user_value(*parameter, next));
+
+    // Each call has a copy of the functor, whose operator() need not be const.
+    const std::string copy =
+        called.text->form == text_form::members ? fmt::format("{{{}}}", s.b == no_value ? "" : name(s.b)) : "";
+    return fmt::format("{}{}({})", user_name_of(out_.printed, s.slot), copy, fmt::join(given, ", "));
+  }
+
   std::string expression(const statement& s) {
     switch (s.code) {
       case op::variable:
@@ -114,9 +153,11 @@ class section_printer {
       case op::load:
       case op::load_stream:
         return place(s);
-      case op::atomic_add:
-        out_.parts.insert(out_.dialect == language::cuda ? "cuda/atomic.cuh" : "cpu/atomic.hpp");
-        return fmt::format("fl::atomic_add({}, {})", place(s), name(s.b));
+      case op::call:
+      case op::kept_call:
+        return call(s);
+      case op::returned:
+        return user_leaves(*result_of(part_.statements[s.a]), name(s.a))[s.leaf];
       case op::check_index:
         return fmt::format("fl::check_index({}, {}, {})", name(s.a), name(s.b), name(s.c));
       case op::total:
@@ -133,7 +174,7 @@ class section_printer {
       case op::has_total:
         return out_.names.folds[s.slot] + ".total.any";
       default:
-        return computation(s);
+        return is_atomic(s.code) ? atomic(s) : computation(s);
     }
   }
 
@@ -148,6 +189,8 @@ class section_printer {
 
   void print(value_id id, const statement& s) {
     switch (s.code) {
+      case op::pass:
+        return;
       case op::exit_unless:
         return out_.line(fmt::format("if (!{}) break;", name(s.a)));
       case op::assign:
@@ -176,7 +219,9 @@ class section_printer {
       default:
         const std::string value = expression(s);
         if (declared_[id]) return out_.line(fmt::format("{} = {};", name(id), value));
-        if (s.code == op::atomic_add && !is_used(id)) return out_.line(value + ";");
+        if ((is_atomic(s.code) || is_call(s.code)) && !is_used(id)) return out_.line(value + ";");
+        if (s.of == type::none)
+          return out_.line(fmt::format("const {} {} = {};", user_type_name(*result_of(s)), name(id), value));
         out_.line(
             fmt::format("{}{} {} = {};", s.code == op::variable ? "" : "const ", spelling_of(s.of), name(id), value));
     }

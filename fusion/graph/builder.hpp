@@ -18,6 +18,9 @@ class builder {
   }
   value_id constant(type of, std::uint64_t bits) { return add({.code = op::constant, .of = of, .bits = bits}); }
 
+  /// Takes back a statement that has no value.
+  void drop(value_id id) { statements_[id] = {}; }
+
   value_id region() const { return region_; }
   void enter(value_id region) { region_ = region; }
   bool is_within(value_id region) const;

@@ -6,7 +6,7 @@ namespace fuselage::detail::fusion {
 
 bool is_observable(op code) {
   return writes_table(code) || code == op::result || code == op::store_stream || code == op::accumulate ||
-         code == op::require;
+         code == op::require || code == op::kept_call;
 }
 
 void keep_only(code& statements, std::vector<value_id> roots, bool with_totals) {

@@ -14,9 +14,12 @@
 //   variable        starts as `a`; `read` gives variable `a` now, and `assign` sets it to `b`
 //   load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
 //                   in a kernel, of argument `slot`, and ordered with stores if `bits`
-//   store           the same place becomes `b`; `atomic_add` adds `b` and gives the old value
-//
-//   require         reports problem `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
+//   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value
+//   local_index     with the three after it, a thread's place in an explicit grid; `barrier` waits for its block
+//   call            of callee `slot`, with the leaves that `a` passes and the functor `b`; a `kept_call` may have
+//   effects pass            `a` is the next leaf for a call, after those that `b` passes returned        `leaf` of what
+//   call `a` gave, unless that is a plain number, which the call itself stands for require         reports problem
+//   `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
 //
 // Kernels only:
 //   nothing         a statement that was dropped
@@ -62,7 +65,9 @@ using leaves = std::vector<value_id>;
 
 constexpr bool is_computation(op code) { return code < op::nothing; }
 constexpr bool is_region(op code) { return code == op::guard || code == op::loop; }
-constexpr bool writes_table(op code) { return code == op::store || code == op::atomic_add; }
+constexpr bool is_atomic(op code) { return code >= op::atomic_add && code <= op::atomic_compare_exchange; }
+constexpr bool writes_table(op code) { return code == op::store || is_atomic(code); }
+constexpr bool is_call(op code) { return code == op::call || code == op::kept_call; }
 
 constexpr bool reads_fold(op code) {
   return code == op::prefix || code == op::has_prefix || code == op::total || code == op::has_total;
@@ -71,13 +76,13 @@ constexpr bool reads_fold(op code) {
 /// Whether a GPU needs a routine for it, of some tens of instructions.
 constexpr bool expands(op code) {
   return (code >= op::cbrt && code <= op::lgamma) || (code >= op::pow && code <= op::ieee_remainder) ||
-         code == op::philox_low || code == op::divide || code == op::remainder || code == op::loop;
+         code == op::philox_low || code == op::divide || code == op::remainder || code == op::loop || is_call(code);
 }
 
 /// Values that are the same in every region, and are printed where they are used.
 constexpr bool is_atom(op code) {
   return code == op::constant || code == op::argument || code == op::parameter || code == op::index ||
-         code == op::piece;
+         code == op::piece || (code >= op::local_index && code <= op::block_count);
 }
 
 /// Whether a statement matters even if nothing uses its value.

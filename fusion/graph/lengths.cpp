@@ -239,8 +239,7 @@ node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
   const val<bool> flag(from_id{trace_operand(both->operands[1].to)});
   const function_ptr body =
       finish_with(recording, both->is_masked() ? val<bool>(from_id{trace_operand(both->mask())}) && flag : flag);
-  const auto mask = fusion::new_node(fusion::kind::map, "mask", layout_of<bool>(), std::move(body->operands));
-  mask->body = body;
+  const auto mask = fusion::new_map("mask", layout_of<bool>(), body);
   fusion::set_extent(*mask, fusion::extent_of(*both));
   return fusion::masked_by(name, both->operands[0].to, mask);
 }

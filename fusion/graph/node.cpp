@@ -96,6 +96,18 @@ std::shared_ptr<node> fusion::new_node(kind what, const char* name, const layout
   return made;
 }
 
+bool function::has_kept_call() const {
+  return !callees.empty() && std::any_of(statements.begin(), statements.end(),
+                                         [](const fusion::statement& s) { return s.code == op::kept_call; });
+}
+
+std::shared_ptr<node> fusion::new_map(const char* name, const layout* element, const function_ptr& body) {
+  auto made = new_node(kind::map, name, element, std::move(body->operands));
+  made->body = body;
+  made->effects |= body->has_kept_call();
+  return made;
+}
+
 std::shared_ptr<node> fusion::new_fold(kind what, const char* name, node_ptr source, node_ptr start,
                                        const function_ptr& combine, edges&& tables) {
   auto made = new_node(what, name, source->element, std::move(tables));
@@ -140,8 +152,7 @@ node_ptr make_input(const layout* element, view memory, rank shape) {
 }
 
 node_ptr make_map(const char* name, const layout* element, const function_ptr& body) {
-  auto made = new_node(kind::map, name, element, std::move(body->operands));
-  made->body = body;
+  auto made = fusion::new_map(name, element, body);
   settle_length(*made);
   if (made->is_masked() && fusion::uses_position(*body)) made->add(fusion::ranks_under(made->mask()), use::position);
   return made;
@@ -149,8 +160,7 @@ node_ptr make_map(const char* name, const layout* element, const function_ptr& b
 
 node_ptr make_source(const char* name, const layout* element, const function_ptr& body, extent size) {
   fusion::check_length(size.bound);
-  auto made = new_node(kind::map, name, element, std::move(body->operands));
-  made->body = body;
+  auto made = fusion::new_map(name, element, body);
   fusion::set_extent(*made, std::move(size));
   return made;
 }

@@ -13,12 +13,14 @@
 #include <vector>
 
 #include "fusion/graph/code.hpp"
+#include "fusion/graph/source_text.hpp"
 
 namespace fuselage::detail {
 
 namespace fusion {
 
 constexpr std::size_t max_nodes = 1'000'000;
+constexpr std::uint32_t max_block_threads = 1024;
 constexpr std::uint32_t none = ~std::uint32_t{0};
 
 /// Leaves room to add two lengths, or to round one up to a tile.
@@ -51,7 +53,8 @@ using edges = boost::container::small_vector<edge, 2>;
 
 enum class kind : std::uint8_t {
   input,      ///< `memory`
-  map,        ///< `body` at each position
+  map,        ///< `body` at each position, or with `threads` in each thread of a grid
+  shared,     ///< a table in a block's shared memory
   slice,      ///< item `first + step * i` of its table
   neighbour,  ///< item `i + step` of its table, or item `i` at the table's ends
   label,      ///< its first operand, under the name `text` or under a new mask
@@ -68,12 +71,17 @@ enum class kind : std::uint8_t {
 /// A traced functor.
 struct function {
   function() = default;
-  function(fusion::code traced, std::vector<std::uint64_t> met, fusion::edges&& used)
-      : statements(std::move(traced)), numbers(std::move(met)), operands(std::move(used)) {}
+  function(fusion::code traced, std::vector<std::uint64_t> met, fusion::edges&& used,
+           std::vector<fusion::callee>&& called)
+      : statements(std::move(traced)), numbers(std::move(met)), operands(std::move(used)), callees(std::move(called)) {}
+
+  /// Whether a source functor in it may have effects.
+  bool has_kept_call() const;
 
   fusion::code statements;
   std::vector<std::uint64_t> numbers;
   fusion::edges operands;  ///< Until a node takes them over.
+  std::vector<fusion::callee> callees;
 };
 
 struct node {
@@ -87,7 +95,7 @@ struct node {
   scan_form form = scan_form::inclusive;
   bool single = false;   ///< Whether it is done once, and not at each position. An effect may be either.
   bool writes = false;   ///< Whether its own functor stores.
-  bool effects = false;  ///< Whether any functor below it does.
+  bool effects = false;  ///< Whether any functor below it does, or may.
   bool scanned = false;  ///< Whether its items come from a scan, and so can be computed only in order.
   bool stored = false;   ///< Whether it must go to memory.
   bool in_row = false;   ///< Whether it depends on a `row`.
@@ -95,6 +103,8 @@ struct node {
   bool stops = false;  ///< Whether a reduction is settled by any item whose bits are not `first`.
   bool fits = false;   ///< Whether a pack's destinations have room even if every item survives.
   std::uint32_t depth = 0;
+  std::uint32_t threads = 0;  ///< In each block of an explicit grid.
+  std::uint32_t shared_bytes = 0;
   std::uint32_t source_slot = fusion::none;
   std::uint32_t mask_slot = fusion::none;
   std::uint32_t count_slot = fusion::none;
@@ -122,6 +132,9 @@ struct node {
     return what == fusion::kind::reduce || what == fusion::kind::pack || what == fusion::kind::per_piece;
   }
 
+  /// What a grid's kernel is compiled for. The smaller bound leaves each thread more registers.
+  std::uint32_t most_threads() const { return threads <= 256 ? 256 : fusion::max_block_threads; }
+
   std::uint32_t slot_of(fusion::use as) const;
 
   /// Appends an operand, and takes on what follows from it.
@@ -131,6 +144,9 @@ struct node {
 namespace fusion {
 
 std::shared_ptr<node> new_node(kind what, const char* name, const layout* element, edges&& operands);
+
+/// A map with no length yet. It takes over the operands of `body`.
+std::shared_ptr<node> new_map(const char* name, const layout* element, const function_ptr& body);
 
 /// Gives a node its length, with a count if there is one.
 void set_extent(node& made, extent given);

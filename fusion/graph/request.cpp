@@ -17,7 +17,13 @@ void write(std::string& bytes, const T* items, std::size_t count) {
 }
 
 void write_code(std::string& bytes, const function_ptr& body) {
-  if (body) write(bytes, body->statements.data(), body->statements.size());
+  if (!body) return;
+  write(bytes, body->statements.data(), body->statements.size());
+  for (const callee& called : body->callees) {
+    write(bytes, &called.text->key, 1);
+    const auto signature = reinterpret_cast<std::uintptr_t>(called.signature);
+    write(bytes, &signature, 1);
+  }
 }
 
 /// The fixed part of a node's key. Has no padding.
@@ -36,7 +42,7 @@ struct node_key {
   bool stops;
   bool stored;
   bool split_rows;
-  std::uint32_t fits;
+  std::uint32_t figure;
   std::uint32_t uses;
 };
 
@@ -47,6 +53,13 @@ std::uint32_t uses_of(const node& n) {
   std::uint32_t set = 0;
   for (const edge& operand : n.operands) set |= 1U << static_cast<unsigned>(operand.as);
   return set;
+}
+
+/// What else a plan depends on, for the kinds of node that have such a thing.
+std::uint32_t figure_of(const node& n) {
+  if (n.what == kind::shared) return n.length;
+  if (n.threads != 0) return n.most_threads();
+  return n.fits ? 1 : 0;
 }
 
 }  // namespace
@@ -108,7 +121,8 @@ void request::append(const node* source) {
   entries_.push_back({source, static_cast<std::uint32_t>(operands_.size())});
   for (const auto& [operand, as] : source->operands) {
     operands_.push_back(find(operand.get()));
-    if (as == use::written_table || as == use::destination) entries_[operands_.back()].is.written = 1;
+    if (operand->what == kind::input && (as == use::written_table || as == use::destination))
+      entries_[operands_.back()].is.written = 1;
   }
   if (source->what != kind::input) return;
   entry& input = entries_.back();
@@ -153,7 +167,7 @@ void request::compare_memory() {
 void request::compare_lengths() {
   sorted_.clear();
   for (const node_id root : roots_) {
-    if (!(*this)[root].single && !(*this)[root].is_counted()) sorted_.push_back(root);
+    if (!(*this)[root].single && !(*this)[root].is_counted() && (*this)[root].threads == 0) sorted_.push_back(root);
   }
   for (node_id id = 0; id < size(); ++id) {
     if ((*this)[id].gathers() && !(*this)[domain(id)].is_counted()) sorted_.push_back(domain(id));
@@ -206,7 +220,7 @@ digest request::key(int salt) {
                          n.stops,
                          n.stored,
                          n.piece < n.width,
-                         n.fits ? 1U : 0U,
+                         figure_of(n),
                          uses_of(n)};
     write(key_bytes_, &fixed, 1);
     write_code(key_bytes_, n.body);

@@ -61,6 +61,7 @@ class rebuilder {
     if (!has_length) refuse(n.name);
     auto made = new_node(n.what, n.name, n.element, std::move(operands));
     made->body = n.body;
+    made->effects |= n.effects;
     made->text = n.text;
     settle_length(*made);
     return made;

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <fuselage/detail/trace.hpp>
+#include <fuselage/detail/type_tree.hpp>
 #include <fuselage/error.hpp>
 #include <memory>
 #include <utility>
@@ -42,10 +44,11 @@ struct recorder {
     return static_cast<value_id>(recorded.statements.size() - 1);
   }
 
-  value_id append_leaves(op code, const layout& element, std::uint32_t slot) {
+  value_id append_leaves(op code, const layout& element, std::uint32_t slot, value_id a = no_value) {
     const auto first = static_cast<value_id>(recorded.statements.size());
     std::uint16_t leaf = 0;
-    for (const field& part : element.fields) append({.code = code, .of = part.of, .leaf = leaf++, .slot = slot});
+    for (const field& part : element.fields)
+      append({.code = code, .of = part.of, .leaf = leaf++, .a = a, .slot = slot});
     return first;
   }
 
@@ -113,6 +116,7 @@ trace::~trace() {
   done.recorded.statements.clear();
   done.recorded.numbers.clear();
   done.recorded.operands.clear();
+  done.recorded.callees.clear();
   done.open_regions.clear();
   done.places.clear();
   done.compile_in = false;
@@ -122,7 +126,8 @@ trace::~trace() {
 
 function_ptr trace::finish() const {
   function& recorded = recorders().all[depth_]->recorded;
-  return std::make_shared<function>(recorded.statements, recorded.numbers, std::move(recorded.operands));
+  return std::make_shared<function>(recorded.statements, recorded.numbers, std::move(recorded.operands),
+                                    std::move(recorded.callees));
 }
 
 number_rule::number_rule(bool compile_in) {
@@ -187,7 +192,7 @@ table_id trace_table(node_ptr sequence) {
   sequence = packed(std::move(sequence));
   const fusion::edges& operands = active().recorded.operands;
   for (table_id table = 0; table < operands.size(); ++table) {
-    if (operands[table].to == sequence && operands[table].as == use::table) return table;
+    if (operands[table].to == sequence && fusion::is_table(operands[table].as)) return table;
   }
   return active().add_operand(std::move(sequence), use::table);
 }
@@ -219,6 +224,26 @@ value_id trace_load(table_id table, value_id position, std::uint32_t leaf, bool 
                      .bits = checked ? 1U : 0U});
 }
 
+value_id trace_call(const text_ptr& text, const call_signature& signature, const void* functor,
+                    std::span<const value_id> arguments) {
+  recorder& now = active();
+  std::vector<std::uint64_t>& numbers = now.recorded.numbers;
+  const auto first_number = static_cast<std::uint32_t>(numbers.size());
+  numbers.resize(first_number + (signature.size + 7) / 8);
+  if (signature.size > 0) std::memcpy(&numbers[first_number], functor, signature.size);
+
+  const bool may_have_effects =
+      signature.size > 0 || signature.result == nullptr || signature.first != call_signature::lead::nothing;
+  const bool gives_number = signature.result != nullptr && signature.result->is == type_tree::form::number;
+  statement call{.code = may_have_effects ? op::kept_call : op::call,
+                 .of = gives_number ? signature.element->fields[0].of : type::none,
+                 .slot = static_cast<std::uint32_t>(now.recorded.callees.size())};
+  now.recorded.callees.push_back({text, &signature, first_number});
+  for (const value_id leaf : arguments) call.a = trace_op(op::pass, type::none, leaf, call.a);
+  const value_id id = now.append(call);
+  return gives_number || signature.result == nullptr ? id : now.append_leaves(op::returned, *signature.element, 0, id);
+}
+
 void* trace_allocate(std::size_t bytes) {
   return active().places.emplace_back(bytes / sizeof(std::max_align_t) + 1).data();
 }
@@ -245,7 +270,7 @@ void traced_value::write(value_id id) {
   recorder& now = owner_of(trace_);
   id = trace_cast(type_, id);
   if (table_ != no_value) {
-    write_place(now, {.code = op::store, .leaf = leaf_, .a = id_, .b = id, .slot = table_});
+    write_place(now, {.code = op::store, .leaf = leaf_, .a = id_, .b = id, .slot = table_, .bits = 1});
   } else if (home_ == now.region()) {
     id_ = id;
   } else {
@@ -260,11 +285,11 @@ void traced_value::refer(table_id table, value_id position, std::uint32_t leaf) 
   leaf_ = static_cast<std::uint16_t>(leaf);
 }
 
-value_id traced_value::add_atomically(value_id amount) {
+value_id traced_value::update(op atomic, value_id b, value_id c) {
   if (table_ == no_value)
-    throw error("fl::atomic_add is given a copy of an item. Give it the item: fl::atomic_add(s[i], amount).");
+    throw error("an atomic operation is given a copy of an item. Give it the item: fl::atomic_add(s[i], amount).");
   return write_place(owner_of(trace_),
-                     {.code = op::atomic_add, .of = type_, .leaf = leaf_, .a = id_, .b = amount, .slot = table_});
+                     {.code = atomic, .of = type_, .leaf = leaf_, .a = id_, .b = b, .c = c, .slot = table_, .bits = 1});
 }
 
 }  // namespace fuselage::detail

@@ -1,7 +1,7 @@
-# Writes OUTPUT: an initialiser {name, text} for each of FILES, which lie under ROOT.
+# Writes OUTPUT: an initialiser {name, text} for each of NAMES and FILES.
 set(table "")
-foreach(file IN LISTS FILES)
-  file(READ "${ROOT}/${file}" text)
-  string(APPEND table "{\"${file}\", R\"part(${text})part\"},\n")
+foreach(name file IN ZIP_LISTS NAMES FILES)
+  file(READ "${file}" text)
+  string(APPEND table "{\"${name}\", R\"part(${text})part\"},\n")
 endforeach()
 file(WRITE "${OUTPUT}" "${table}")

@@ -41,6 +41,26 @@ argument_id argument_table::of_buffer(buffer_id id) {
   return found;
 }
 
+argument_id argument_table::of_shared(node_id array) {
+  const argument_id found = of(argument::role::shared, type::none, array);
+  kernel_.arguments[found].element = graph_[array].element;
+  return found;
+}
+
+argument_id argument_table::adopt_call(node_id node, statement& call) {
+  const callee& called = graph_[node].body->callees[call.slot];
+  std::vector<kernel_callee>& all = kernel_.callees;
+  auto known = std::find_if(all.begin(), all.end(),
+                            [&](const kernel_callee& each) { return each.node == node && each.number == call.slot; });
+  if (known == all.end()) known = all.insert(known, {called, node, call.slot});
+  call.slot = known - all.begin();
+  if (called.signature->size == 0) return none;
+  const argument_id found = of(argument::role::functor, type::none, node, call.slot);
+  kernel_.arguments[found].functor = called.signature;
+  kernel_.arguments[found].label = called.text->name;
+  return found;
+}
+
 std::uint32_t argument_table::stream_of(stream wanted) {
   const buffer& memory = planned_.buffers[kernel_.arguments[wanted.buffer].number];
   wanted.aligned =
@@ -69,6 +89,7 @@ void argument_table::mark_uses(const section& part, bool per_item, std::vector<b
     }
     used[id] = true;
     argument& memory = kernel_.arguments[id];
+    if (memory.is == argument::role::shared) continue;
     memory.read |= s.code != op::store && s.code != op::store_stream;
     memory.written |= s.code != op::load && s.code != op::load_stream;
     if (per_item && places.emplace(s.code, s.slot, streams ? no_value : s.a).second) ++memory.passes;
@@ -81,6 +102,8 @@ void argument_table::mark_exclusive() {
         memory.is == argument::role::buffer && planned_.buffers[memory.number].from == buffer::origin::input;
     return is_input ? graph_.traits_of(memory.node).overlap : none;
   };
+  // A source functor's pointers may reach any buffer, and in a grid its accesses have an order.
+  if (kernel_.form == skeleton::blocks && !kernel_.callees.empty()) return;
   std::map<node_id, int> sharers;
   for (const argument_id id : kernel_.passed) ++sharers[overlap_of(kernel_.arguments[id])];
   for (const argument_id id : kernel_.passed) {
@@ -89,25 +112,28 @@ void argument_table::mark_exclusive() {
   }
 }
 
+void argument_table::place_shared(argument_id id) {
+  const node& array = graph_[kernel_.arguments[id].node];
+  kernel_.shared_arrays.push_back(id);
+  kernel_.arguments[id].offset = kernel_.shared_bytes;
+  kernel_.shared_bytes += (array.length * array.element->size + packet_bytes - 1) / packet_bytes * packet_bytes;
+}
+
 void argument_table::pack() {
   std::vector<bool> used(kernel_.arguments.size());
-  mark_uses(kernel_.body, true, used);
-  mark_uses(kernel_.per_piece, true, used);
-  mark_uses(kernel_.epilogue, false, used);
-  for (const fold& reduction : kernel_.folds) {
-    if (reduction.used) mark_uses(reduction.combine, true, used);
-  }
-  for (const argument_id id : {kernel_.count != none ? kernel_.count : kernel_.size, kernel_.scratch, kernel_.carries,
+  for (const section* part : kernel_.sections()) mark_uses(*part, part != &kernel_.epilogue, used);
+  const argument_id size = kernel_.form == skeleton::blocks ? none : kernel_.size;
+  for (const argument_id id : {kernel_.count != none ? kernel_.count : size, kernel_.scratch, kernel_.carries,
                                kernel_.runs, kernel_.team, kernel_.width, kernel_.piece}) {
     if (id != none) used[id] = true;
   }
   for (argument_id id = 0; id < used.size(); ++id) {
-    if (used[id]) kernel_.passed.push_back(id);
+    if (used[id]) kernel_.arguments[id].is == argument::role::shared ? place_shared(id) : kernel_.passed.push_back(id);
   }
   std::stable_sort(kernel_.passed.begin(), kernel_.passed.end(), [&](argument_id a, argument_id b) {
     const argument& x = kernel_.arguments[a];
     const argument& y = kernel_.arguments[b];
-    return std::tuple(y.size(), x.is, x.written) < std::tuple(x.size(), y.is, y.written);
+    return std::tuple(y.alignment(), x.is, x.written) < std::tuple(x.alignment(), y.is, y.written);
   });
   for (const argument_id id : kernel_.passed) {
     kernel_.arguments[id].offset = kernel_.argument_bytes;

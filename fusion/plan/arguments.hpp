@@ -16,17 +16,22 @@ class argument_table {
 
   argument_id of(argument::role is, type of = type::none, node_id node = none, std::uint32_t number = none);
   argument_id of_buffer(buffer_id id);
+  argument_id of_shared(node_id array);
   argument& operator[](argument_id id) { return kernel_.arguments[id]; }
 
   /// The stream's position in the kernel's list.
   std::uint32_t stream_of(stream wanted);
 
-  /// Finds what the finished code uses, and lays it out, largest first, so that there is no padding.
+  /// Points a call in the functor of `node` at the kernel's list of callees. Gives its functor's argument, or `none`.
+  argument_id adopt_call(node_id node, statement& call);
+
+  /// Finds what the finished code uses, and lays it out, most aligned first, so that there is no padding.
   void pack();
 
  private:
   void mark_uses(const section& part, bool per_item, std::vector<bool>& used);
   void mark_exclusive();
+  void place_shared(argument_id id);
 
   const request& graph_;
   const schedule& planned_;

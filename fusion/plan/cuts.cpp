@@ -38,7 +38,8 @@ struct cost {
 
 /// Inputs, `iota` and `full`: cheaper to repeat than to store.
 bool is_trivial(const node& n) {
-  return n.what == kind::input || (n.operands.empty() && n.body->statements.size() <= 4);
+  return n.what == kind::input || n.what == kind::shared ||
+         (n.operands.empty() && n.threads == 0 && n.body->statements.size() <= 4 && n.body->callees.empty());
 }
 
 void cut_around_reductions(const request& graph, partition& parts) {
@@ -91,6 +92,24 @@ void cut_around_scans(const request& graph, partition& parts) {
       }
     }
     rounds[id] += own;
+  }
+}
+
+/// A view may skip an item or take it twice, and a broadcast repeats it. Neither will do where it may have effects.
+void cut_around_kept_calls(const request& graph, partition& parts) {
+  std::vector<bool> has_call(graph.size());
+  for (node_id id = 0; id < graph.size(); ++id) {
+    const node& n = graph[id];
+    has_call[id] = n.what == kind::map && n.body->has_kept_call();
+    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      const node_id operand = graph.operands(id)[slot];
+      if (!has_call[operand] || parts.is_cut(operand)) continue;
+      if (is_table(n.operands[slot].as) || (graph[operand].single && !n.single)) {
+        parts.mark(operand, cut::source);
+      } else {
+        has_call[id] = true;
+      }
+    }
   }
 }
 
@@ -149,6 +168,7 @@ cost own_cost(const node& n, std::size_t copies) {
     if (s.code == op::argument) own.argument_bytes += size_of(s.of);
     if ((s.code == op::divide || s.code == op::remainder) && !is_float(s.of)) own.argument_bytes += size_of(s.of);
   }
+  for (const callee& called : n.body->callees) own.argument_bytes += called.signature->size;
   return own;
 }
 
@@ -241,6 +261,8 @@ std::string reason_for(cut why, const char* name) {
       return fmt::format("{} is stored, as it needs tiles of another shape: whole rows, or none", name);
     case cut::rounds:
       return fmt::format("{} is stored, or more than {} scans would each replay those before", name, max_rounds);
+    case cut::source:
+      return fmt::format("{} is stored, or its source functor would not run exactly once for each item", name);
     case cut::overlap:
       return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
                          name);
@@ -254,9 +276,11 @@ tiling tiling_of(const request& graph, node_id id) {
   return n.width != 0 ? graph.traits_of(id).same_rows : n.what == kind::scan || n.what == kind::pack ? chained : none;
 }
 
-partition find_cuts(const request& graph) {
+partition find_cuts(const request& graph, const std::vector<node_id>& run_once) {
   partition parts{std::vector<cut>(graph.size()), std::vector<std::uint32_t>(graph.size()), find_extents(graph)};
+  for (const node_id id : run_once) parts.mark(id, cut::source);
   cut_around_reductions(graph, parts);
+  cut_around_kept_calls(graph, parts);
   cut_around_scans(graph, parts);
   cut_into_windows(graph, cut_repeats(graph, parts), parts);
   cut_masks_of_stored(graph, parts);

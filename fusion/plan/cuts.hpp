@@ -23,7 +23,8 @@ enum class cut : std::uint8_t {
   length,
   scanned,
   tiling,
-  rounds
+  rounds,
+  source,
 };
 
 /// Why the users of a node that was cut run in a later kernel.
@@ -49,6 +50,7 @@ constexpr tiling chained = none - 1;
 /// What a node itself asks.
 tiling tiling_of(const request& graph, node_id id);
 
-partition find_cuts(const request& graph);
+/// `run_once` are nodes whose source functors an earlier plan would have repeated.
+partition find_cuts(const request& graph, const std::vector<node_id>& run_once);
 
 }  // namespace fuselage::detail::fusion

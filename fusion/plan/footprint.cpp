@@ -52,7 +52,7 @@ bool footprint::conflicts_with(const footprint& other) const {
 
 bool is_reference(const request& graph, node_id id, std::size_t slot) {
   const node& user = graph[id];
-  if (!user.writes || !is_table(user.operands[slot].as)) return false;
+  if (!user.writes || !is_table(user.operands[slot].as) || user.operands[slot].to->what != kind::input) return false;
   const node_id overlap = graph.traits_of(graph.operands(id)[slot]).overlap;
   for (std::size_t other = 0; other < user.operands.size(); ++other) {
     if (user.operands[other].as == use::written_table && graph.traits_of(graph.operands(id)[other]).overlap == overlap)

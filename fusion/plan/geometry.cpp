@@ -76,6 +76,9 @@ geometry rows_geometry(const kernel& planned, const workload& work) {
 geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   if (planned.form == skeleton::chain) return chain_geometry(planned, work, gpu);
   if (planned.form == skeleton::rows) return rows_geometry(planned, work);
+  if (planned.form == skeleton::blocks)
+    return {.blocks = checked_blocks(work.size / work.threads),
+            .parked_bytes = static_cast<std::uint32_t>(work.shared_bytes)};
   const tile_shape& shape = planned.shape;
   const std::int64_t most = shape.blocks_per_processor > 0 ? gpu.processors * shape.blocks_per_processor : most_blocks;
   return {static_cast<std::uint32_t>(

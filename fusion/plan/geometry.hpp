@@ -13,6 +13,8 @@ struct workload {
   std::int64_t size = 0;  ///< A bound, if the kernel has a count.
   std::int64_t width = 0;
   std::int64_t piece = 0;
+  std::uint32_t threads = 0;      ///< In each block of an explicit grid.
+  std::int64_t shared_bytes = 0;  ///< Likewise.
 };
 
 struct gpu_limits {

@@ -1,5 +1,7 @@
 #include "fusion/plan/inliner.hpp"
 
+#include <fuselage/error.hpp>
+
 #include "fusion/graph/types.hpp"
 #include "fusion/plan/footprint.hpp"
 
@@ -139,7 +141,7 @@ value_id inliner::slice_position(node_id id, value_id position) {
 
 /// A stream that serves `position` for every item, or `none`.
 std::uint32_t inliner::stream_at(argument_id memory, value_id position) {
-  if (this != kernel_.body || code_.region() != no_value ||
+  if (this != kernel_.body || kernel_.is_grid || code_.region() != no_value ||
       kernel_.arguments[memory].element->size > max_streamed_bytes)
     return none;
   const statement at = code_[position];
@@ -184,6 +186,7 @@ void inliner::write(buffer_id to, const value_id* value) {
 }
 
 value_id inliner::table_size(node_id table) {
+  if (graph_[table].what == kind::shared) return code_.constant(type::i64, graph_[table].length);
   if (graph_[table].is_counted()) return item(graph_.operand(table, use::count), no_value)[0];
   return argument_value(kernel_.arguments.of(role::length, type::i64, kernel_.parts.extents[table]));
 }
@@ -192,18 +195,27 @@ value_id inliner::access_table(node_id user, statement access) {
   const node_id table = graph_.operands(user)[access.slot];
   const value_id outer = code_.region();
   value_id in_range = no_value;
-  if ((access.code != op::load || access.bits != 0) && !graph_.how().unchecked) {
+  if (access.bits != 0 && !graph_.how().unchecked) {
     in_range = code_.add(op::check_index, type::boolean, access.a, table_size(table),
                          argument_value(kernel_.arguments.of(role::fault)));
     code_.enter(code_.add(op::guard, type::none, in_range));
   }
 
   value_id value = no_value;
-  if (is_reference(graph_, user, access.slot)) {
+  access.bits = 1;
+  if (graph_[table].what == kind::shared) {
+    if (graph_[user].threads == 0)
+      throw error(
+          "an fl::shared array is used outside fl::kernel and fl::kernel_chain, which alone have blocks. Use a span.");
+    access.slot = kernel_.arguments.of_shared(table);
+    value = memory_.add(access, table);
+  } else if (is_reference(graph_, user, access.slot) ||
+             (graph_[user].threads != 0 && stored_in(table) == kernel_.planned.input_buffers[table] &&
+              graph_[user].body->has_kept_call())) {
+    // Beside a source functor, any span may be written to.
     kernel_.fused.insert(table);
     access.slot = kernel_.arguments.of_buffer(kernel_.planned.input_buffers[table]);
-    access.bits = 1;
-    value = code_.add(access);
+    value = memory_.add(access, graph_.traits_of(table).overlap);
   } else {
     value = item(table, access.a)[access.leaf];
   }
@@ -213,6 +225,14 @@ value_id inliner::access_table(node_id user, statement access) {
   if (in_range == no_value || code_[value].region == guard) return value;
   // The value does not depend on the guard, but the check must live as long as the value does.
   return code_.add(op::select, access.of, in_range, value, code_.constant(access.of, 0));
+}
+
+value_id inliner::call(node_id user, statement traced) {
+  if (traced.code == op::kept_call) memory_.forget();
+  if (graph_[user].what != kind::map) traced.code = op::call;  // How often an operator is called is not fixed.
+  const argument_id functor = kernel_.arguments.adopt_call(user, traced);
+  if (functor != none) traced.b = argument_value(functor);
+  return code_.add(traced);
 }
 
 value_id inliner::divide(statement division) {
@@ -243,10 +263,14 @@ leaves inliner::paste(node_id id, const function& body, value_id position, const
         return table_size(graph_.operands(id)[s.slot]);
       case op::result:
         return results.emplace_back(s.a);
-      case op::load:
-      case op::store:
-      case op::atomic_add:
-        return access_table(id, s);
+      case op::call:
+      case op::kept_call:
+        return call(id, s);
+      case op::loop:
+      case op::exit_unless:
+      case op::barrier:
+        memory_.forget();
+        return code_.add(s);
       case op::require:
         s.slot = kernel_.arguments.of(role::fault);
         return code_.add(s);
@@ -254,9 +278,10 @@ leaves inliner::paste(node_id id, const function& body, value_id position, const
       case op::remainder:
         return divide(s);
       default:
-        return code_.add(s);
+        return s.code == op::load || writes_table(s.code) ? access_table(id, s) : code_.add(s);
     }
   };
+  memory_.forget();
   for (statement s : body.statements) {
     code_.enter(s.region == no_value ? outer : renamed[s.region]);
     s.a = rename(s.a);
@@ -273,7 +298,8 @@ section inliner::finish(const std::vector<fold>& folds) const {
   std::vector<value_id> roots;
   for (value_id id = 0; id < done.statements.size(); ++id) {
     const statement& s = done.statements[id];
-    if (is_observable(s.code) || ((s.code == op::feed || s.code == op::restart) && folds[s.slot].used))
+    if (is_observable(s.code) || s.code == op::barrier ||
+        ((s.code == op::feed || s.code == op::restart) && folds[s.slot].used))
       roots.push_back(id);
   }
   keep_only(done.statements, std::move(roots), true);

@@ -11,6 +11,7 @@
 #include "fusion/kernels/common/fault.hpp"
 #include "fusion/plan/arguments.hpp"
 #include "fusion/plan/folds.hpp"
+#include "fusion/plan/forwarding.hpp"
 #include "fusion/plan/schedule.hpp"
 
 namespace fuselage::detail::fusion {
@@ -25,6 +26,7 @@ struct kernel_context {
   std::uint32_t number;
   argument_table arguments;
   fold_table folds;
+  bool is_grid;
   inliner* body = nullptr;
   std::set<node_id> fused = {};
 };
@@ -80,12 +82,14 @@ class inliner {
   value_id slice_position(node_id id, value_id position);
   value_id table_size(node_id table);
   value_id access_table(node_id user, statement access);
+  value_id call(node_id user, statement traced);
   value_id divide(statement division);
   void label(node_id id, const leaves& value);
 
   kernel_context& kernel_;
   const request& graph_;
   builder code_;
+  forwarder memory_{code_};
   std::map<std::pair<node_id, value_id>, known_item> known_;
   std::map<value_id, std::string> labels_;
 };

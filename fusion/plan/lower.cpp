@@ -172,8 +172,9 @@ void list_stages(const kernel_context& context, kernel& made) {
 }
 
 bool stores_anywhere(const section& part) {
-  return std::any_of(part.statements.begin(), part.statements.end(),
-                     [](const statement& s) { return writes_table(s.code) && s.bits != 0; });
+  return std::any_of(part.statements.begin(), part.statements.end(), [](const statement& s) {
+    return (writes_table(s.code) && s.bits != 0) || s.code == op::kept_call;
+  });
 }
 
 /// A kernel may stop early if a search is all that it does, and nothing in it can fail.
@@ -189,7 +190,7 @@ std::uint32_t find_stopper(const kernel& made) {
 
 void note_properties(kernel& made) {
   made.has_epilogue = !made.epilogue.empty();
-  made.uneven = made.body.has(op::loop);
+  made.uneven = made.body.has(op::loop) || !made.callees.empty();
   made.independent = !stores_anywhere(made.body);
   made.stopper = find_stopper(made);
   for (const fold& folded : made.folds) {
@@ -211,6 +212,11 @@ void choose_skeleton(kernel_context& context, const kernel_outline& outline, ker
   const node_id count = context.graph.operand(outline.domain, use::count);
   made.size =
       arguments.of(role::length, type::i64, count == none ? context.parts.extents[outline.domain] : outline.domain);
+  if (context.is_grid) {
+    made.form = skeleton::blocks;
+    made.shape.threads = context.graph[outline.domain].most_threads();
+    return;
+  }
   if (count != none) {
     made.count = arguments.of_buffer(context.body->stored_in(count));
     arguments[made.count].read = true;
@@ -240,7 +246,13 @@ kernel lower(const request& graph, const partition& parts, const schedule& plann
   kernel made;
   made.cut_reason = outline.cut_reason;
   made.fast_math = graph.how().fast_math;
-  kernel_context context{graph, parts, planned, number, {graph, planned, made}, {context, made}};
+  kernel_context context{graph,
+                         parts,
+                         planned,
+                         number,
+                         {graph, planned, made},
+                         {context, made},
+                         outline.domain != none && graph[outline.domain].threads != 0};
   lowering sections(context, made);
   sections.run(outline, wanted);
   list_stages(context, made);

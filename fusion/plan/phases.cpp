@@ -49,6 +49,13 @@ std::vector<value_id> statements_where(const code& statements, const Test& test)
   return found;
 }
 
+bool is_feed(value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; }
+
+bool is_in_loop(const code& statements, value_id id) {
+  while (id != no_value && statements[id].code != op::loop) id = statements[id].region;
+  return id != no_value;
+}
+
 section part_of(section whole, std::vector<value_id> roots) {
   keep_only(whole.statements, std::move(roots), false);
   return whole;
@@ -58,8 +65,7 @@ section part_of(section whole, std::vector<value_id> roots) {
 void add_rounds(phasing& made, const section& body, const std::vector<std::uint32_t>& levels,
                 const std::map<std::uint32_t, std::uint32_t>& tallies = {}) {
   std::map<std::uint32_t, std::uint32_t> round_of;
-  const auto feeds = statements_where(
-      body.statements, [](value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; });
+  const auto feeds = statements_where(body.statements, is_feed);
   for (const value_id id : feeds)
     round_of[body.statements[id].slot] = std::max(round_of[body.statements[id].slot], levels[id]);
 
@@ -99,7 +105,9 @@ class parker {
       made_.phases.push_back({part_of(std::move(loading), first_roots_), false});
       find_late_copies(made_.phases[0].body.statements);
     }
+    const std::size_t first_round = made_.phases.size();
     add_rounds(made_, ordered, levels_, find_tallies());
+    if (!kernel_.callees.empty()) park_calls(first_round, ordered);
 
     for (const value_id id : leaving_) {
       if (!early_.contains(id)) last_roots_.push_back(park(ordered, id, reused_array(code_[id].of)));
@@ -141,8 +149,7 @@ class parker {
       if (levels_[id] == 0) early_.insert(id);
     }
     code later = code_;
-    std::vector<value_id> roots = statements_where(
-        code_, [](value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; });
+    std::vector<value_id> roots = statements_where(code_, is_feed);
     roots.insert(roots.end(), last_roots_.begin(), last_roots_.end());
     roots.insert(roots.end(), leaving_.begin(), leaving_.end());
     const auto is_early = [&](value_id id) {
@@ -210,6 +217,32 @@ class parker {
     const std::uint32_t place = *found;
     spent_.erase(found);
     return add_array(of, false, place);
+  }
+
+  /// A source functor must not be replayed. The first round that calls it parks what it gives, for all that follow.
+  void park_calls(std::size_t first_round, section& last) {
+    std::map<value_id, statement> settled;
+    const auto read_back = [&](code& later) {
+      for (const auto& [id, instead] : settled) {
+        if (later[id].code != op::nothing) later[id] = instead;
+      }
+    };
+    for (std::size_t round = first_round; round < made_.phases.size(); ++round) {
+      section& own = made_.phases[round].body;
+      read_back(own.statements);
+      keep_only(own.statements, statements_where(own.statements, is_feed), false);
+      for (value_id id = 0; id < code_.size(); ++id) {
+        const statement& s = code_[id];
+        const value_id call = s.code == op::returned ? s.a : id;
+        if (!is_call(own.statements[call].code) || is_in_loop(code_, call)) continue;
+        settled[id] = {};
+        if (s.of == type::none) continue;
+        own.statements[id] = s;
+        settled[id] = {.code = op::unpark, .of = s.of, .slot = new_array(s.of)};
+        append(own, {.code = op::park, .a = id, .slot = settled[id].slot});
+      }
+    }
+    read_back(last.statements);
   }
 
   /// For each scan that only counts a parked mask, that mask's array.

@@ -1,10 +1,12 @@
 #include "fusion/plan/planner.hpp"
 
 #include <algorithm>
+#include <fuselage/error.hpp>
 
 #include "fusion/plan/cuts.hpp"
 #include "fusion/plan/hazards.hpp"
 #include "fusion/plan/lower.hpp"
+#include "fusion/plan/repeats.hpp"
 #include "fusion/plan/schedule.hpp"
 #include "fusion/plan/tile_shape.hpp"
 
@@ -42,16 +44,29 @@ void note_uses(program& made) {
   }
 }
 
-}  // namespace
-
-program make_program(const request& graph) {
-  partition parts = find_cuts(graph);
+program plan_with(const request& graph, const std::vector<node_id>& run_once) {
+  partition parts = find_cuts(graph, run_once);
   const auto effects = order_effects(graph, parts);
   const schedule planned = make_schedule(graph, parts, effects);
   program made{planned.buffers, lower_all(graph, parts, planned)};
   for (kernel& each : made.kernels) choose_shape(each);
   note_uses(made);
   return made;
+}
+
+}  // namespace
+
+program make_program(const request& graph, bool on_gpu) {
+  constexpr int careful_tries = 4;
+  constexpr int most_tries = 8;
+  std::vector<node_id> run_once;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    program made = plan_with(graph, run_once);
+    const std::vector<node_id> repeated = find_repeated_calls(graph, made, on_gpu, tries >= careful_tries);
+    if (repeated.empty()) return made;
+    run_once.insert(run_once.end(), repeated.begin(), repeated.end());
+  }
+  throw error("Fuselage found no plan that runs each source functor once. Evaluate their results into vectors first.");
 }
 
 }  // namespace fuselage::detail::fusion

@@ -6,6 +6,6 @@
 
 namespace fuselage::detail::fusion {
 
-program make_program(const request& graph);
+program make_program(const request& graph, bool on_gpu);
 
 }  // namespace fuselage::detail::fusion

@@ -6,7 +6,11 @@
 
 namespace fuselage::detail::fusion {
 
-std::uint32_t argument::size() const { return of == type::none ? sizeof(void*) : size_of(of); }
+std::uint32_t argument::size() const {
+  return functor != nullptr ? functor->size : of == type::none ? sizeof(void*) : size_of(of);
+}
+
+std::uint32_t argument::alignment() const { return functor != nullptr ? functor->alignment : size(); }
 
 bool section::empty() const {
   return std::all_of(statements.begin(), statements.end(), [](const statement& s) { return s.code == op::nothing; });
@@ -22,6 +26,14 @@ std::uint32_t phasing::run_bytes(std::uint32_t run, std::uint32_t end) const {
     if (arrays[i].place == i) bytes += arrays[i].is_flags ? (run + 7) / 8 : run * size_of(arrays[i].of);
   }
   return bytes;
+}
+
+std::vector<const section*> kernel::sections() const {
+  std::vector<const section*> all{&body, &per_piece, &epilogue};
+  for (const fold& each : folds) {
+    if (each.used) all.push_back(&each.combine);
+  }
+  return all;
 }
 
 }  // namespace fuselage::detail::fusion

@@ -35,6 +35,8 @@ struct argument {
     step,        ///< of the slice `node`
     number,      ///< the functor of `node` has it as its `number`
     multiplier,  ///< for dividing by that number
+    functor,     ///< the bytes of the source functor that is the kernel's callee `number`
+    shared,      ///< the array `node`, which is not passed: `offset` is its place in shared memory
     width,       ///< of the rows of `node`
     piece,       ///< likewise
     runs,        ///< of the launch's geometry
@@ -50,7 +52,9 @@ struct argument {
   std::uint32_t number = none;
   std::uint32_t offset = 0;  ///< In the packed arguments.
 
-  // Buffers only.
+  const call_signature* functor = nullptr;
+
+  // Buffers and shared arrays only.
   const layout* element = nullptr;
   bool exclusive = false;  ///< Whether no other argument's writes can reach it, nor its writes another.
   bool read = false;
@@ -60,6 +64,13 @@ struct argument {
   std::string label = {};
 
   std::uint32_t size() const;
+  std::uint32_t alignment() const;
+};
+
+/// Callee `number` of the functor of `node`.
+struct kernel_callee : callee {
+  node_id node;
+  std::uint32_t number;
 };
 
 /// A buffer whose items a tile reads or writes in order, and so in packets.
@@ -149,9 +160,10 @@ struct phasing {
 };
 
 enum class skeleton : std::uint8_t {
-  tiles,  ///< One pass, with no order among tiles.
-  chain,  ///< Phases, with a look-back after each round of scans.
-  rows,   ///< Phases, over tiles of whole rows.
+  tiles,   ///< One pass, with no order among tiles.
+  chain,   ///< Phases, with a look-back after each round of scans.
+  rows,    ///< Phases, over tiles of whole rows.
+  blocks,  ///< The user's own grid, with a phase between each two barriers.
 };
 
 struct kernel {
@@ -177,9 +189,12 @@ struct kernel {
 
   std::vector<stream> streams;
   std::vector<fold> folds;
-  section body;       ///< Runs for each item.
-  section per_piece;  ///< Runs for each row, or piece of one, after the phases.
-  section epilogue;   ///< Runs once, after the folds.
+  std::vector<kernel_callee> callees;
+  std::vector<argument_id> shared_arrays;
+  std::uint32_t shared_bytes = 0;  ///< Of those arrays.
+  section body;                    ///< Runs for each item.
+  section per_piece;               ///< Runs for each row, or piece of one, after the phases.
+  section epilogue;                ///< Runs once, after the folds.
   bool has_epilogue = false;
   bool in_order = false;         ///< Whether some fold must see its items in order.
   bool independent = false;      ///< Whether items may share a vector instruction: no stores at computed positions.
@@ -194,6 +209,9 @@ struct kernel {
   phasing direct;
   phasing parked;
   phasing in_lanes;  ///< The CPU's parked form of a chain.
+
+  /// All the code that it runs, before any division into phases.
+  std::vector<const section*> sections() const;
 
   bool parks() const { return !parked.phases.empty(); }
   const phasing& on_gpu() const { return parks() ? parked : direct; }

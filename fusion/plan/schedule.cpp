@@ -24,11 +24,13 @@ struct job {
   node_id extent = none;
   std::uint32_t window = 0;
   std::size_t accumulator_bytes = 0;
+  bool is_grid = false;
   footprint touches = {};
 };
 
 /// Why `next` cannot join `kernel`, or null if it can.
 const char* refusal(const job& kernel, const job& next) {
+  if (kernel.is_grid || next.is_grid) return "an explicit grid has its kernel to itself";
   if (kernel.extent != none && next.extent != none && kernel.extent != next.extent)
     return "it runs over another length";
   if (kernel.touches.conflicts_with(next.touches))
@@ -102,6 +104,7 @@ class scheduler {
     const bool copied = parts_.is_cut(id) && wanted.to != made_.homes[id];
     job made{{wanted}, copied ? id : graph_.domain(id), none, parts_.windows[id]};
     made.extent = parts_.extents[made.domain];
+    made.is_grid = graph_[id].threads != 0;
     made.touches = footprint_of(graph_, parts_, id, copied);
     if (!copied && graph_[id].what == kind::reduce) made.accumulator_bytes = graph_[id].element->size;
     return made;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fusion/graph/types.hpp"
+#include "fusion/plan/barriers.hpp"
 #include "fusion/plan/phases.hpp"
 
 namespace fuselage::detail::fusion {
@@ -127,6 +128,10 @@ tile_shape shape_for_phases(kernel& lowered) {
 }  // namespace
 
 void choose_shape(kernel& lowered) {
+  if (lowered.form == skeleton::blocks) {
+    lowered.direct = phases_between_barriers(lowered.body);
+    return;
+  }
   if (lowered.form == skeleton::tiles) {
     lowered.shape = lowered.size == none ? tile_shape{.threads = 1} : shape_for_tiles(lowered);
     return;

@@ -96,11 +96,4 @@ auto for_each(F f) {
   });
 }
 
-/// Adds `amount` to an item of a span as one step, and gives the value from before.
-template <class T, detail::leaf Amount>
-val<T> atomic_add(val<T>& item, const Amount& amount) {
-  static_assert(sizeof(T) >= 4, "fuselage: fl::atomic_add needs items of 4 or 8 bytes. Use a span of int.");
-  return val<T>(detail::from_id{detail::leaf_access::add_atomically(item, detail::value_as<T>(amount))});
-}
-
 }  // namespace fuselage

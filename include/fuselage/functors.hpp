@@ -17,7 +17,7 @@ struct chained {
   Then then;
 
   template <class... X>
-  requires std::is_invocable_v<const First&, const X&...>
+  requires callable<First, X...>
   auto operator()(const X&... x) const { return call_on(then, detail::call(first, x...)); }
 };
 
@@ -26,7 +26,7 @@ struct forked {
   boost::hana::basic_tuple<F...> branches;
 
   template <class... X>
-  requires(std::is_invocable_v<const F&, const X&...>&&...) auto operator()(const X&... x) const {
+  requires(callable<F, X...>&&...) auto operator()(const X&... x) const {
     return boost::hana::unpack(branches, [&](const F&... f) {
       return std::tuple<decltype(detail::call(f, x...))...>{detail::call(f, x...)...};
     });
@@ -34,6 +34,12 @@ struct forked {
 };
 
 }  // namespace detail
+
+/// Calls any functor as `map` would. A traced functor needs this only to call a FUSELAGE_FUNCTOR.
+template <class F, class... X>
+auto invoke(const F& f, const X&... x) {
+  return detail::call(f, x...);
+}
 
 /// Calls each functor on the result of the one before. A tuple arrives as separate arguments.
 template <class First, class... Rest>

@@ -1,6 +1,7 @@
 // The whole pipeline API.
 #pragma once
 
+#include <fuselage/atomics.hpp>
 #include <fuselage/complex.hpp>
 #include <fuselage/config.hpp>
 #include <fuselage/control.hpp>
@@ -13,6 +14,7 @@
 #include <fuselage/functors.hpp>
 #include <fuselage/half.hpp>
 #include <fuselage/io.hpp>
+#include <fuselage/kernel.hpp>
 #include <fuselage/keys.hpp>
 #include <fuselage/math.hpp>
 #include <fuselage/operators.hpp>
@@ -22,9 +24,11 @@
 #include <fuselage/rows.hpp>
 #include <fuselage/scalar.hpp>
 #include <fuselage/scans.hpp>
+#include <fuselage/source_functors.hpp>
 #include <fuselage/sources.hpp>
 #include <fuselage/span.hpp>
 #include <fuselage/stages.hpp>
 #include <fuselage/struct.hpp>
+#include <fuselage/thread.hpp>
 #include <fuselage/val.hpp>
 #include <fuselage/vector.hpp>

@@ -27,8 +27,17 @@ using pointee_t = std::remove_pointer_t<decltype(detail::raw_pointer(std::declva
 template <class U, class T>
 concept item_of = std::is_same_v<U, T> || std::is_same_v<const U, T>;
 
-template <class X>
-concept index_like = leaf<X> && std::is_integral_v<plain_t<X>>;
+/// A reference to an item of a table, which lasts until the trace ends.
+template <class T, leaf Index>
+auto& place_in(table_id table, const Index& position) {
+  static_assert(std::is_integral_v<plain_t<Index>>, "fuselage: an index is an integer. Convert it with fl::cast<int>.");
+  using item = traced_t<T>;
+  const value_id id = value_as<std::int64_t>(position);
+  auto* place = new (trace_allocate(sizeof(item))) item;
+  std::uint32_t next = 0;
+  each_leaf(*place, [&](traced_value& leaf) { leaf_access::refer(leaf, table, id, next++); });
+  return static_cast<std::conditional_t<std::is_const_v<T>, const item, item>&>(*place);
+}
 
 }  // namespace detail
 
@@ -76,14 +85,7 @@ class span {
   /// Inside a functor, a reference to an item: copying it loads, and assigning to it stores.
   template <detail::leaf Index>
   auto& operator[](const Index& position) const {
-    static_assert(detail::index_like<Index>, "fuselage: an index is an integer. Convert it with fl::cast<int>.");
-    using item = detail::traced_t<value_type>;
-    const detail::table_id table = detail::trace_table(element(), memory_);
-    const detail::value_id id = detail::value_as<std::int64_t>(position);
-    auto* place = new (detail::trace_allocate(sizeof(item))) item;
-    std::uint32_t next = 0;
-    detail::each_leaf(*place, [&](detail::traced_value& leaf) { detail::leaf_access::refer(leaf, table, id, next++); });
-    return static_cast<std::conditional_t<std::is_const_v<T>, const item, item>&>(*place);
+    return detail::place_in<T>(detail::trace_table(element(), memory_), position);
   }
 
  private:

@@ -5,12 +5,14 @@
 #include <boost/preprocessor/seq/for_each.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
 #include <fuselage/detail/element.hpp>
+#include <fuselage/detail/type_tree.hpp>
 
 /// Makes a struct an element type. Write it at global scope, with the struct's qualified name and all its members
 /// (40 at most). A functor then receives a struct with the same member names. It also adapts the struct for Hana.
 #define FUSELAGE_STRUCT(Name, ...)                                                             \
   template <class FuselagePlain>                                                               \
   struct fuselage::detail::mirror<::Name, FuselagePlain> {                                     \
+    static constexpr const char* fuselage_name = #Name;                                        \
     BOOST_PP_SEQ_FOR_EACH(FUSELAGE_DETAIL_MEMBER, , BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))     \
     mirror& operator=(const FuselagePlain& fuselage_plain) {                                   \
       return *this = ::fuselage::detail::to_traced<FuselagePlain>(fuselage_plain);             \
@@ -21,7 +23,10 @@
     [[maybe_unused]] auto& [__VA_ARGS__] = fuselage_plain;                                     \
   }                                                                                            \
   BOOST_HANA_ADAPT_STRUCT(::Name, __VA_ARGS__);                                                \
-  BOOST_HANA_ADAPT_STRUCT(::fuselage::detail::mirror<::Name>, __VA_ARGS__)
+  BOOST_HANA_ADAPT_STRUCT(::fuselage::detail::mirror<::Name>, __VA_ARGS__);                    \
+  template <>                                                                                  \
+  inline const bool fuselage::detail::is_registered<::Name> =                                  \
+      ::fuselage::detail::register_struct(::fuselage::detail::tree_of<::Name>)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `member`
 #define FUSELAGE_DETAIL_MEMBER(r, unused, member) ::fuselage::detail::traced_t<decltype(FuselagePlain::member)> member;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fusion/plan/program.hpp"
 #include "jit/cache/entry.hpp"
 #include "jit/cache/once_map.hpp"
 
@@ -34,6 +35,9 @@ class loaded_kernels {
  private:
   once_map<void*> known_;
 };
+
+/// Runs `compile`. If that refuses the kernel's `source`, the error first says which source functor is at fault.
+void with_origins(const fusion::kernel& planned, std::string_view source, const std::function<void()>& compile);
 
 [[noreturn]] void refuse_source(std::string_view compiler, std::string_view log, std::string_view source);
 

@@ -21,9 +21,11 @@ namespace {
 using entry_point = void(const void* arguments, const parts::task& work);
 
 /// Depends on the length alone, so that a reduction gives the same bits on any number of threads.
-std::int64_t items_per_task(const fusion::kernel& planned, std::int64_t size) {
+std::int64_t items_per_task(const fusion::kernel& planned, const fusion::workload& work) {
   constexpr std::int64_t granule = 16384;  // Less work than this does not repay waking a thread.
   constexpr std::int64_t most_tasks = 1024;
+  const std::int64_t size = work.size;
+  if (work.threads != 0) return (size / work.threads / most_tasks + 1) * work.threads;  // A thread may do any amount.
   if (planned.form == fusion::skeleton::chain && size > std::int64_t{1} << 40)
     throw error("a scan or filter on the CPU has more than 2^40 items. Work on less at a time.");
   if (planned.has_lanes()) return parts::lane_task_items;
@@ -31,6 +33,8 @@ std::int64_t items_per_task(const fusion::kernel& planned, std::int64_t size) {
   return (size / (granule * most_tasks) + 1) * granule;
 }
 
+/// A little more than any GPU gives a block.
+constexpr std::int64_t max_shared_bytes = 256 << 10;
 constexpr std::size_t cache_line = 64;
 
 struct alignas(cache_line) line {
@@ -38,10 +42,10 @@ struct alignas(cache_line) line {
 };
 
 /// Room for a task's parked values, which the calling thread keeps for its next.
-void* parking_for(std::size_t bytes_per_item) {
-  if (bytes_per_item == 0) return nullptr;
+void* parking_for(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
   auto& kept = fusion::per_thread<std::vector<line>>();
-  kept.resize(std::max(kept.size(), bytes_per_item * parts::lane_task_items / cache_line));
+  kept.resize(std::max(kept.size(), (bytes + cache_line - 1) / cache_line));
   return kept.data();
 }
 
@@ -69,12 +73,14 @@ class cpu_backend final : public backend {
 
   void launch(const fusion::kernel& planned, void* code, std::byte* arguments, const fusion::workload& work) override {
     const std::int64_t size = work.size;
-    const std::int64_t step = items_per_task(planned, size);
+    const std::int64_t step = items_per_task(planned, work);
     const auto count = static_cast<std::uint32_t>(std::max<std::int64_t>((size + step - 1) / step, 1));
-    const std::size_t parked_bytes = planned.in_lanes.run_bytes(1);
+    check_shared_bytes(cpu(), work.shared_bytes, max_shared_bytes);
+    const std::size_t parked_bytes = planned.in_lanes.run_bytes(1) * parts::lane_task_items + work.shared_bytes;
+    const auto blocks = static_cast<std::uint32_t>(work.threads == 0 ? 0 : size / work.threads);
     const auto run_task = [&](std::uint32_t number) {
-      reinterpret_cast<entry_point*>(code)(
-          arguments, {number * step, std::min((number + 1) * step, size), number, count, parking_for(parked_bytes)});
+      reinterpret_cast<entry_point*>(code)(arguments, {number * step, std::min((number + 1) * step, size), number,
+                                                       count, parking_for(parked_bytes), work.threads, blocks});
     };
 
     boost::container::small_vector<std::uint64_t, 64> scratch;

@@ -83,7 +83,9 @@ std::string compile(const std::string& compiler, const recipe& wanted) {
 recipe recipe_of(const fusion::kernel& planned) {
   const std::string compiler = setting("FUSELAGE_CXX", "c++");
   return {fusion::source_of(planned, fusion::language::cpp), identity_of(compiler), options_for(planned.fast_math),
-          [compiler](const recipe& wanted, entry& built) { built.binary = compile(compiler, wanted); }};
+          [compiler, &planned](const recipe& wanted, entry& built) {
+            with_origins(planned, wanted.source, [&] { built.binary = compile(compiler, wanted); });
+          }};
 }
 
 void* load_function(const entry& built, const std::string& name) {

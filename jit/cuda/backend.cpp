@@ -83,9 +83,10 @@ class gpu_backend final : public backend {
       CUfunction function = nullptr;
       check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
       check(api_.cuModuleGetFunction_(&function, module, planned.name.c_str()), "find a kernel");
-      if (planned.parks()) {
-        check(api_.cuFuncSetAttribute_(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                       fusion::most_parked_bytes(limits_)),
+      if (planned.parks() || planned.form == fusion::skeleton::blocks) {
+        check(api_.cuFuncSetAttribute_(
+                  function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                  planned.parks() ? fusion::most_parked_bytes(limits_) : free_shared_bytes(function)),
               "give a kernel its shared memory");
       }
       return function;
@@ -94,6 +95,8 @@ class gpu_backend final : public backend {
 
   void launch(const fusion::kernel& planned, void* code, std::byte* arguments, const fusion::workload& work) override {
     const context_scope current(context_);
+    if (work.shared_bytes > 0)
+      check_shared_bytes(where_, work.shared_bytes, free_shared_bytes(static_cast<CUfunction>(code)));
     const fusion::geometry grid = fusion::geometry_of(planned, work, limits_);
     std::shared_ptr<void> scratch;
     std::shared_ptr<void> carries;
@@ -110,8 +113,9 @@ class gpu_backend final : public backend {
     std::size_t bytes = planned.argument_bytes;
     std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                                 CU_LAUNCH_PARAM_END};
-    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), grid.blocks, 1, 1, planned.shape.threads, 1, 1,
-                               grid.parked_bytes, stream_, nullptr, bytes > 0 ? packed.data() : nullptr),
+    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), grid.blocks, 1, 1,
+                               work.threads != 0 ? work.threads : planned.shape.threads, 1, 1, grid.parked_bytes,
+                               stream_, nullptr, bytes > 0 ? packed.data() : nullptr),
           "launch a kernel");
   }
 
@@ -138,6 +142,13 @@ class gpu_backend final : public backend {
     std::uint32_t uses = 0;
   };
 
+  /// What a block can have beside the kernel's own __shared__ variables.
+  int free_shared_bytes(CUfunction function) const {
+    int own = 0;
+    check(api_.cuFuncGetAttribute_(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function), "ask about a kernel");
+    return block_shared_bytes_ - own;
+  }
+
   std::shared_ptr<void> borrow(shared_scratch& from, std::size_t bytes) {
     constexpr std::uint32_t most_uses = 1U << 28;  // A look-back's epoch has 29 bits.
     const std::scoped_lock held(from.lock);
@@ -156,6 +167,7 @@ class gpu_backend final : public backend {
   device where_;
   int architecture_;
   fusion::gpu_limits limits_;
+  int block_shared_bytes_ = attribute_of(where_.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   CUcontext context_ = nullptr;
   CUstream stream_ = CU_STREAM_LEGACY;
   CUmemoryPool pool_ = nullptr;

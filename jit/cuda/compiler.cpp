@@ -48,10 +48,11 @@ int parse_target(const std::string& target) {
 }  // namespace
 
 recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted) {
-  const auto compile = [=](const recipe& given, entry& built) {
+  const auto compile = [=, &planned](const recipe& given, entry& built) {
     std::vector<std::string> options = given.options;
     options.push_back(target_option(architecture, wanted));
-    nvrtc_output output = run_nvrtc(given.source, options);
+    nvrtc_output output;
+    with_origins(planned, given.source, [&] { output = run_nvrtc(given.source, options); });
     built.binary = std::move(output.binary);
     built.resources = read_resources(output.log);
   };

@@ -21,6 +21,7 @@ namespace fuselage::detail::jit::cuda {
   X(cuCtxPopCurrent, 4000)           \
   X(cuModuleLoadData, 2000)          \
   X(cuModuleGetFunction, 2000)       \
+  X(cuFuncGetAttribute, 2020)        \
   X(cuFuncSetAttribute, 9000)        \
   X(cuLaunchKernel, 4000)            \
   X(cuMemPoolCreate, 11020)          \

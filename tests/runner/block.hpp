@@ -12,6 +12,7 @@ struct place {
   index thread;
   index block;
   index blocks;
+  index threads;
   void* parking;
 };
 

@@ -48,7 +48,8 @@ CUresult describe_device(int* value, CUdevice_attribute wanted, CUdevice) {
   const std::map<CUdevice_attribute, int> known{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 7},
                                                 {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 5},
                                                 {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 12},
-                                                {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 65536}};
+                                                {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 65536},
+                                                {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 60 << 10}};
   *value = known.at(wanted);
   return CUDA_SUCCESS;
 }

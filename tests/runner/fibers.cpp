@@ -120,7 +120,7 @@ void processor::run(grid& whole) {
 
 /// Runs each lane of a warp up to its next meeting.
 void processor::step(unsigned number, bool backwards) {
-  const auto lanes = std::min<unsigned>(32, fibers_.size());
+  const auto lanes = std::min<unsigned>(32, fibers_.size() - number * 32);
   for (unsigned k = 0; k < lanes; ++k) {
     at.thread.x = number * 32 + (backwards ? lanes - 1 - k : k);
     fibers_[at.thread.x] = std::move(fibers_[at.thread.x]).resume();
@@ -137,6 +137,7 @@ void processor::run_block(grid& whole) {
   std::vector<unsigned char> parking(wanted.parked_bytes + margin, garbage);
   at.parking = parking.data();
   at.blocks.x = wanted.blocks;
+  at.threads.x = wanted.threads;
   warps.assign((wanted.threads + 31) / 32, {});
   fibers_.clear();
   for (unsigned thread = 0; thread < wanted.threads; ++thread) {

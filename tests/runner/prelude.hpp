@@ -7,6 +7,7 @@
 #include "block.hpp"
 
 #define __CUDACC__
+#define __host__
 #define __device__
 #define __global__
 #define __forceinline__ inline
@@ -15,6 +16,7 @@
 #define __builtin_assume(holds) ((holds) ? void() : __builtin_trap())
 #define threadIdx runner::here().thread
 #define blockIdx runner::here().block
+#define blockDim runner::here().threads
 #define gridDim runner::here().blocks
 
 // clang-format off
@@ -37,6 +39,13 @@ unsigned __brev(unsigned);
 
 // One fiber runs at a time.
 template <class T> T atomicAdd(T* to, T amount) { return (*to += amount) - amount; }
+template <class T> T atomicExch(T* to, T x) { const T was = *to; *to = x; return was; }
+template <class T> T atomicCAS(T* to, T expected, T x) { return atomicExch(to, *to == expected ? x : *to); }
+template <class T> T atomicMin(T* to, T x) { return atomicExch(to, min(*to, x)); }
+template <class T> T atomicMax(T* to, T x) { return atomicExch(to, max(*to, x)); }
+template <class T> T atomicAnd(T* to, T x) { return atomicExch(to, *to & x); }
+template <class T> T atomicOr(T* to, T x) { return atomicExch(to, *to | x); }
+template <class T> T atomicXor(T* to, T x) { return atomicExch(to, *to ^ x); }
 inline unsigned atomicInc(unsigned* to, unsigned most) { const unsigned was = *to; *to = was >= most ? 0 : was + 1; return was; }
 inline void __threadfence() {}
 
@@ -69,13 +78,9 @@ inline bool __all_sync(unsigned lanes, bool flag) { return __ballot_sync(lanes, 
 /// Arguments are packed with no gaps.
 template <class... Argument>
 void call_with_packed(void (*kernel)(Argument...), const char* packed) {
-  const auto take = [&]<class T>(T value) {
-    memcpy(&value, packed, sizeof value);
-    packed += sizeof value;
-    return value;
-  };
+  const auto take = [&](size_t bytes) { return (packed += bytes) - bytes; };
   struct in_order {
     in_order(void (*function)(Argument...), Argument... argument) { function(argument...); }
   };
-  in_order{kernel, take(Argument{})...};
+  in_order{kernel, *reinterpret_cast<const Argument*>(take(sizeof(Argument)))...};
 }

@@ -19,7 +19,9 @@ struct task {
   i64 last;
   u32 number;
   u32 count;
-  void* parking;  // the thread's own, with room for each item's parked values
+  void* parking;  // the thread's own, with room for each item's parked values, or for a block's shared memory
+  u32 threads;    // in each block of an explicit grid
+  u32 blocks;
 };
 
 }  // namespace fuselage::parts

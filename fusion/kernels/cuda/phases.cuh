@@ -3,12 +3,10 @@
 #pragma once
 
 #include "fusion/kernels/cuda/bulk.cuh"
+#include "fusion/kernels/cuda/shared.cuh"
 #include "fusion/kernels/cuda/warp.cuh"
 
 namespace fuselage::parts {
-
-// Bulk copies are much slower to a place that does not start a row of banks.
-extern __shared__ __align__(128) uint4 parking[];
 
 // A warp keeps `Batch` runs of each input in flight. `WholeBlock` says that warps read each other's stripes.
 template <int Threads, int Run, int Batch, bool WholeBlock>

@@ -12,19 +12,37 @@ concept has_fixed_parameters = std::is_function_v<std::remove_pointer_t<F>> || r
   &F::operator();
 };
 
+template <class F>
+class source_functor;
+
+/// A struct that FUSELAGE_FUNCTOR defined. It is called through a `source_functor`.
+template <class F>
+concept names_its_text = requires {
+  F::fuselage_text();
+};
+
+template <class F, class... X>
+concept callable = std::is_invocable_v < const std::conditional_t<names_its_text<F>, source_functor<F>, F>
+&, const X&... > ;
+
+template <class X>
+concept is_traced = forms_of<X>::has_val;
+
 /// Stands for the result of a call that a static_assert has refused, so that no further errors follow.
 using refused = int;
 
 /// Calls `f`. While tracing, the numbers that a stateless functor meets or returns are compiled in.
 template <class F, class... X>
 auto call(const F& f, const X&... x) {
-  constexpr bool traced = (forms_of<X>::has_val || ...);
-  if constexpr (traced && has_fixed_parameters<F>) {
+  constexpr bool traced = (is_traced<X> || ...);
+  if constexpr (names_its_text<F>) {
+    return detail::call(source_functor<F>(f, F::fuselage_text()), x...);
+  } else if constexpr (traced && has_fixed_parameters<F>) {
     static_assert(never<F>,
                   "fuselage: a functor is traced with symbolic values, so it must be generic. Write its parameters as "
-                  "`auto`: [](auto v) { ... }.");
+                  "`auto`: [](auto v) { ... }. Or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR.");
     return refused{};
-  } else if constexpr (!std::is_invocable_v<const F&, const X&...>) {
+  } else if constexpr (!callable<F, X...>) {
     static_assert(never<F>,
                   "fuselage: the functor cannot be called with this element. Give it one `auto` parameter for each "
                   "part of the element (an operator takes two whole elements), and do not make it `mutable`.");
@@ -42,14 +60,14 @@ auto call(const F& f, const X&... x) {
   }
 }
 
-template <class F, class Product>
+template <class F, class Product, class... Lead>
 inline constexpr bool takes_parts = false;
-template <class F, template <class...> class Product, class... X>
-inline constexpr bool takes_parts<F, Product<X...>> = std::is_invocable_v<const F&, const X&...>;
+template <class F, template <class...> class Product, class... X, class... Lead>
+inline constexpr bool takes_parts<F, Product<X...>, Lead...> = callable<F, Lead..., X...>;
 
-/// Whether `f` takes the element as separate arguments. One with a single parameter takes it whole.
-template <class F, class X>
-concept spreads = is_product<X> && takes_parts<F, X>;
+/// Whether `f` takes the element as separate arguments, after any `Lead`. With one parameter for it, it takes it whole.
+template <class F, class X, class... Lead>
+concept spreads = is_product<X> && takes_parts<F, X, Lead...>;
 
 /// Calls `f` with one element.
 template <class F, class X>

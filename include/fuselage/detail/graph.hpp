@@ -58,6 +58,11 @@ node_ptr make_map(const char* name, const layout* element, const function_ptr& b
 /// Applies `body`, which has no sequence operand, at each position below `size`.
 node_ptr make_source(const char* name, const layout* element, const function_ptr& body, extent size);
 
+/// Runs `body` in each thread of a grid. Throws if there can be no such grid.
+node_ptr make_kernel(const char* name, const function_ptr& body, std::int64_t blocks, std::int64_t threads,
+                     std::int64_t shared_bytes);
+node_ptr make_shared_array(const layout* element, std::int64_t size);
+
 node_ptr make_label(node_ptr operand, std::string text);
 node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std::int64_t step);
 node_ptr make_reverse(node_ptr operand);

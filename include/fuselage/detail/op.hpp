@@ -21,8 +21,11 @@ enum class op : std::uint8_t {
 
   // Everything else. fusion/graph/code.hpp says what each means.
   nothing, constant, argument, parameter, operand, index, table_size, result,
+  local_index, block_index, block_size, block_count, barrier,
+  pass, call, kept_call, returned,
   guard, loop, exit_unless, variable, read, assign,
-  load, store, atomic_add, check_index,
+  load, store, check_index,
+  atomic_add, atomic_min, atomic_max, atomic_and, atomic_or, atomic_xor, atomic_exchange, atomic_compare_exchange,
   require, neighbour, piece,
   load_stream, store_stream, accumulate, total, has_total,
   feed, restart, prefix, has_prefix, park, unpark,

@@ -78,7 +78,7 @@ class traced_value {
   value_id read() const;
   void write(value_id id);
   void refer(table_id table, value_id position, std::uint32_t leaf);
-  value_id add_atomically(value_id amount);
+  value_id update(op atomic, value_id b, value_id c);
 
   value_id id_;  ///< For a place, its index. `no_value` reads as zero.
   std::uint32_t trace_ = 0;
@@ -95,7 +95,7 @@ struct leaf_access {
   static void refer(traced_value& leaf, table_id table, value_id position, std::uint32_t number) {
     leaf.refer(table, position, number);
   }
-  static value_id add_atomically(traced_value& place, value_id amount) { return place.add_atomically(amount); }
+  static value_id update(traced_value& place, op atomic, value_id b, value_id c) { return place.update(atomic, b, c); }
 };
 
 }  // namespace fuselage::detail
