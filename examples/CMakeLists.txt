@@ -1,4 +1,4 @@
-foreach(example demo drawdown run_length softmax weighted_mean word_count)
+foreach(example demo drawdown heat kernel_chain mandelbrot option_pricing run_length softmax weighted_mean word_count)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE fuselage::fuselage)
 endforeach()

@@ -87,10 +87,11 @@ kernel_names::kernel_names(const kernel& named) {
   std::vector<std::uint32_t> used;
   for (const stream& each : named.streams) {
     if (each.used) used.push_back(static_cast<std::uint32_t>(streams.size()));
-    streams.push_back(arguments[each.buffer] + (each.written      ? "_results"
-                                                : each.beside < 0 ? "_previous"
-                                                : each.beside > 0 ? "_next"
-                                                                  : "_items"));
+    streams.push_back(arguments[each.buffer] + (each.written           ? "_results"
+                                                : each.lattice != none ? "_tap"
+                                                : each.beside < 0      ? "_previous"
+                                                : each.beside > 0      ? "_next"
+                                                                       : "_items"));
   }
   tell_apart(streams, used);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -30,6 +31,9 @@ class skeleton_printer {
 
   void print() {
     if (kernel_.size != none) print_grid();
+    for (std::size_t i = 0; i < kernel_.lattices.size(); ++i) {
+      if (kernel_.lattices[i].used) print_lattice(kernel_.lattices[i], i);
+    }
     std::vector<std::string> reductions;
     for (std::size_t i = 0; i < kernel_.folds.size(); ++i) {
       if (!kernel_.folds[i].used) continue;
@@ -82,6 +86,17 @@ class skeleton_printer {
     }
   }
 
+  void print_lattice(const lattice& array, std::size_t number) {
+    constexpr std::array edges{"clamp", "wrap", "constant", "valid"};
+    std::vector<std::string> extents;
+    for (const argument_id id : array.extents)
+      extents.push_back((kernel_.arguments[id].is == fusion::argument::role::buffer ? "*" : "") + argument(id));
+    out_.parts.insert("common/lattice.hpp");
+    out_.line(fmt::format("const fl::lattice<{}, fl::edge::{}> lattice{}({}, {}, {});", array.form.dimensions,
+                          edges[static_cast<std::size_t>(array.form.edge)], number, offset_text(array.form.lowest),
+                          offset_text(array.form.highest), fmt::join(extents, ", ")));
+  }
+
   void print_operator(const std::string& name, const fold& folded, const section& body) {
     out_.open(fmt::format("const auto {0} = [&](const {1}& a, const {1}& b) -> {1}", name,
                           out_.names.type_of(folded.element)));
@@ -125,6 +140,12 @@ class skeleton_printer {
   }
 
   std::string load_of(const stream& each) const {
+    if (each.lattice == none) return "tile." + tile_load_of(each);
+    return fmt::format("taps{}.{}({}, {})", each.lattice, each.aligned ? "load" : "template load<false>",
+                       address_of(each), offset_text(each.tap));
+  }
+
+  std::string tile_load_of(const stream& each) const {
     for (std::size_t i = 0; i < steps_.arrays.size(); ++i) {
       if (steps_.arrays[i].staged == none) continue;
       const stream& staged = kernel_.streams[steps_.arrays[i].staged];
@@ -144,8 +165,14 @@ class skeleton_printer {
   void print_pass(const section& body, const std::string& call) {
     const std::vector<std::string>& names = out_.names.streams;
     out_.open(fmt::format("grid.{}[&](auto tile)", call));
+    for (const auto i : slots_of(body, op::load_stream)) {
+      const std::uint32_t lattice = kernel_.streams[i].lattice;
+      if (lattice == none || !out_.visited.insert(lattice).second) continue;
+      needs("cuda/taps.cuh", "cpu/taps.hpp");
+      out_.open(fmt::format("fl::visit(lattice{0}, tile, [&](auto taps{0})", lattice));
+    }
     for (const auto i : slots_of(body, op::load_stream))
-      out_.line(fmt::format("const auto {} = tile.{};", names[i], load_of(kernel_.streams[i])));
+      out_.line(fmt::format("const auto {} = {};", names[i], load_of(kernel_.streams[i])));
     for (const auto i : slots_of(body, op::unpark))
       out_.line(fmt::format("const auto parked{0}_items = tile.load(parked{0});", i));
     for (const auto i : slots_of(body, op::store_stream))
@@ -161,6 +188,7 @@ class skeleton_printer {
     }
     for (const auto i : slots_of(body, op::park))
       out_.line(fmt::format("tile.store(parked{0}, parked{0}_results);", i));
+    for (; !out_.visited.empty(); out_.visited.erase(out_.visited.begin())) out_.close("});");
     for (const auto i : slots_of(body, op::accumulate)) {
       if (kernel_.form == skeleton::tiles && kernel_.folds[i].in_order())
         out_.line(out_.names.folds[i] + ".end_tile();");

@@ -171,6 +171,13 @@ class section_printer {
       case op::neighbour:
         return s.bits != 0 ? fmt::format("{0} + ({0} + 1 < {1})", name(s.a), name(s.b))
                            : fmt::format("{0} - ({0} > 0)", name(s.a));
+      case op::tap:
+        return fmt::format("lattice{}.position({}, {})", s.leaf, name(s.a), offset_text(offset_of(s)));
+      case op::is_inside:
+        return out_.visited.contains(s.leaf) && part_.statements[s.a].code == op::index
+                   ? fmt::format("taps{}.is_inside(item, {})", s.leaf, offset_text(offset_of(s)))
+                   : fmt::format("lattice{0}.is_inside(lattice{0}.locate({1}), {2})", s.leaf, name(s.a),
+                                 offset_text(offset_of(s)));
       case op::has_total:
         return out_.names.folds[s.slot] + ".total.any";
       default:
@@ -263,6 +270,8 @@ void listing::close(std::string_view ending) {
 void print_section(listing& out, const section& part, const layout* operands) {
   section_printer(out, part, operands).print();
 }
+
+std::string offset_text(const tap_offset& by) { return fmt::format("{{{}}}", fmt::join(by, ", ")); }
 
 std::string constant_text(type of, std::uint64_t bits) {
   const auto number = static_cast<std::int64_t>(widened(of, bits));

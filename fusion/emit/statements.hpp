@@ -20,6 +20,7 @@ struct listing {
   std::string text = {};
   std::size_t depth = 0;
   std::uint32_t values = 0;
+  std::set<std::uint32_t> visited = {};  ///< The lattices in which the tile being printed has found its place.
 
   /// Whether each of a tile's items belongs to a lane with scans of its own.
   bool in_lanes() const { return dialect == language::cpp && printed.has_lanes(); }
@@ -31,6 +32,8 @@ struct listing {
 
 /// `operands` is the element type of an operator's two sides and of its result.
 void print_section(listing& out, const section& part, const layout* operands = nullptr);
+
+std::string offset_text(const tap_offset& by);
 
 /// Exact, and the same in every locale.
 std::string constant_text(type of, std::uint64_t bits);

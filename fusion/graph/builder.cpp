@@ -21,6 +21,8 @@ bool is_repeatable(const statement& s) {
     case op::has_total:
     case op::require:
     case op::neighbour:
+    case op::tap:
+    case op::is_inside:
       return true;
     default:
       return is_computation(s.code) || is_atom(s.code);

@@ -15,6 +15,8 @@
 //   load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
 //                   in a kernel, of argument `slot`, and ordered with stores if `bits`
 //   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value
+//   tap             where a stencil reads for position `a`, by `offset_of`; `is_inside` says that no edge moved it;
+//                   in a kernel, `leaf` is the lattice
 //   local_index     with the three after it, a thread's place in an explicit grid; `barrier` waits for its block
 //   call            of callee `slot`, with the leaves that `a` passes and the functor `b`; a `kept_call` may have
 //   effects pass            `a` is the next leaf for a call, after those that `b` passes returned        `leaf` of what

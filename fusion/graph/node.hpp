@@ -14,6 +14,7 @@
 
 #include "fusion/graph/code.hpp"
 #include "fusion/graph/source_text.hpp"
+#include "fusion/graph/stencil.hpp"
 
 namespace fuselage::detail {
 
@@ -82,6 +83,7 @@ struct function {
   std::vector<std::uint64_t> numbers;
   fusion::edges operands;  ///< Until a node takes them over.
   std::vector<fusion::callee> callees;
+  fusion::stencil_form stencil;
 };
 
 struct node {
@@ -125,6 +127,7 @@ struct node {
   node_ptr mask() const { return mask_slot == fusion::none ? nullptr : operands[mask_slot].to; }
   node_ptr count() const { return count_slot == fusion::none ? nullptr : operands[count_slot].to; }
   bool is_masked() const { return mask_slot != fusion::none; }
+  bool is_stencil() const { return body && body->stencil.dimensions != 0; }
   bool is_counted() const { return count_slot != fusion::none; }
 
   /// Whether a kernel computes it by running over its `source`, which has another length.

@@ -19,6 +19,7 @@ void write(std::string& bytes, const T* items, std::size_t count) {
 void write_code(std::string& bytes, const function_ptr& body) {
   if (!body) return;
   write(bytes, body->statements.data(), body->statements.size());
+  if (body->stencil.dimensions != 0) write(bytes, &body->stencil, 1);
   for (const callee& called : body->callees) {
     write(bytes, &called.text->key, 1);
     const auto signature = reinterpret_cast<std::uintptr_t>(called.signature);

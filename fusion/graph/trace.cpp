@@ -244,6 +244,14 @@ value_id trace_call(const text_ptr& text, const call_signature& signature, const
   return gives_number || signature.result == nullptr ? id : now.append_leaves(op::returned, *signature.element, 0, id);
 }
 
+value_id fusion::trace_tap(op code, type of, value_id position, const tap_offset& by) {
+  return active().append({.code = code,
+                          .of = of,
+                          .a = position,
+                          .slot = static_cast<std::uint32_t>(by[2]),
+                          .bits = bits_of(by[0]) << 32 | bits_of(by[1])});
+}
+
 void* trace_allocate(std::size_t bytes) {
   return active().places.emplace_back(bytes / sizeof(std::max_align_t) + 1).data();
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <fuselage/error.hpp>
 #include <set>
@@ -47,6 +48,24 @@ argument_id argument_table::of_shared(node_id array) {
   return found;
 }
 
+std::uint16_t argument_table::lattice_of(node_id stencil, argument_id length) {
+  std::vector<lattice>& all = kernel_.lattices;
+  const auto known = std::find_if(all.begin(), all.end(), [&](const lattice& each) { return each.node == stencil; });
+  if (known != all.end()) return known - all.begin();
+
+  lattice made{stencil, graph_[stencil].body->stencil, {}};
+  constexpr std::array names{"width", "height", "depth"};
+  for (std::uint32_t k = 0; k < made.form.dimensions && made.form.dimensions > 1; ++k) {
+    for (const argument::role is : {argument::role::number, argument::role::multiplier}) {
+      made.extents.push_back(of(is, type::u64, stencil, k));
+      kernel_.arguments[made.extents.back()].label = names[k];
+    }
+  }
+  made.extents.empty() ? made.extents.push_back(length) : made.extents.pop_back();
+  all.push_back(std::move(made));
+  return all.size() - 1;
+}
+
 argument_id argument_table::adopt_call(node_id node, statement& call) {
   const callee& called = graph_[node].body->callees[call.slot];
   std::vector<kernel_callee>& all = kernel_.callees;
@@ -67,16 +86,25 @@ std::uint32_t argument_table::stream_of(stream wanted) {
       wanted.start == none && (memory.from != buffer::origin::input || graph_.traits_of(memory.node).aligned != 0);
   auto found = std::find_if(kernel_.streams.begin(), kernel_.streams.end(), [&](const stream& known) {
     return known.buffer == wanted.buffer && known.start == wanted.start && known.beside == wanted.beside &&
-           known.written == wanted.written;
+           known.written == wanted.written && known.lattice == wanted.lattice && known.tap == wanted.tap;
   });
   if (found == kernel_.streams.end()) found = kernel_.streams.insert(found, wanted);
   return static_cast<std::uint32_t>(found - kernel_.streams.begin());
+}
+
+void argument_table::mark_lattice(std::uint32_t number, std::vector<bool>& used) {
+  kernel_.lattices[number].used = true;
+  for (const argument_id id : kernel_.lattices[number].extents) {
+    used[id] = true;
+    kernel_.arguments[id].read |= kernel_.arguments[id].is == argument::role::buffer;
+  }
 }
 
 void argument_table::mark_uses(const section& part, bool per_item, std::vector<bool>& used) {
   std::set<std::tuple<op, std::uint32_t, value_id>> places;
   for (const statement& s : part.statements) {
     if (s.code == op::argument || s.code == op::require) used[s.slot] = true;
+    if (is_tap(s.code)) mark_lattice(s.leaf, used);
     const bool streams = s.code == op::load_stream || s.code == op::store_stream;
     if (!streams && s.code != op::load && !writes_table(s.code)) continue;
 
@@ -85,6 +113,7 @@ void argument_table::mark_uses(const section& part, bool per_item, std::vector<b
       stream& through = kernel_.streams[s.slot];
       through.used = true;
       if (through.start != none) used[through.start] = true;
+      if (through.lattice != none) mark_lattice(through.lattice, used);
       id = through.buffer;
     }
     used[id] = true;

@@ -22,6 +22,9 @@ class argument_table {
   /// The stream's position in the kernel's list.
   std::uint32_t stream_of(stream wanted);
 
+  /// The position of a stencil's lattice in the kernel's list. `length` is the argument that gives the stencil's.
+  std::uint16_t lattice_of(node_id stencil, argument_id length);
+
   /// Points a call in the functor of `node` at the kernel's list of callees. Gives its functor's argument, or `none`.
   argument_id adopt_call(node_id node, statement& call);
 
@@ -30,6 +33,7 @@ class argument_table {
 
  private:
   void mark_uses(const section& part, bool per_item, std::vector<bool>& used);
+  void mark_lattice(std::uint32_t number, std::vector<bool>& used);
   void mark_exclusive();
   void place_shared(argument_id id);
 

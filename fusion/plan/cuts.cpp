@@ -14,7 +14,7 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-/// A 27-tap stencil fuses with its producer; a stencil of such stencils does not.
+/// Enough for a 27-tap stencil to fuse with its producer.
 constexpr std::size_t max_copies = 64;
 /// Bounds the recursion of the inliner.
 constexpr std::uint32_t max_nesting = 24;
@@ -134,6 +134,7 @@ std::vector<std::size_t> cut_repeats(const request& graph, partition& parts) {
 
   for (node_id id = graph.size(); id-- > 0;) {
     std::set<position> at = std::move(wanted[id]);
+    if (at.size() > 1 && graph[id].is_stencil()) parts.mark(id, cut::stencils);
     if (at.size() > max_copies) parts.mark(id, cut::repeated);
     if (std::any_of(at.begin(), at.end(), [&](position p) { return nesting[p] > max_nesting; }))
       parts.mark(id, cut::nested);
@@ -263,6 +264,8 @@ std::string reason_for(cut why, const char* name) {
       return fmt::format("{} is stored, or more than {} scans would each replay those before", name, max_rounds);
     case cut::source:
       return fmt::format("{} is stored, or its source functor would not run exactly once for each item", name);
+    case cut::stencils:
+      return "a stencil is stored, which is faster than computing it at several positions for each item";
     case cut::overlap:
       return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
                          name);

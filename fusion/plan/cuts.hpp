@@ -25,6 +25,7 @@ enum class cut : std::uint8_t {
   tiling,
   rounds,
   source,
+  stencils,
 };
 
 /// Why the users of a node that was cut run in a later kernel.

@@ -10,6 +10,9 @@ namespace {
 
 using role = argument::role;
 
+/// Each doubles a kernel's code, with a form for the interior and one for the edges.
+constexpr std::uint16_t max_streamed_lattices = 2;
+
 }  // namespace
 
 value_id inliner::argument_value(argument_id id) {
@@ -145,14 +148,19 @@ std::uint32_t inliner::stream_at(argument_id memory, value_id position) {
       kernel_.arguments[memory].element->size > max_streamed_bytes)
     return none;
   const statement at = code_[position];
-  if (at.code == op::index) return kernel_.arguments.stream_of({.buffer = memory});
   if (at.code == op::neighbour && code_[at.a].code == op::index)
     return kernel_.arguments.stream_of({.buffer = memory, .beside = at.bits != 0 ? 1 : -1});
-  const bool shifts = (at.code == op::add || at.code == op::subtract) && code_[at.b].code == op::index &&
-                      code_[at.a].code == op::argument && kernel_.arguments[code_[at.a].slot].is == role::first;
-  return shifts ? kernel_.arguments.stream_of(
-                      {.buffer = memory, .start = code_[at.a].slot, .reversed = at.code == op::subtract})
-                : none;
+  const bool shifts = (at.code == op::add || at.code == op::subtract) && code_[at.a].code == op::argument &&
+                      kernel_.arguments[code_[at.a].slot].is == role::first;
+  stream wanted{.buffer = memory, .start = shifts ? code_[at.a].slot : none, .reversed = at.code == op::subtract};
+  const statement within = shifts ? code_[at.b] : at;
+  if (within.code == op::index) return kernel_.arguments.stream_of(wanted);
+  if (within.code != op::tap || code_[within.a].code != op::index || within.leaf >= max_streamed_lattices ||
+      wanted.reversed)
+    return none;
+  wanted.lattice = within.leaf;
+  wanted.tap = offset_of(within);
+  return kernel_.arguments.stream_of(wanted);
 }
 
 leaves inliner::read(buffer_id from, value_id position) {
@@ -227,6 +235,15 @@ value_id inliner::access_table(node_id user, statement access) {
   return code_.add(op::select, access.of, in_range, value, code_.constant(access.of, 0));
 }
 
+value_id inliner::tap(node_id stencil, statement traced) {
+  argument_table& arguments = kernel_.arguments;
+  const node_id count = graph_.operand(stencil, use::count);
+  traced.leaf = arguments.lattice_of(
+      stencil, count != none ? arguments.of_buffer(stored_in(count))
+                             : arguments.of(role::length, type::i64, kernel_.parts.extents[stencil]));
+  return code_.add(traced);
+}
+
 value_id inliner::call(node_id user, statement traced) {
   if (traced.code == op::kept_call) memory_.forget();
   if (graph_[user].what != kind::map) traced.code = op::call;  // How often an operator is called is not fixed.
@@ -263,6 +280,9 @@ leaves inliner::paste(node_id id, const function& body, value_id position, const
         return table_size(graph_.operands(id)[s.slot]);
       case op::result:
         return results.emplace_back(s.a);
+      case op::tap:
+      case op::is_inside:
+        return tap(id, s);
       case op::call:
       case op::kept_call:
         return call(id, s);

@@ -82,6 +82,7 @@ class inliner {
   value_id slice_position(node_id id, value_id position);
   value_id table_size(node_id table);
   value_id access_table(node_id user, statement access);
+  value_id tap(node_id stencil, statement traced);
   value_id call(node_id user, statement traced);
   value_id divide(statement division);
   void label(node_id id, const leaves& value);

@@ -185,7 +185,7 @@ class parker {
       const statement& s = code_[id];
       if (s.code != op::load_stream || s.of == type::boolean) continue;
       const stream& from = kernel_.streams[s.slot];
-      if (from.reversed || from.beside != 0 || !is_bare(*kernel_.arguments[from.buffer].element)) continue;
+      if (!from.is_straight() || !is_bare(*kernel_.arguments[from.buffer].element)) continue;
       const bool has_neighbours = std::any_of(kernel_.streams.begin(), kernel_.streams.end(), [&](const stream& other) {
         return other.used && other.buffer == from.buffer && other.beside != 0;
       });

@@ -76,13 +76,28 @@ struct kernel_callee : callee {
 /// A buffer whose items a tile reads or writes in order, and so in packets.
 struct stream {
   argument_id buffer;
-  argument_id start = none;  ///< The position of the kernel's item 0, if not 0.
-  int beside = 0;            ///< 1 or -1 for each item's neighbour.
+  argument_id start = none;      ///< The position of the kernel's item 0, if not 0.
+  int beside = 0;                ///< 1 or -1 for each item's neighbour.
+  std::uint32_t lattice = none;  ///< If set, each item is a stencil's tap.
+  tap_offset tap = {};
   bool reversed = false;
   bool aligned = false;
   bool written = false;
   bool used = false;
   bool prefetched = false;
+
+  /// Whether it gives each item the one at its own place, after `start`.
+  bool is_straight() const { return !reversed && beside == 0 && lattice == none; }
+};
+
+/// The array over which a stencil runs.
+struct lattice {
+  node_id node;
+  stencil_form form;
+  /// The result's extents, from the width on, each but the last followed by its multiplier. One may be a count's
+  /// buffer.
+  std::vector<argument_id> extents;
+  bool used = false;
 };
 
 /// Statements, and the names that the user gave to some.
@@ -189,6 +204,7 @@ struct kernel {
 
   std::vector<stream> streams;
   std::vector<fold> folds;
+  std::vector<lattice> lattices;
   std::vector<kernel_callee> callees;
   std::vector<argument_id> shared_arrays;
   std::uint32_t shared_bytes = 0;  ///< Of those arrays.

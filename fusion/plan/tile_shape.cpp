@@ -16,6 +16,8 @@ constexpr std::uint32_t block_threads = 256;
 constexpr std::uint32_t packets_in_flight = 4;
 /// All are resident at once, up to 40 registers. A second, thin wave costs an H200 a tenth of its speed.
 constexpr std::uint32_t reducing_blocks_per_processor = 6;
+/// More gathered items than this at once only take registers.
+constexpr std::uint32_t max_loads_in_flight = 32;
 /// A thread's items are unrolled, and this bounds the code that results.
 constexpr std::uint32_t max_unrolled_weight = 768;
 
@@ -29,15 +31,27 @@ std::uint32_t weight_of(const section& part) {
   return weight;
 }
 
+/// A run must lie within one row of each stencil that it streams.
+std::uint32_t longest_run(const kernel& lowered, std::uint32_t widest_bytes) {
+  std::uint32_t run = std::bit_floor(std::max(packet_bytes / widest_bytes, 1U));
+  for (const stream& each : lowered.streams) {
+    if (each.used && each.lattice != none) run = std::min<std::uint32_t>(run, lowered.lattices[each.lattice].form.run);
+  }
+  return run;
+}
+
 tile_shape shape_for_tiles(const kernel& lowered) {
   std::uint32_t widest = 0;
   std::uint32_t bytes_read = 0;
+  std::uint32_t loads = std::count_if(lowered.body.statements.begin(), lowered.body.statements.end(),
+                                      [](const statement& s) { return s.code == op::load; });
   bool stores_off_packets = false;
   for (const stream& each : lowered.streams) {
     if (!each.used) continue;
     const std::uint32_t bytes = lowered.arguments[each.buffer].element->size;
     widest = std::max(widest, bytes);
     bytes_read += each.written ? 0 : bytes;
+    loads += each.lattice != none ? 1 : 0;
     stores_off_packets |= each.written && !each.aligned;
   }
   std::uint32_t weight = weight_of(lowered.body);
@@ -46,22 +60,26 @@ tile_shape shape_for_tiles(const kernel& lowered) {
   // Four neighbouring items share one block of random bits.
   if (widest == 0 && lowered.body.has(op::philox_low)) widest = packet_bytes / 4;
 
-  tile_shape shape{.threads = block_threads,
-                   .run = widest == 0 ? 1 : std::bit_floor(std::max(packet_bytes / widest, 1U))};
+  tile_shape shape{.threads = block_threads, .run = widest == 0 ? 1 : longest_run(lowered, widest)};
   if (lowered.partial_bytes > 0) {
     shape.blocks_per_processor = reducing_blocks_per_processor;
     shape.runs = bytes_read == 0
                      ? packets_in_flight
                      : std::bit_floor(std::clamp(packets_in_flight * packet_bytes / (bytes_read * shape.run), 1U,
                                                  packets_in_flight));
-  } else if (widest == 0 || stores_off_packets) {
+  } else if (widest == 0 || (stores_off_packets && lowered.lattices.empty())) {
     // Without packets, neighbouring threads must take neighbouring items for their stores to coalesce.
     shape.runs = std::max(shape.run, 4U);
     shape.run = 1;
+  } else if (shape.run * widest <= packet_bytes / 4) {
+    shape.runs = 4;
   }
+  while (shape.runs > 1 && shape.runs * loads > max_loads_in_flight) shape.runs /= 2;
   while (shape.run * shape.runs * weight > max_unrolled_weight && shape.run * shape.runs > 1) {
     (shape.runs > 1 ? shape.runs : shape.run) /= 2;
   }
+  // Left to itself, the compiler starts all of a wide gather's loads at once, with an address in registers for each.
+  if (shape.run == 1 && loads > max_loads_in_flight / 2 && weight <= max_unrolled_weight / 2) shape.resident_blocks = 5;
   // An ordered fold crosses the warp once a run, so it wants one long run.
   if (lowered.in_order) shape.run *= std::exchange(shape.runs, 1);
   // Most blocks of a grid for the bound might find nothing to do.
@@ -95,13 +113,13 @@ tile_shape shape_for_phases(kernel& lowered) {
     if (!each.used) continue;
     const std::uint32_t bytes = lowered.arguments[each.buffer].element->size;
     widest = std::max(widest, bytes);
-    each.prefetched = lowered.parks() && !each.written && !each.reversed && each.beside == 0;
+    each.prefetched = lowered.parks() && !each.written && each.is_straight();
     bytes_read += each.prefetched ? bytes : 0;
   }
   std::uint32_t weight = weight_of(lowered.body);
   for (const fold& folded : lowered.folds) weight += folded.used ? weight_of(folded.combine) : 0;
 
-  shape.run = std::bit_floor(std::max(packet_bytes / widest, 1U));
+  shape.run = longest_run(lowered, widest);
   if (lowered.form == skeleton::rows) shape.run = std::min<std::uint32_t>(shape.run, lowered.rows.row_run);
   while (shape.run > 1 &&
          (lowered.parked.run_bytes(shape.run) > max_run_bytes || shape.run * weight > max_unrolled_weight))

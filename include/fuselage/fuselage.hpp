@@ -17,6 +17,7 @@
 #include <fuselage/kernel.hpp>
 #include <fuselage/keys.hpp>
 #include <fuselage/math.hpp>
+#include <fuselage/multi_gather.hpp>
 #include <fuselage/operators.hpp>
 #include <fuselage/plan.hpp>
 #include <fuselage/random.hpp>
@@ -28,6 +29,7 @@
 #include <fuselage/sources.hpp>
 #include <fuselage/span.hpp>
 #include <fuselage/stages.hpp>
+#include <fuselage/stencil.hpp>
 #include <fuselage/struct.hpp>
 #include <fuselage/thread.hpp>
 #include <fuselage/val.hpp>

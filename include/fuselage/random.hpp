@@ -54,17 +54,24 @@ auto philox(const Low& counter_low, const High& counter_high, const Key& key) {
 
 namespace detail {
 
-/// Word `number` of a seed's stream, whose blocks have the counters 0, 1, 2 and so on.
+template <class Word>
+val<Word> random_word(const val<std::int64_t>& number, std::uint64_t seed);
+
+/// Two neighbouring words of a seed's stream, whose blocks have the counters 0, 1, 2 and so on.
+template <class Word>
+std::array<val<Word>, 2> random_pair(const val<std::int64_t>& number, std::uint64_t seed) {
+  if constexpr (sizeof(Word) == 8) {
+    return random::philox(number, literal(0), seed);
+  } else {
+    const traced_word both = random_word<std::uint64_t>(number, seed);
+    return {both, both >> literal(32)};
+  }
+}
+
 template <class Word>
 val<Word> random_word(const val<std::int64_t>& number, std::uint64_t seed) {
-  const val<bool> is_odd = number & literal(1);
-  if constexpr (sizeof(Word) == 8) {
-    const auto [low, high] = random::philox(number >> literal(1), literal(0), seed);
-    return select(is_odd, high, low);
-  } else {
-    const traced_word both = random_word<std::uint64_t>(number >> literal(1), seed);
-    return select(is_odd, both >> literal(32), both);
-  }
+  const auto [even, odd] = random_pair<Word>(number >> literal(1), seed);
+  return select(val<bool>(number & literal(1)), odd, even);
 }
 
 template <class T>
@@ -98,10 +105,10 @@ traced_word random_up_to(const val<std::int64_t>& position, std::uint64_t seed, 
 /// Box and Muller's method: two neighbouring items share a radius and an angle.
 template <class T>
 val<T> random_normal(const val<std::int64_t>& position, std::uint64_t seed) {
-  using word = word_for<T>;
   constexpr T unit = sizeof(T) == 8 ? 0x1p-64 : 0x1p-32;
-  const val<T> fraction = (val<T>(random_word<word>(position & literal(-2), seed)) + literal<T>(0.5)) * literal(unit);
-  const val<std::make_signed_t<word>> turn = random_word<word>(position | literal(1), seed);
+  const auto [first, second] = random_pair<word_for<T>>(position >> literal(1), seed);
+  const val<T> fraction = val<T>(first) * literal(unit) + literal(unit / 2);
+  const val<std::make_signed_t<word_for<T>>> turn = second;
   const val<T> angle = turn * literal(2 * std::numbers::pi_v<T> * unit);
   const val<T> radius = fuselage::sqrt(fuselage::abs(fuselage::log(fraction)) * literal(2));
   return radius * select(val<bool>(position & literal(1)), fuselage::sin(angle), fuselage::cos(angle));

@@ -1,9 +1,10 @@
-add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp scan_rows.cpp)
+add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp scan_rows.cpp stencil_rows.cpp)
 target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
 target_compile_options(rows PRIVATE -ffp-contract=off)
 
-add_executable(bench_gpu main.cpp sweep.cpp gpu_peers.cu)
+add_executable(bench_gpu main.cpp sweep.cpp functor_costs.cpp gpu_peers.cu functor_peers.cu option_peer.cu)
+set_source_files_properties(option_peer.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 target_compile_definitions(bench_gpu PRIVATE PEERS_ON_GPU=1)
 target_link_libraries(bench_gpu PRIVATE rows)
 

@@ -35,12 +35,28 @@ struct row {
 
 std::vector<row> engine_rows(workload& data);
 std::vector<row> scan_rows(workload& data);
+row stencil7_row(workload& data);
 row softmax_row(workload& data, int width);
 
 fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed);
 
 /// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure);
+
+template <class T, class Expected>
+bool each_is(const std::vector<T>& items, const Expected& expected) {
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (items[i] != expected(i)) return false;
+  }
+  return true;
+}
+
+inline constexpr auto seven_point = [](auto left, auto right, auto up, auto down, auto front, auto back, auto centre) {
+  return left + right + up + down + front + back - 6 * centre;
+};
+
+/// The seven-point stencil on the items that have all their taps, into the same places of `out`.
+fl::effect stencil7(workload& data);
 
 /// Runs a row once. Throws if its result is wrong.
 void verify(const row& checked);
@@ -50,3 +66,6 @@ void print_call_costs(const std::string& program);
 void print_first_calls();
 
 void print_sweep();
+
+/// Argument bytes, registers and time of chains and stencils; and source functors beside their traced twins.
+void print_functor_costs();

@@ -2,6 +2,7 @@
 #include <thrust/execution_policy.h>
 #include <thrust/extrema.h>
 #include <thrust/inner_product.h>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/transform.h>
@@ -29,6 +30,10 @@ peers tuned_peers(const arrays& data) {
     thrust::inclusive_scan(thrust::device, x, x + n, spare);
     thrust::inclusive_scan(thrust::device, spare, spare + n, out, larger());
     keep(thrust::inner_product(thrust::device, out, out + n, spare, 0.0F, larger(), cuda::std::minus<>()));
+  };
+  rows["stencil7"] = [=, indices = thrust::counting_iterator<int>(0)] {
+    thrust::transform(thrust::device, indices, indices + (n - 2 * stencil_plane), out + stencil_plane,
+                      seven_by_index{x + stencil_plane});
   };
   return rows;
 }

@@ -8,14 +8,6 @@
 
 namespace {
 
-template <class T, class Expected>
-bool each_is(const std::vector<T>& items, const Expected& expected) {
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (items[i] != expected(i)) return false;
-  }
-  return true;
-}
-
 /// Allows for rounding in proportion to the square root of the count, which is also the size of these sums.
 bool sums_to(float total, const std::vector<float>& items) {
   return std::abs(total - std::accumulate(items.begin(), items.end(), 0.0)) < 1e-4 * std::sqrt(items.size());

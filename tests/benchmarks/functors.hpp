@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cmath>
+#include <cuda/std/tuple>
+
+#include "peers.hpp"
 
 #ifdef __CUDACC__
 #define PEER __host__ __device__
@@ -72,6 +75,23 @@ struct normalised {
   const float* total;
 
   PEER float operator()(int i) const { return exp(i) / total[exp.row(i)]; }
+};
+
+struct seven_taps {
+  template <class Taps>
+  PEER float operator()(Taps t) const {
+    using cuda::std::get;
+    return get<0>(t) + get<1>(t) + get<2>(t) + get<3>(t) + get<4>(t) + get<5>(t) - 6 * get<6>(t);
+  }
+};
+
+struct seven_by_index {
+  const float* p;
+
+  PEER float operator()(int i) const {
+    return p[i - 1] + p[i + 1] + p[i - stencil_row] + p[i + stencil_row] + p[i - stencil_plane] + p[i + stencil_plane] -
+           6 * p[i];
+  }
 };
 
 constexpr stats no_stats{INFINITY, -INFINITY, 0, 0};

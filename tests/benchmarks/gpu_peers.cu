@@ -6,16 +6,12 @@
 #include <bit>
 #include <cub/cub.cuh>
 #include <memory>
-#include <stdexcept>
 
+#include "check.cuh"
 #include "plain_peers.cpp"  // The same calls, here for the GPU.
 #include "sweep.hpp"
 
 namespace {
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
 
 /// Lasts as long as the program.
 template <class T>
@@ -176,6 +172,10 @@ peers tuned_peers(const arrays& data) {
                                              no_stats));
   };
   rows["unsynchronised_saxpy"] = [=] { thrust::transform(thrust::cuda::par_nosync, x, x + n, y, out, saxpy()); };
+  rows["stencil7"] = [=] {
+    thrust::transform(thrust::cuda::par_nosync, indices, indices + (n - 2 * stencil_plane), out + stencil_plane,
+                      seven_by_index{x + stencil_plane});
+  };
   add_scan_rows(rows, data, result);
   return rows;
 }

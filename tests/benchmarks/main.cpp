@@ -1,4 +1,4 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls" or "sweep".
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep" or "functors".
 // docs/performance.md gives the method.
 #include <fmt/core.h>
 
@@ -20,6 +20,7 @@ void print_rows(int size, const Wanted& wanted) {
 
   std::vector<row> rows = engine_rows(data);
   for (row& more : scan_rows(data)) rows.push_back(std::move(more));
+  rows.push_back(stencil7_row(data));
   for (const row& each : rows) {
     if (!wanted(each.name)) continue;
     verify(each);
@@ -46,10 +47,11 @@ int main(int count, char** words) try {
     return 0;
   }
 
-  if (names.empty() || names.size() > names.count("calls") + names.count("sweep"))
+  if (names.empty() || names.size() > names.count("calls") + names.count("sweep") + names.count("functors"))
     print_rows(on_gpu ? 1 << 28 : 1 << 26, wanted);
 #if PEERS_ON_GPU
   if (wanted("calls")) print_call_costs(words[0]);
+  if (wanted("functors")) print_functor_costs();
   if (wanted("sweep")) print_sweep();
 #endif
 } catch (const std::exception& failure) {

@@ -21,6 +21,10 @@ struct arrays {
 
 constexpr int softmax_width = 4096;
 
+/// Stencils run over planes of 512 by 512, and leave out the items whose taps would pass either end.
+constexpr int stencil_row = 512;
+constexpr int stencil_plane = 512 * 512;
+
 /// One Thrust call a step, with the default policy and no allocation of intermediates.
 peers plain_peers(const arrays& data);
 

@@ -3,6 +3,7 @@
 #include <thrust/extrema.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/transform.h>
@@ -67,6 +68,11 @@ peers plain_peers(const arrays& data) {
     thrust::reduce_by_key(row, row + n, x, heads, spare, cuda::std::equal_to<>(), larger());
     thrust::reduce_by_key(row, row + n, thrust::make_transform_iterator(indices, exps), heads, totals);
     thrust::transform(indices, indices + n, out, normalised<softmax_width>{exps, totals.get()});
+  };
+  rows["stencil7"] = [=, c = x + stencil_plane] {
+    const auto taps = thrust::make_zip_iterator(c - 1, c + 1, c - stencil_row, c + stencil_row, c - stencil_plane,
+                                                c + stencil_plane, c);
+    thrust::transform(taps, taps + (n - 2 * stencil_plane), out + stencil_plane, seven_taps());
   };
   return rows;
 }

@@ -33,7 +33,6 @@ inline int __clz(unsigned x) { return x == 0 ? 32 : __builtin_clz(x); }
 
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clzll(unsigned long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
-inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
 unsigned __byte_perm(unsigned, unsigned, unsigned);
 unsigned __brev(unsigned);
 

@@ -4,11 +4,11 @@ source "$(dirname "$0")/expect.sh"
 library=$1 root=$2
 shift 2
 
-for page in README.md docs/tutorial.md; do
+for page in README.md docs/tutorial.md docs/functors.md; do
   awk '
     /^```cpp/ { inside = 1; next }
     /^```/ { inside = 0 }
-    inside && /^(#include|namespace|struct|FUSELAGE_STRUCT)/ { print; next }
+    inside && /^(#include|namespace|struct|FUSELAGE_)/ { print; next }
     inside { body = body $0 "\n" }
     END { print "#include <iostream>\nint main() {\n" body "}" }' "$root/$page" >"$work/page.cpp"
   "$@" "$work/page.cpp" "$library" -fopenmp -Wl,-rpath,"$(dirname "$library")" -o "$work/page"

@@ -24,39 +24,43 @@ FUSELAGE_STRUCT(geometry::weighted, place, weight, extra);
 
 #define SOURCE_TEST_BIAS 3
 
-// As such functors are written for Thrust.
-FUSELAGE_FUNCTOR(
-    scaled_sum, private
-    : const float a;
-    char spare = 0;
+// clang-format off
+// The first two are as such functors are written for Thrust.
+FUSELAGE_FUNCTOR(scaled_sum,
+ private:
+  const float a;
+  char spare = 0;
 
-    public
-    : explicit scaled_sum(float factor)
-    : a(factor) {}
+ public:
+  explicit scaled_sum(float factor) : a(factor) {}
+  __host__ __device__ float operator()(const float& x, const float& y) { return a * x + y + spare; }
+);
 
-    __host__ __device__ float
-    operator()(const float& x, const float& y) { return a * x + y + spare; });
+FUSELAGE_FUNCTOR(tuple_spread,
+  template <typename Tuple>
+  __host__ __device__ __forceinline__ int operator()(Tuple t) const {
+    return max(std::get<0>(t), std::get<1>(t)) - min(std::get<0>(t), std::get<1>(t)) + SOURCE_TEST_BIAS;
+  }
+);
 
-FUSELAGE_FUNCTOR(
-    tuple_spread, template <typename Tuple> __host__ __device__ __forceinline__ int operator()(Tuple t) const {
-      return max(std::get<0>(t), std::get<1>(t)) - min(std::get<0>(t), std::get<1>(t)) + SOURCE_TEST_BIAS;
-    });
+FUSELAGE_FUNCTOR(counted_double,
+  unsigned long long* calls;
+  int operator()(int v) const {
+    atomicAdd(calls, 1);
+    return 2 * v;
+  }
+);
 
-FUSELAGE_FUNCTOR(
-    counted_double, unsigned long long* calls; int operator()(int v) const {
-      atomicAdd(calls, 1);
-      return 2 * v;
-    });
+FUSELAGE_FUNCTOR(twice_counted,
+  counted_double inner;
+  int operator()(int v) const { return inner(inner(v)); }
+);
 
-FUSELAGE_FUNCTOR(
-    corner_lookup, const geometry::corner* corners; float operator()(int i) const {
-      using geometry::corner;
-      const corner found = corners[i];
-      return found.at[1] + found.tag;
-    });
-
-FUSELAGE_FUNCTOR(
-    twice_counted, counted_double inner; int operator()(int v) const { return inner(inner(v)); });
+FUSELAGE_FUNCTOR(corner_lookup,
+  const geometry::corner* corners;
+  float operator()(int i) const { return corners[i].at[1] + corners[i].tag; }
+);
+// clang-format on
 
 namespace {
 

@@ -5,15 +5,13 @@
 
 namespace fuselage::parts {
 
-FL_INLINE u32 multiply_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
-
-FL_INLINE u64 multiply_high(u64 a, u64 b) {
-#ifdef __CUDACC__
-  return __umul64hi(a, b);
+#ifdef __CUDA_ARCH__
+FL_INLINE u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
+FL_INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 #else
-  return u64(__uint128_t(a) * b >> 64);
+FL_INLINE u32 multiply_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
+FL_INLINE u64 multiply_high(u64 a, u64 b) { return u64(__uint128_t(a) * b >> 64); }
 #endif
-}
 
 template <class T>
 FL_INLINE T divide_by(T a, T b, T multiplier) {

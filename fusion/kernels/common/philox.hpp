@@ -1,7 +1,7 @@
 // Philox4x32-10, of Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
 #pragma once
 
-#include "fusion/kernels/common/types.hpp"
+#include "fusion/kernels/common/divider.hpp"
 
 namespace fuselage::parts {
 
@@ -21,12 +21,12 @@ FL_INLINE philox_block philox(u64 counter_low, u64 counter_high, u64 key) {
 #pragma GCC unroll 10
 #endif
   for (u32 round = 0; round < 10; ++round) {
-    const u64 from_a = u64(a) * 0xd2511f53U;
-    const u64 from_c = u64(c) * 0xcd9e8d57U;
-    a = u32(from_c >> 32) ^ b ^ (u32(key) + round * 0x9e3779b9U);
-    c = u32(from_a >> 32) ^ d ^ (u32(key >> 32) + round * 0xbb67ae85U);
-    b = u32(from_c);
-    d = u32(from_a);
+    const u32 next_a = multiply_high(c, 0xcd9e8d57U) ^ b ^ (u32(key) + round * 0x9e3779b9U);
+    const u32 next_c = multiply_high(a, 0xd2511f53U) ^ d ^ (u32(key >> 32) + round * 0xbb67ae85U);
+    b = c * 0xcd9e8d57U;
+    d = a * 0xd2511f53U;
+    a = next_a;
+    c = next_c;
   }
   return {u64(b) << 32 | a, u64(d) << 32 | c};
 }

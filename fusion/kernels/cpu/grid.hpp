@@ -18,6 +18,7 @@ struct results {
 
   FL_INLINE results() {}  // left uninitialised
   FL_INLINE T& operator[](int item) { return at[item]; }
+  FL_INLINE const T& operator[](int item) const { return at[item]; }
 };
 
 // At either end, an item is its own neighbour. A tile there gets a copy, so that no read needs a test.

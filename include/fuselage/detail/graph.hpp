@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -69,6 +70,14 @@ node_ptr make_reverse(node_ptr operand);
 
 /// The item `step` places on, which is 1 or -1; at the end where there is none, the item itself.
 node_ptr make_neighbour(node_ptr operand, std::int64_t step);
+
+enum class edge_kind : std::uint8_t { clamp, wrap, constant, valid };
+
+/// `steps` has `dimensions` figures for each tap, as has `extents`, unless it is null for the operand's own length.
+/// `fill` is the single value of a constant edge.
+node_ptr make_stencil(node_ptr operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
+                      edge_kind edge, node_ptr fill, std::span<const std::int64_t> steps);
+
 node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags);
 
 /// Folds `operand` with `combine`, after `start` if that is not null.

@@ -1,0 +1,57 @@
+// A stencil's loads for one tile. In the interior they read in place. At an edge each tap gets a copy.
+#pragma once
+
+#include "fusion/kernels/common/lattice.hpp"
+#include "fusion/kernels/cpu/grid.hpp"
+
+namespace fuselage::parts {
+
+template <class Lattice>
+struct interior_taps {
+  const Lattice& array;
+  i64 first;
+
+  FL_INLINE bool is_inside(int, point) const { return true; }
+
+  template <bool Aligned = true, class T>
+  FL_INLINE const T* load(const T* from, point by) const {
+    return from + first + array.flat(by);
+  }
+};
+
+template <class Lattice>
+struct edge_taps {
+  Lattice array;
+  i64 first;
+  int count;
+
+  FL_INLINE bool is_inside(int item, point by) const { return array.is_inside(array.locate(first + item), by); }
+
+  template <bool Aligned = true, class T>
+  __attribute__((noinline)) results<T> load(const T* from, point by) const {
+    results<T> loaded;
+    for (int item = 0; item < count;) {
+      const point at = array.locate(first + item);
+      const T* row = from + array.row_start(at, by);
+      const int in_row = array.width - at.x < count - item ? array.width - at.x : count - item;
+      const i64 shifted = at.x + by.x;
+      const i64 before = !array.has_edges || shifted >= 0 ? 0 : -shifted < in_row ? -shifted : in_row;
+      const i64 room = array.has_edges ? array.width - shifted : in_row;
+      const i64 end = room < before ? before : room < in_row ? room : in_row;
+      for (i64 k = 0; k < before; ++k) loaded[item + k] = row[array.column({0, 0, at.x + k}, by.x)];
+      for (i64 k = before; k < end; ++k) loaded[item + k] = row[shifted + k];
+      for (i64 k = end; k < in_row; ++k) loaded[item + k] = row[array.column({0, 0, at.x + k}, by.x)];
+      item += in_row;
+    }
+    return loaded;
+  }
+};
+
+template <class Lattice, class Tile, class Body>
+FL_INLINE void visit(const Lattice& array, const Tile& own, const Body& body) {
+  const point start = array.locate(own.first);
+  if (array.is_interior(start, own.left)) return body(interior_taps<Lattice>{array, array.flat(start)});
+  body(edge_taps<Lattice>{array, own.first, own.left});
+}
+
+}  // namespace fuselage::parts

@@ -1,0 +1,113 @@
+// Each item with its neighbours, in one to three dimensions.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <fuselage/detail/stage.hpp>
+#include <fuselage/expr.hpp>
+#include <fuselage/reductions.hpp>
+#include <tuple>
+
+namespace fuselage {
+
+/// The extents of an array whose items lie in one sequence. The last is that of a row, whose items are side by side.
+template <std::size_t N>
+struct shape {
+  template <std::integral... X>
+  requires(sizeof...(X) == N) constexpr shape(X... extent) : extents{static_cast<std::int64_t>(extent)...} {}
+
+  std::array<std::int64_t, N> extents;
+};
+template <class... X>
+shape(X...) -> shape<sizeof...(X)>;
+
+/// A step in each dimension of a `shape`, of less than 2^30 either way. It is compiled in.
+template <std::size_t N>
+struct offset {
+  constexpr offset() = default;
+  template <std::integral... X>
+  requires(sizeof...(X) == N) constexpr offset(X... step) : steps{static_cast<std::int64_t>(step)...} {}
+
+  std::array<std::int64_t, N> steps{};
+};
+template <class... X>
+offset(X...) -> offset<sizeof...(X)>;
+
+namespace detail {
+
+template <class Fill = no_start>
+struct edge_rule {
+  edge_kind kind;
+  Fill fill = {};
+};
+
+template <class T, class>
+using once_for = T;
+
+/// `Taps` is the element for items of type T.
+template <class Taps, class X, std::size_t N, class Fill, std::size_t K>
+expr<Taps> apply_stencil(const X& x, const shape<N>* of, const edge_rule<Fill>& edge,
+                         const std::array<offset<N>, K>& offsets) {
+  static_assert(N >= 1 && N <= 3 && K > 0, "fuselage: a stencil has one to three dimensions, and at least one offset.");
+  std::array<std::int64_t, N * K> steps{};
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = offsets[i / N].steps[i % N];
+  return access::wrap<expr<Taps>>(make_stencil(access::node(x), layout_of<Taps>(), N,
+                                               of != nullptr ? of->extents.data() : nullptr, edge.kind,
+                                               start_node<value_t<X>>(edge.fill), steps));
+}
+
+}  // namespace detail
+
+/// What a stencil finds past an edge.
+namespace edge {
+
+/// The nearest item.
+inline constexpr detail::edge_rule<> clamp{detail::edge_kind::clamp};
+
+/// The items from the other side.
+inline constexpr detail::edge_rule<> wrap{detail::edge_kind::wrap};
+
+/// Nothing: the result leaves out each item that lacks a neighbour, and so has a smaller shape.
+inline constexpr detail::edge_rule<> valid{detail::edge_kind::valid};
+
+/// A host value or a scalar.
+template <class X>
+auto constant(const X& value) {
+  return detail::edge_rule<decltype(detail::kept_start(value))>{detail::edge_kind::constant, detail::kept_start(value)};
+}
+
+}  // namespace edge
+
+/// For each item, the tuple of the items at these offsets from it.
+template <class Fill, std::integral... Step>
+auto stencil(const detail::edge_rule<Fill>& edge, Step... step) {
+  return detail::sequence_stage([=]<class X>(const X& x) {
+    using taps = std::tuple<detail::once_for<detail::value_t<X>, Step>...>;
+    return detail::apply_stencil<taps, X, 1>(x, nullptr, edge, std::array<offset<1>, sizeof...(Step)>{step...});
+  });
+}
+
+/// The same over a shape, which must have as many items as the sequence.
+template <std::size_t N, class Fill, std::size_t... Dimensions>
+auto stencil(const shape<N>& of, const detail::edge_rule<Fill>& edge, const offset<Dimensions>&... to) {
+  static_assert(((Dimensions == N) && ...), "fuselage: an fl::offset has a step for each extent of the fl::shape.");
+  return detail::sequence_stage([=]<class X>(const X& x) {
+    using taps = std::tuple<detail::once_for<detail::value_t<X>, offset<Dimensions>>...>;
+    if constexpr (((Dimensions == N) && ...)) {
+      return detail::apply_stencil<taps>(x, &of, edge, std::array<offset<N>, sizeof...(Dimensions)>{to...});
+    } else {
+      return x;
+    }
+  });
+}
+
+/// With an array of offsets, the neighbours come as an array.
+template <std::size_t N, class Fill, std::size_t K>
+auto stencil(const shape<N>& of, const detail::edge_rule<Fill>& edge, const std::array<offset<N>, K>& offsets) {
+  return detail::sequence_stage([=]<class X>(const X& x) {
+    return detail::apply_stencil<std::array<detail::value_t<X>, K>>(x, &of, edge, offsets);
+  });
+}
+
+}  // namespace fuselage
