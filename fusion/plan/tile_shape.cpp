@@ -75,11 +75,10 @@ tile_shape shape_for_tiles(const kernel& lowered) {
     shape.runs = 4;
   }
   while (shape.runs > 1 && shape.runs * loads > max_loads_in_flight) shape.runs /= 2;
+  while (shape.run > 1 && lowered.lattices.empty() && shape.run * loads > max_loads_in_flight) shape.run /= 2;
   while (shape.run * shape.runs * weight > max_unrolled_weight && shape.run * shape.runs > 1) {
     (shape.runs > 1 ? shape.runs : shape.run) /= 2;
   }
-  // Left to itself, the compiler starts all of a wide gather's loads at once, with an address in registers for each.
-  if (shape.run == 1 && loads > max_loads_in_flight / 2 && weight <= max_unrolled_weight / 2) shape.resident_blocks = 5;
   // An ordered fold crosses the warp once a run, so it wants one long run.
   if (lowered.in_order) shape.run *= std::exchange(shape.runs, 1);
   // Most blocks of a grid for the bound might find nothing to do.
