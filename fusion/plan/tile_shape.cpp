@@ -1,6 +1,7 @@
 #include "fusion/plan/tile_shape.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -21,12 +22,19 @@ constexpr std::uint32_t max_loads_in_flight = 32;
 /// A thread's items are unrolled, and this bounds the code that results.
 constexpr std::uint32_t max_unrolled_weight = 768;
 
-/// Roughly, instructions.
-std::uint32_t weight_of(const section& part) {
+/// Whether fast math makes an instruction or two of it.
+bool is_approximated(const statement& s) {
+  constexpr std::array approximated{op::exp, op::exp2, op::log, op::log2, op::log10, op::sin, op::cos, op::divide};
+  return s.of == type::f32 && std::find(approximated.begin(), approximated.end(), s.code) != approximated.end();
+}
+
+/// Roughly, instructions. Neighbouring items share a block of random bits.
+std::uint32_t weight_of(const section& part, bool fast_math = false) {
   std::uint32_t weight = 0;
   for (const statement& s : part.statements) {
     if (s.code == op::nothing || is_atom(s.code)) continue;
-    weight += expands(s.code) ? 24 : 1;
+    const bool is_cheap = !expands(s.code) || (fast_math && is_approximated(s));
+    weight += is_cheap ? 1 : s.code == op::philox_low ? 12 : 24;
   }
   return weight;
 }
@@ -54,7 +62,7 @@ tile_shape shape_for_tiles(const kernel& lowered) {
     loads += each.lattice != none ? 1 : 0;
     stores_off_packets |= each.written && !each.aligned;
   }
-  std::uint32_t weight = weight_of(lowered.body);
+  std::uint32_t weight = weight_of(lowered.body, lowered.fast_math);
   for (const fold& reduction : lowered.folds) weight += reduction.used ? weight_of(reduction.combine) : 0;
 
   // Four neighbouring items share one block of random bits.
