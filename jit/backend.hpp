@@ -7,7 +7,7 @@
 #include <fuselage/device.hpp>
 #include <memory>
 
-#include "fusion/plan/geometry.hpp"
+#include "fusion/plan/steps.hpp"
 
 namespace fuselage::detail::jit {
 
@@ -35,6 +35,12 @@ class backend {
   /// `arguments` are packed, with scratch and geometry left for the back end to fill in.
   virtual void launch(const fusion::kernel& planned, void* code, std::byte* arguments,
                       const fusion::workload& work) = 0;
+
+  virtual fusion::routine_steps steps_of(const fusion::routine_plan& planned, const fusion::workload& work) const = 0;
+
+  /// One step of a routine, whose `arguments` are complete.
+  virtual void launch_step(void* code, std::byte* arguments, std::size_t bytes,
+                           const fusion::routine_steps::step& next) = 0;
 
   virtual void wait() = 0;
 

@@ -35,6 +35,8 @@ void throw_if_set(const parts::fault& found) {
     case problem::width_does_not_divide:
       throw size_mismatch(
           fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.", b, a));
+    case problem::negative_count:
+      throw out_of_range(fmt::format("expand's count {} is {}. Give counts of 0 or more.", a, b));
     case problem::bad_offset:
       throw out_of_range(fmt::format(
           "offset {} is {}, which descends or passes the end. Give offsets that rise from 0 to the length.", a, b));

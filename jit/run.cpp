@@ -19,6 +19,7 @@
 #include "jit/devices.hpp"
 #include "jit/dump.hpp"
 #include "jit/history.hpp"
+#include "jit/routines.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -72,6 +73,11 @@ fusion::request& flatten(std::span<const node_ptr> roots, const options& how) {
   return graph;
 }
 
+bool is_huge(const node& sequence) { return sequence.length > (std::int64_t{8} << 30) / sequence.element->size; }
+
+/// Whether memory for it is worth a wait for its count.
+bool has_huge_bound(const node& holds) { return holds.is_counted() && is_huge(holds); }
+
 class evaluation {
  public:
   evaluation(std::span<const node_ptr> roots, const options& how)
@@ -83,9 +89,9 @@ class evaluation {
         report_(program_.may_fault ? state_.slots.take() : nullptr) {}
 
   void run(storage* results) {
-    for (std::size_t k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
-      results[k] = allocate_for(program_.buffers[k]);
-      memory_[k].address = results[k].data;
+    results_ = results;
+    for (fusion::buffer_id k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
+      if (!has_huge_bound(graph_[program_.buffers[k].node])) address_of(k);
     }
     launch_all();
     if (!report_ && state_.outcomes.is_clear()) return;
@@ -123,16 +129,32 @@ class evaluation {
     std::shared_ptr<void> temporary;
   };
 
-  storage allocate_for(const buffer& wanted) const {
-    return allocate(*graph_[wanted.node].element, graph_[wanted.node].length, where_);
+  /// The number of items of the kernel that is being launched, which has a count. It waits.
+  std::int64_t read_count() {
+    if (!count_) {
+      const void* address = address_of(launching_->arguments[launching_->count].number);
+      state_.engine->copy(&count_.emplace(), address, sizeof(std::int64_t));
+    }
+    return *count_;
+  }
+
+  /// No kernel but a histogram gives more items than it takes.
+  storage allocate_for(const node& holds) {
+    const bool is_counted =
+        has_huge_bound(holds) && launching_->count != fusion::none && launching_->routine.atomics.empty();
+    return allocate(*holds.element, is_counted ? std::min(holds.length, read_count()) : holds.length, where_);
   }
 
   void* address_of(fusion::buffer_id id) {
     const buffer& wanted = program_.buffers[id];
     if (wanted.from == buffer::origin::input) return graph_.entries()[wanted.node].address;
-    if (memory_[id].address == nullptr) {
-      memory_[id].temporary = allocate_for(wanted).allocation;
-      memory_[id].address = memory_[id].temporary.get();
+    if (memory_[id].address != nullptr) return memory_[id].address;
+    storage made = allocate_for(graph_[wanted.node]);
+    memory_[id].address = made.data;
+    if (wanted.from == buffer::origin::result) {
+      results_[id] = std::move(made);
+    } else {
+      memory_[id].temporary = std::move(made.allocation);
     }
     return memory_[id].address;
   }
@@ -145,6 +167,8 @@ class evaluation {
 
   void launch(std::uint32_t number) {
     const fusion::kernel& planned = program_.kernels[number];
+    launching_ = &planned;
+    count_.reset();
     small_vector<std::uint64_t, 32> words(planned.argument_bytes / sizeof(std::uint64_t) + 1);
     auto* arguments = reinterpret_cast<std::byte*>(words.data());
     for (const fusion::argument_id id : planned.passed) {
@@ -165,7 +189,15 @@ class evaluation {
       work.threads = grid.threads;
       work.shared_bytes = std::int64_t{planned.shared_bytes} + grid.shared_bytes;
     }
-    if (work.size > 0 || planned.has_epilogue) {
+    // A GPU's blocks take tiles in turn, however many there are. Any other grid follows the length.
+    if (planned.count != fusion::none && fusion::is_unbounded(work.size) &&
+        (planned.form != fusion::skeleton::tiles || !where_.is_gpu()))
+      work.size = read_count();
+    if (planned.form == fusion::skeleton::routine) {
+      work.piece = graph_[planned.routine.node].piece;
+      if (count_) work.size = *count_;
+      jit::launch_routine(*state_.engine, where_, planned, program_.code[number], arguments, work);
+    } else if (work.size > 0 || planned.has_epilogue) {
       state_.engine->launch(planned, program_.code[number], arguments, work);
       jit::tally(&counts::launches);
     }
@@ -191,15 +223,16 @@ class evaluation {
   const loaded_program& program_;
   small_vector<memory, 8> memory_;
   jit::slot_pool::slot report_;
+  storage* results_ = nullptr;
+  const fusion::kernel* launching_ = nullptr;
+  std::optional<std::int64_t> count_;
 };
 
 bool has_late_result(const node_ptr& root) { return root->shape == rank::sequence && is_late(*root); }
 
 /// A filtered result gets room for its bound. If that is huge, the survivors are counted first, at the cost of a wait.
 node_ptr with_room(const node_ptr& root, const options& how) {
-  constexpr std::int64_t huge_bytes = std::int64_t{8} << 30;
-  if (!has_late_result(root) || !root->is_masked() || root->effects || root->length <= huge_bytes / root->element->size)
-    return root;
+  if (!has_late_result(root) || !root->is_masked() || root->effects || !is_huge(*root)) return root;
   const node_ptr counted = count_of(root);
   std::int64_t count = 0;
   evaluation({&counted, 1}, how).run_to_host(&count);

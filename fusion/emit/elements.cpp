@@ -33,7 +33,8 @@ void print_struct(listing& out, const layout& element) {
   }
   pad_to(element.size, alignment);
 
-  if (std::any_of(out.printed.folds.begin(), out.printed.folds.end(),
+  if (&element == out.printed.routine.item || &element == out.printed.routine.result ||
+      std::any_of(out.printed.folds.begin(), out.printed.folds.end(),
                   [&](const fold& f) { return f.used && f.element == &element; })) {
     std::vector<std::string> parameters;
     std::vector<std::string> members;

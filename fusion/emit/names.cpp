@@ -39,6 +39,10 @@ std::string role_name(const argument& given) {
       return "team";
     case argument::role::carries:
       return "carries";
+    case argument::role::spare:
+      return "spare";
+    case argument::role::turn:
+      return "turn";
     case argument::role::scratch:
       return "scratch";
     default:
@@ -83,6 +87,9 @@ kernel_names::kernel_names(const kernel& named) {
   declared.insert(declared.end(), named.shared_arrays.begin(), named.shared_arrays.end());
   tell_apart(arguments, declared);
   for (const argument_id id : declared) note_type(named.arguments[id].element);
+
+  note_type(named.routine.item);
+  note_type(named.routine.result);
 
   std::vector<std::uint32_t> used;
   for (const stream& each : named.streams) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <utility>
 
@@ -31,9 +30,7 @@ class skeleton_printer {
 
   void print() {
     if (kernel_.size != none) print_grid();
-    for (std::size_t i = 0; i < kernel_.lattices.size(); ++i) {
-      if (kernel_.lattices[i].used) print_lattice(kernel_.lattices[i], i);
-    }
+    print_lattices(out_);
     std::vector<std::string> reductions;
     for (std::size_t i = 0; i < kernel_.folds.size(); ++i) {
       if (!kernel_.folds[i].used) continue;
@@ -86,21 +83,10 @@ class skeleton_printer {
     }
   }
 
-  void print_lattice(const lattice& array, std::size_t number) {
-    constexpr std::array edges{"clamp", "wrap", "constant", "valid"};
-    std::vector<std::string> extents;
-    for (const argument_id id : array.extents)
-      extents.push_back((kernel_.arguments[id].is == fusion::argument::role::buffer ? "*" : "") + argument(id));
-    out_.parts.insert("common/lattice.hpp");
-    out_.line(fmt::format("const fl::lattice<{}, fl::edge::{}> lattice{}({}, {}, {});", array.form.dimensions,
-                          edges[static_cast<std::size_t>(array.form.edge)], number, offset_text(array.form.lowest),
-                          offset_text(array.form.highest), fmt::join(extents, ", ")));
-  }
-
   void print_operator(const std::string& name, const fold& folded, const section& body) {
     out_.open(fmt::format("const auto {0} = [&](const {1}& a, const {1}& b) -> {1}", name,
                           out_.names.type_of(folded.element)));
-    print_section(out_, body, folded.element);
+    print_section(out_, body, folded.element, folded.element);
     out_.close("};");
   }
 

@@ -6,6 +6,7 @@
 #include "fusion/emit/grid_skeleton.hpp"
 #include "fusion/emit/parts.hpp"
 #include "fusion/emit/report.hpp"
+#include "fusion/emit/routine_skeleton.hpp"
 #include "fusion/emit/skeleton.hpp"
 #include "fusion/emit/statements.hpp"
 #include "fusion/emit/user_code.hpp"
@@ -25,6 +26,7 @@ std::string declaration_of(listing& out, argument_id id) {
       return fmt::format("{} {}", user_name_of(out.printed, given.number), name);
     case argument::role::scratch:
     case argument::role::carries:
+    case argument::role::spare:
       return "void* " + name;
     case argument::role::fault:
       out.parts.insert("common/fault.hpp");
@@ -65,7 +67,11 @@ std::string source_of(const kernel& printed, language dialect) {
   listing out{printed, dialect};
   print_elements(out);
   dialect == language::cuda ? open_cuda_kernel(out) : open_cpp_kernel(out);
-  printed.form == skeleton::blocks ? print_grid_skeleton(out) : print_skeleton(out);
+  if (printed.form == skeleton::routine) {
+    print_routine_skeleton(out);
+  } else {
+    printed.form == skeleton::blocks ? print_grid_skeleton(out) : print_skeleton(out);
+  }
   out.close();
   const std::string user_code = user_code_of(out);
 

@@ -27,10 +27,11 @@ std::string float_text(Bits bits, const char* name, const char* suffix) {
 
 class section_printer {
  public:
-  section_printer(listing& out, const section& part, const layout* operands)
+  section_printer(listing& out, const section& part, const layout* operands, const layout* result)
       : out_(out),
         part_(part),
         operands_(operands),
+        result_(result),
         names_(part.statements.size()),
         declared_(part.statements.size()) {}
 
@@ -53,6 +54,9 @@ class section_printer {
           break;
       }
     }
+    if (returned_.empty()) return;
+    out_.line(result_ != nullptr ? fmt::format("return {};", element_text(out_, *result_, returned_))
+                                 : fmt::format("return {{{}}};", fmt::join(returned_, ", ")));
   }
 
  private:
@@ -74,6 +78,8 @@ class section_printer {
         return "i";
       case op::piece:
         return "piece";
+      case op::kept:
+        return "kept";
       case op::local_index:
         return "item";
       case op::block_index:
@@ -117,10 +123,9 @@ class section_printer {
   }
 
   std::string atomic(const statement& s) {
-    constexpr std::array names{"add", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"};
     out_.parts.insert(out_.dialect == language::cuda ? "cuda/atomic.cuh" : "cpu/atomic.hpp");
-    return fmt::format("fl::atomic_{}({}, {}{})", names[static_cast<int>(s.code) - static_cast<int>(op::atomic_add)],
-                       place(s), name(s.b), s.c == no_value ? "" : ", " + name(s.c));
+    return fmt::format("{}({}, {}{})", atomic_name(s.code), place(s), name(s.b),
+                       s.c == no_value ? "" : ", " + name(s.c));
   }
 
   const type_tree* result_of(const statement& call) const { return out_.printed.callees[call.slot].signature->result; }
@@ -189,9 +194,7 @@ class section_printer {
   std::string gather(const layout& element, value_id leaf) {
     gathered_.push_back(name(leaf));
     if (gathered_.size() < element.fields.size()) return {};
-    const std::vector<std::string> whole = std::exchange(gathered_, {});
-    return is_bare(element) ? whole[0]
-                            : fmt::format("{}::of({})", out_.names.type_of(&element), fmt::join(whole, ", "));
+    return element_text(out_, element, std::exchange(gathered_, {}));
   }
 
   void print(value_id id, const statement& s) {
@@ -214,9 +217,7 @@ class section_printer {
       case op::restart:
         return out_.line(out_.names.folds[s.slot] + ".restart(item);");
       case op::result:
-        if (const std::string whole = gather(*operands_, s.a); !whole.empty())
-          out_.line(fmt::format("return {};", whole));
-        return;
+        return returned_.push_back(name(s.a));
       case op::feed:
       case op::accumulate:
         if (const std::string whole = gather(*out_.printed.folds[s.slot].element, s.a); !whole.empty()) {
@@ -244,9 +245,11 @@ class section_printer {
   listing& out_;
   const section& part_;
   const layout* operands_;
+  const layout* result_;
   std::vector<std::string> names_;
   std::vector<bool> declared_;
   std::vector<std::string> gathered_;
+  std::vector<std::string> returned_;
   std::set<value_id> used_;
 };
 
@@ -267,8 +270,32 @@ void listing::close(std::string_view ending) {
   line(ending);
 }
 
-void print_section(listing& out, const section& part, const layout* operands) {
-  section_printer(out, part, operands).print();
+void print_section(listing& out, const section& part, const layout* operands, const layout* result) {
+  section_printer(out, part, operands, result).print();
+}
+
+void print_lattices(listing& out) {
+  constexpr std::array edges{"clamp", "wrap", "constant", "valid"};
+  for (std::size_t number = 0; number < out.printed.lattices.size(); ++number) {
+    const lattice& array = out.printed.lattices[number];
+    if (!array.used) continue;
+    std::vector<std::string> extents;
+    for (const argument_id id : array.extents)
+      extents.push_back((out.printed.arguments[id].is == argument::role::buffer ? "*" : "") + out.names.arguments[id]);
+    out.parts.insert("common/lattice.hpp");
+    out.line(fmt::format("const fl::lattice<{}, fl::edge::{}> lattice{}({}, {}, {});", array.form.dimensions,
+                         edges[static_cast<std::size_t>(array.form.edge)], number, offset_text(array.form.lowest),
+                         offset_text(array.form.highest), fmt::join(extents, ", ")));
+  }
+}
+
+std::string element_text(const listing& out, const layout& element, const std::vector<std::string>& leaves) {
+  return is_bare(element) ? leaves[0] : fmt::format("{}::of({})", out.names.type_of(&element), fmt::join(leaves, ", "));
+}
+
+std::string atomic_name(op atomic) {
+  constexpr std::array names{"add", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"};
+  return fmt::format("fl::atomic_{}", names[static_cast<int>(atomic) - static_cast<int>(op::atomic_add)]);
 }
 
 std::string offset_text(const tap_offset& by) { return fmt::format("{{{}}}", fmt::join(by, ", ")); }

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "fusion/emit/names.hpp"
 #include "fusion/emit/source.hpp"
@@ -30,9 +31,16 @@ struct listing {
   void close(std::string_view ending = "}");
 };
 
-/// `operands` is the element type of an operator's two sides and of its result.
-void print_section(listing& out, const section& part, const layout* operands = nullptr);
+/// `operands` is the element type of its parameters, and `result` that of what it returns.
+/// With no `result`, it returns a list in braces.
+void print_section(listing& out, const section& part, const layout* operands = nullptr, const layout* result = nullptr);
 
+void print_lattices(listing& out);
+
+/// An element that is made of these leaves.
+std::string element_text(const listing& out, const layout& element, const std::vector<std::string>& leaves);
+
+std::string atomic_name(op atomic);
 std::string offset_text(const tap_offset& by);
 
 /// Exact, and the same in every locale.

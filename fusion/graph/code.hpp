@@ -5,7 +5,7 @@
 //
 //   constant        `bits`
 //   argument        the function's number `slot`; in a kernel, its argument `slot`
-//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side
+//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side; in a consumer, of a routine's item
 //   operand         `leaf` of the item of operand `slot`
 //   index           the item's position
 //   table_size      the length of operand `slot`
@@ -18,10 +18,10 @@
 //   tap             where a stencil reads for position `a`, by `offset_of`; `is_inside` says that no edge moved it;
 //                   in a kernel, `leaf` is the lattice
 //   local_index     with the three after it, a thread's place in an explicit grid; `barrier` waits for its block
-//   call            of callee `slot`, with the leaves that `a` passes and the functor `b`; a `kept_call` may have
-//   effects pass            `a` is the next leaf for a call, after those that `b` passes returned        `leaf` of what
-//   call `a` gave, unless that is a plain number, which the call itself stands for require         reports problem
-//   `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
+//   call            of callee `slot`, with the leaves that `a` passes and the functor `b`; a `kept_call` has effects
+//   pass            `a` is the next leaf for a call, after those that `b` passes
+//   returned        `leaf` of what call `a` gave, unless that is a plain number, which the call itself stands for
+//   require         reports problem `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
 //
 // Kernels only:
 //   nothing         a statement that was dropped
@@ -31,6 +31,7 @@
 //   total           `leaf` of fold `slot`'s result, which exists if `has_total`
 //   neighbour       the position after (`bits` 1) or before (0) `a`, kept below the length `b`
 //   piece           the number of the row, or piece of one, that starts at this item
+//   kept            how many items a set operation has given
 //   feed            `a` is `leaf` of this item for the scan that is fold `slot`; `restart` empties that scan
 //   prefix          `leaf` of what the scan holds at this point, which exists if `has_prefix`
 //   park            puts `a` in this item's place in the shared array `slot`; `unpark` reads it
@@ -84,7 +85,7 @@ constexpr bool expands(op code) {
 /// Values that are the same in every region, and are printed where they are used.
 constexpr bool is_atom(op code) {
   return code == op::constant || code == op::argument || code == op::parameter || code == op::index ||
-         code == op::piece || (code >= op::local_index && code <= op::block_count);
+         code == op::piece || code == op::kept || (code >= op::local_index && code <= op::block_count);
 }
 
 /// Whether a statement matters even if nothing uses its value.

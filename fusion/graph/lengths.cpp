@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fuselage/detail/ordering.hpp>
 #include <fuselage/error.hpp>
+#include <fuselage/math.hpp>
 #include <fuselage/scans.hpp>
 #include <fuselage/sources.hpp>
 
@@ -49,8 +51,9 @@ node_ptr masked_by(const char* name, node_ptr items, node_ptr mask) {
   return made;
 }
 
-std::shared_ptr<node> new_pack(const char* name, const layout* element, const node_ptr& masked) {
-  auto made = new_node(kind::pack, name, element, {{masked, use::item}, {ranks_under(masked->mask()), use::position}});
+std::shared_ptr<node> new_pack(const char* name, const layout* element, const node_ptr& source) {
+  auto made = new_node(kind::pack, name, element, {{source, use::item}});
+  if (source->is_masked()) made->add(ranks_under(source->mask()), use::position);
   made->source_slot = 0;
   made->scanned = false;
   made->stored = true;
@@ -58,6 +61,7 @@ std::shared_ptr<node> new_pack(const char* name, const layout* element, const no
 }
 
 node_ptr count_of_pack(const node& pack) {
+  if (!pack.operands[0].to->is_masked()) return count_of(pack.operands[0].to);
   const node& ranks = *pack.operands[1].to;
   return access::node(sum_of("count", access::wrap<expr<std::int64_t>>(ranks.operands[ranks.source_slot].to)));
 }
@@ -119,6 +123,41 @@ node_ptr pick(const char* name, node_ptr table, node_ptr positions, bool some_mi
                      : trace_op(op::select, element.fields[leaf].of, present, leaves[leaf], fallback + leaf));
   }
   return make_map(name, &element, recording.finish());
+}
+
+extent one_fewer(const extent& size) {
+  return derived(size, [](const auto& count) { return fuselage::maximum(count - literal(1), literal(0)); });
+}
+
+// A search for every 256th position leaves the others few steps. With no bound on the length, the stride grows with it,
+// so that there is a bound on those searches.
+node_ptr offsets_passed(const node_ptr& offsets, const extent& size) {
+  constexpr auto least_shift = literal(8);
+  const bool stretches = is_unbounded(size.bound) && !is_unbounded(offsets->length);
+  const std::int64_t most_strides = stretches ? offsets->length + 4096 : size.bound >> least_shift.value;
+  const auto shift_for = [&](const position_value& length) -> val<int> {
+    if (!stretches) return least_shift;
+    return maximum(literal(64) - countl_zero(val<std::uint64_t>(length / most_strides)), least_shift);
+  };
+  const auto shift = [&] { return stretches ? shift_for(trace_input(as_number(size.count))) : val<int>(least_shift); };
+  const auto search = [&](const position_value& first, const position_value& last, const position_value& item) {
+    return first_failing(first, last,
+                         [&](const auto& k) { return load<std::int64_t>(trace_table(offsets), k, false) <= item; });
+  };
+
+  extent strides{most_strides + 2};
+  if (is_unbounded(size.bound) && size.count) {
+    const auto needed = [&](const auto& length) { return (length >> shift_for(length)) + literal(2); };
+    strides.count = access::node(lift("strides", needed, as_number(size.count)));
+  }
+  const node_ptr coarse = stored(over_positions("find_segments", strides, [&](const auto& k) {
+    return search(literal(0), size_of_table(trace_table(offsets)), k << shift());
+  }));
+  return over_positions("find_segment", size, [&](const auto& i) {
+    const table_id known = trace_table(coarse);
+    const position_value stride = i >> shift();
+    return search(load<std::int64_t>(known, stride, false), load<std::int64_t>(known, stride + literal(1), false), i);
+  });
 }
 
 node_ptr ranks_under(const node_ptr& mask) {
@@ -245,7 +284,9 @@ node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
 }
 
 node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> destinations) {
-  if (!operand->is_masked()) operand = make_filter("all", operand, access::node(fusion::always(operand)));
+  // A routine hands each item on with its place. Any other kernel stores faster as a compaction.
+  if (!operand->is_masked() && !operand->routed)
+    operand = make_filter("all", operand, access::node(fusion::always(operand)));
   const scalar_expr<bool> done = fusion::deal_out(operand, destinations);
   const auto check = [&](const auto&, const auto& count) {
     if (!access::node(done)->fits) {

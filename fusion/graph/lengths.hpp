@@ -34,6 +34,18 @@ node_ptr over_positions(const char* name, extent size, const F& f) {
   return access::node(tabulate<T>(name, std::move(size), f));
 }
 
+/// `f` of a length. It must not fall as the length rises.
+template <class F>
+extent derived(const extent& size, const F& f) {
+  return {f(size.bound), size.count ? access::node(lift("length", f, as_number(size.count))) : nullptr};
+}
+
+/// The number of stretches between so many offsets or edges.
+extent one_fewer(const extent& size);
+
+/// For each position below `size`, how many of the rising `offsets` it has reached.
+node_ptr offsets_passed(const node_ptr& offsets, const extent& size);
+
 /// The items of `table` at `positions`, unchecked. With `some_missing`, a negative position gives `otherwise`, or zero.
 node_ptr pick(const char* name, node_ptr table, node_ptr positions, bool some_missing = false, node_ptr otherwise = {});
 

@@ -51,6 +51,7 @@ void inherit(node& made, const edge& operand) {
   made.writes |= operand.as == use::written_table;
   made.effects |= made.writes || operand.to->effects;
   made.scanned |= operand.to->scanned && is_per_item(operand.as);
+  made.routed |= operand.to->routed && is_per_item(operand.as) && !operand.to->single;
   made.in_row |= operand.to->in_row;
   if (made.depth >= fusion::max_nodes) fusion::refuse_large_graph();
 }

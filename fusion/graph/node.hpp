@@ -18,6 +18,8 @@
 
 namespace fuselage::detail {
 
+struct ordering;
+
 namespace fusion {
 
 constexpr std::size_t max_nodes = 1'000'000;
@@ -26,6 +28,12 @@ constexpr std::uint32_t none = ~std::uint32_t{0};
 
 /// Leaves room to add two lengths, or to round one up to a tile.
 constexpr std::int64_t max_length = std::int64_t{1} << 61;
+
+/// The bound of a length that may be anything. It leaves room to join some such sequences.
+constexpr std::int64_t unbounded = std::int64_t{1} << 56;
+
+/// Whether a bound comes from that one, and so says nothing of the length.
+constexpr bool is_unbounded(std::int64_t bound) { return bound > std::int64_t{1} << 40; }
 
 [[noreturn]] void refuse_large_graph();
 void check_length(std::int64_t length);
@@ -63,8 +71,23 @@ enum class kind : std::uint8_t {
   scan,       ///< the same operands, folded up to each position; within each piece of a row if there is a `width`
   pack,       ///< its `source`, each item at its `position`: in memory of its own, or dealt out to written tables
   per_piece,  ///< the first item of each piece of a row of its `source`
+  routine,    ///< its `source` sorted, merged or folded into bins with `body`; a single figure follows the source
+  kept,       ///< how many items its `source`, a set operation, gives
   store,      ///< its first operand, dealt out to the destinations
   row,        ///< stands for a row, or for a segment's length, until per_row or per_segment replaces it
+};
+
+/// What a routine does. Has no padding.
+struct routine_form {
+  enum class method : std::uint8_t { radix_sort, merge_sort, sort_rows, merge, combine_sets, fold_into_bins };
+
+  method by = method::radix_sort;
+  std::uint8_t rule = 0;    ///< Of a set operation.
+  std::uint8_t digits = 0;  ///< Of a radix sort's key.
+  bool is_whole = false;    ///< Whether items with equal keys are equal.
+
+  /// Whether it makes passes, and so reads all its source before it gives an item.
+  bool has_passes() const { return by <= method::merge_sort; }
 };
 
 }  // namespace fusion
@@ -99,11 +122,13 @@ struct node {
   bool writes = false;   ///< Whether its own functor stores.
   bool effects = false;  ///< Whether any functor below it does, or may.
   bool scanned = false;  ///< Whether its items come from a scan, and so can be computed only in order.
+  bool routed = false;   ///< Whether they come from a routine.
   bool stored = false;   ///< Whether it must go to memory.
   bool in_row = false;   ///< Whether it depends on a `row`.
   bool has_start = false;
   bool stops = false;  ///< Whether a reduction is settled by any item whose bits are not `first`.
   bool fits = false;   ///< Whether a pack's destinations have room even if every item survives.
+  fusion::routine_form routine;
   std::uint32_t depth = 0;
   std::uint32_t threads = 0;  ///< In each block of an explicit grid.
   std::uint32_t shared_bytes = 0;
@@ -117,11 +142,13 @@ struct node {
 
   function_ptr body;
   function_ptr any_order;
+  std::shared_ptr<const ordering> order;  ///< Of a label that stands for the sort of a row.
   view memory;
   std::int64_t first = 0;
   std::int64_t step = 1;
   std::int64_t width = 0;  ///< Of a row.
-  std::int64_t piece = 0;  ///< The most items of a row that one block takes.
+  std::int64_t piece =
+      0;  ///< The most items of a row that one block takes. Of a routine: the most that its figure can be.
   std::string text;
 
   node_ptr mask() const { return mask_slot == fusion::none ? nullptr : operands[mask_slot].to; }
@@ -132,7 +159,8 @@ struct node {
 
   /// Whether a kernel computes it by running over its `source`, which has another length.
   bool gathers() const {
-    return what == fusion::kind::reduce || what == fusion::kind::pack || what == fusion::kind::per_piece;
+    return what == fusion::kind::reduce || what == fusion::kind::pack || what == fusion::kind::per_piece ||
+           what == fusion::kind::kept;
   }
 
   /// What a grid's kernel is compiled for. The smaller bound leaves each thread more registers.

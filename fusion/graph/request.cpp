@@ -1,6 +1,7 @@
 #include "fusion/graph/request.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <fuselage/error.hpp>
 #include <tuple>
@@ -60,6 +61,7 @@ std::uint32_t uses_of(const node& n) {
 std::uint32_t figure_of(const node& n) {
   if (n.what == kind::shared) return n.length;
   if (n.threads != 0) return n.most_threads();
+  if (n.what == kind::routine) return std::bit_cast<std::uint32_t>(n.routine);
   return n.fits ? 1 : 0;
 }
 

@@ -7,9 +7,9 @@
 #include <fuselage/error.hpp>
 #include <fuselage/math.hpp>
 #include <fuselage/sources.hpp>
-#include <tuple>
 
 #include "fusion/graph/lengths.hpp"
+#include "fusion/graph/routines.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -62,6 +62,11 @@ class even_scheme final : public row_scheme {
   node_ptr scan(const row_fold& wanted) override {
     if (fits_) return in_pieces(new_scan(wanted, wanted.like->form), width_, piece_for(*items_->element));
     return new_scan(wanted, wanted.like->form, access::node(as_numbers(columns_) == literal(0)));
+  }
+
+  node_ptr sort(node_ptr source, const ordering& order) override {
+    const auto row_of = [width = width_](const auto& i) { return i / width; };
+    return sort_within(std::move(source), order, over_positions("row", extent_of(*items_), row_of), width_);
   }
 
   node_ptr reduce(const row_fold& wanted) override {
@@ -125,13 +130,10 @@ class segment_scheme final : public row_scheme {
   segment_scheme(node_ptr items, node_ptr offsets, bool must_cover)
       : items_(std::move(items)), offsets_(std::move(offsets)) {
     if (offsets_->length == 0) throw error("per_segment is given no offsets. Give one more than there are segments.");
-    const auto fewer = [](const auto& count) { return maximum(count - literal(1), literal(0)); };
-    segments_ = {offsets_->length - 1, offsets_->is_counted()
-                                           ? access::node(lift("segments", fewer, as_number(offsets_->count())))
-                                           : nullptr};
+    segments_ = one_fewer(extent_of(*offsets_));
     check_ = stored(
         over_positions("check_offsets", extent_of(*offsets_), [&](const auto& k) { return check(k, must_cover); }));
-    passed_ = count_passed();
+    passed_ = offsets_passed(offsets_, extent_of(*items_));
     columns_ = access::node(lift(
         "column",
         [&](const auto& passed) {
@@ -153,6 +155,10 @@ class segment_scheme final : public row_scheme {
   node_ptr columns() override { return columns_; }
   node_ptr scan(const row_fold& wanted) override { return new_scan(wanted, wanted.like->form, heads_); }
   node_ptr one_for_each_row(const node_ptr& single) override { return single; }
+
+  node_ptr sort(node_ptr source, const ordering& order) override {
+    return sort_within(std::move(source), order, passed_, 0);
+  }
 
   node_ptr lengths() override {
     return over_positions("lengths", segments_, [&](const auto& k) {
@@ -194,30 +200,6 @@ class segment_scheme final : public row_scheme {
               problem::offsets_leave_items, k, own);
     }
     return own;
-  }
-
-  /// How many of the offsets from `first` up to `last` are at most `item`, plus `first`.
-  position_value search(const position_value& first, const position_value& last, const position_value& item) const {
-    const auto halve = [&](const auto& low, const auto& high) {
-      const auto middle = (low + high) >> literal(1);
-      return select(offset(middle) <= item, std::tuple{middle + literal(1), high}, std::tuple{low, middle});
-    };
-    return std::get<0>(loop(
-        std::tuple{first, last}, [](const auto& low, const auto& high) { return low < high; }, halve));
-  }
-
-  /// For each item, the offsets that it has reached. A search for every 256th item leaves the others few steps.
-  node_ptr count_passed() const {
-    constexpr auto shift = literal(8);
-    const node_ptr coarse =
-        stored(over_positions("find_segments", (items_->length >> shift.value) + 2, [&](const auto& k) {
-          return search(literal(0), size_of_table(trace_table(offsets_)), k << shift);
-        }));
-    return over_positions("find_segment", extent_of(*items_), [&](const auto& i) {
-      const table_id known = trace_table(coarse);
-      return search(load<std::int64_t>(known, i >> shift, false),
-                    load<std::int64_t>(known, (i >> shift) + literal(1), false), i);
-    });
   }
 
   node_ptr items_;

@@ -1,4 +1,4 @@
-// The ways to scan and reduce many rows at once.
+// The ways to scan, sort and reduce many rows at once.
 #pragma once
 
 #include <cstdint>
@@ -27,6 +27,7 @@ class row_scheme {
   virtual node_ptr items() = 0;
   virtual node_ptr columns() = 0;
   virtual node_ptr scan(const row_fold& wanted) = 0;
+  virtual node_ptr sort(node_ptr source, const ordering& order) = 0;
   virtual node_ptr broadcast(const node_ptr& single) = 0;
 
   // Each gives a single value for each row.

@@ -14,7 +14,7 @@ namespace {
 
 [[noreturn]] void refuse(const char* stage) {
   throw error(fmt::format(
-      "{} cannot be used on a row or segment, which takes maps, scans and reductions. Apply it before or after.",
+      "{} cannot be used on a row or segment, which takes maps, scans, sorts and reductions. Apply it before or after.",
       stage));
 }
 
@@ -51,6 +51,7 @@ class rebuilder {
       if (is_table(operand.as) && operand.to->in_row) refuse(n.name);
       if (operand.as != use::count) operands.push_back({translate(n, operand), operand.as});
     }
+    if (n.order) return rows_.sort(operands[0].to, *n.order);
     if (n.what == kind::reduce || n.what == kind::scan) return fold(n, std::move(operands));
 
     if (!n.single && n.what == kind::map && uses_position(*n.body))

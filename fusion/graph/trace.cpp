@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "fusion/graph/leaves.hpp"
 #include "fusion/graph/node.hpp"
 #include "fusion/graph/per_thread.hpp"
 #include "fusion/graph/types.hpp"
@@ -250,6 +251,36 @@ value_id fusion::trace_tap(op code, type of, value_id position, const tap_offset
                           .a = position,
                           .slot = static_cast<std::uint32_t>(by[2]),
                           .bits = bits_of(by[0]) << 32 | bits_of(by[1])});
+}
+
+fusion::leaves fusion::replay(const function& body, const leaves& a, const leaves& b) {
+  recorder& now = active();
+  function& into = now.recorded;
+  const auto first_number = static_cast<std::uint32_t>(into.numbers.size());
+  const auto first_callee = static_cast<std::uint32_t>(into.callees.size());
+  const auto first_operand = static_cast<std::uint32_t>(into.operands.size());
+  into.numbers.insert(into.numbers.end(), body.numbers.begin(), body.numbers.end());
+  into.operands.insert(into.operands.end(), body.operands.begin(), body.operands.end());
+  for (const callee& called : body.callees) into.callees.emplace_back(called).first_number += first_number;
+
+  leaves results;
+  leaves renamed;
+  const auto rename = [&](value_id old) { return old == no_value ? no_value : renamed[old]; };
+  for (statement s : body.statements) {
+    for (value_id* input : {&s.a, &s.b, &s.c}) *input = rename(*input);
+    if (s.code == op::argument) s.slot += first_number;
+    if (is_call(s.code)) s.slot += first_callee;
+    if (s.code == op::load || s.code == op::table_size || writes_table(s.code)) s.slot += first_operand;
+    if (s.code == op::parameter) {
+      renamed.push_back((s.slot == 0 ? a : b)[s.leaf]);
+    } else if (s.code == op::result) {
+      renamed.push_back(results.emplace_back(s.a));
+    } else {
+      renamed.push_back(now.append(s));
+      if (s.region != no_value) into.statements.back().region = renamed[s.region];
+    }
+  }
+  return results;
 }
 
 void* trace_allocate(std::size_t bytes) {

@@ -41,6 +41,10 @@ std::uint64_t widened(type of, std::uint64_t bits) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(bits << spare) >> spare);
 }
 
+std::uint64_t infinity_bits(type of) {
+  return of == type::f64 ? 0x7ff0ULL << 48 : of == type::f32 ? 0x7f80U << 16 : of == type::bf16 ? 0x7f80 : 0x7c00;
+}
+
 bool is_bare(const layout& element) {
   return element.fields.size() == 1 && element.size == size_of(element.fields[0].of);
 }

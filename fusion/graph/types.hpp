@@ -21,6 +21,9 @@ std::uint64_t truncated(type of, std::uint64_t bits);
 /// An integer's bits, extended to 64 as its type asks.
 std::uint64_t widened(type of, std::uint64_t bits);
 
+/// Of a float type.
+std::uint64_t infinity_bits(type of);
+
 /// Whether an element is one bare number, and so needs no struct.
 bool is_bare(const layout& element);
 

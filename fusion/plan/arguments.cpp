@@ -150,10 +150,12 @@ void argument_table::place_shared(argument_id id) {
 
 void argument_table::pack() {
   std::vector<bool> used(kernel_.arguments.size());
-  for (const section* part : kernel_.sections()) mark_uses(*part, part != &kernel_.epilogue, used);
+  for (const section* part : kernel_.sections())
+    mark_uses(*part, part != &kernel_.epilogue && part != &kernel_.routine.work, used);
   const argument_id size = kernel_.form == skeleton::blocks ? none : kernel_.size;
-  for (const argument_id id : {kernel_.count != none ? kernel_.count : size, kernel_.scratch, kernel_.carries,
-                               kernel_.runs, kernel_.team, kernel_.width, kernel_.piece}) {
+  for (const argument_id id :
+       {kernel_.count != none ? kernel_.count : size, kernel_.scratch, kernel_.carries, kernel_.runs, kernel_.team,
+        kernel_.width, kernel_.piece, kernel_.routine.spare, kernel_.routine.turn}) {
     if (id != none) used[id] = true;
   }
   for (argument_id id = 0; id < used.size(); ++id) {

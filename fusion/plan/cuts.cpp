@@ -42,6 +42,36 @@ bool is_trivial(const node& n) {
          (n.operands.empty() && n.threads == 0 && n.body->statements.size() <= 4 && n.body->callees.empty());
 }
 
+/// Whether a node can be part of a routine's consumer, if its operand `slot` is.
+bool can_consume(const request& graph, node_id id, std::size_t slot) {
+  const node& user = graph[id];
+  const node_id operand = graph.operands(id)[slot];
+  if (user.operands[slot].as != use::item || user.is_masked() || graph[operand].is_masked()) return false;
+  if (user.what == kind::pack) return true;
+  const node_id count = graph.operand(id, use::count);
+  const bool is_as_long = count == graph.operand(operand, use::count) ||
+                          (count != none && graph[count].what == kind::kept && graph.domain(count) == operand);
+  return is_as_long && !user.single && (user.what == kind::map || user.what == kind::label || user.what == kind::store);
+}
+
+/// A routine gives each item once, to one output. That is the last node that all uses of its items pass through.
+void cut_after_routines(const request& graph, partition& parts) {
+  std::vector<node_id> exits(graph.size(), none);
+  for (const node_id root : graph.roots()) exits[root] = root;
+  for (node_id id = graph.size(); id-- > 0;) {
+    const node& n = graph[id];
+    if (n.stored) exits[id] = id;
+    if (n.what == kind::routine && exits[id] != none && graph[exits[id]].shape != rank::effect)
+      parts.mark(exits[id], cut::routine);
+    for (std::size_t slot = 0; slot < n.operands.size() && n.what != kind::kept; ++slot) {
+      const node_id operand = graph.operands(id)[slot];
+      if (!graph[operand].routed) continue;
+      const bool agrees = exits[operand] == none || exits[operand] == exits[id];
+      exits[operand] = agrees && can_consume(graph, id, slot) ? exits[id] : operand;
+    }
+  }
+}
+
 void cut_around_reductions(const request& graph, partition& parts) {
   std::vector<std::uint32_t> pass(graph.size());      // reductions on the longest path below
   std::vector<std::uint32_t> earliest(graph.size());  // the lowest pass among the nodes fused into it
@@ -266,6 +296,8 @@ std::string reason_for(cut why, const char* name) {
       return fmt::format("{} is stored, or its source functor would not run exactly once for each item", name);
     case cut::stencils:
       return "a stencil is stored, which is faster than computing it at several positions for each item";
+    case cut::routine:
+      return fmt::format("{} is stored, as a sort, a merge or a histogram feeds only maps, and one output", name);
     case cut::overlap:
       return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
                          name);
@@ -276,12 +308,15 @@ std::string reason_for(cut why, const char* name) {
 
 tiling tiling_of(const request& graph, node_id id) {
   const node& n = graph[id];
-  return n.width != 0 ? graph.traits_of(id).same_rows : n.what == kind::scan || n.what == kind::pack ? chained : none;
+  if (n.what == kind::routine) return id;
+  const bool is_chained = n.what == kind::scan || (n.what == kind::pack && n.operands[0].to->is_masked());
+  return n.width != 0 ? graph.traits_of(id).same_rows : is_chained ? chained : none;
 }
 
 partition find_cuts(const request& graph, const std::vector<node_id>& run_once) {
   partition parts{std::vector<cut>(graph.size()), std::vector<std::uint32_t>(graph.size()), find_extents(graph)};
   for (const node_id id : run_once) parts.mark(id, cut::source);
+  cut_after_routines(graph, parts);
   cut_around_reductions(graph, parts);
   cut_around_kept_calls(graph, parts);
   cut_around_scans(graph, parts);

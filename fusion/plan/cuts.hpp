@@ -26,6 +26,7 @@ enum class cut : std::uint8_t {
   rounds,
   source,
   stencils,
+  routine,
 };
 
 /// Why the users of a node that was cut run in a later kernel.
@@ -44,7 +45,8 @@ struct partition {
   }
 };
 
-/// How a kernel's tiles must lie: `none` for any way, `chained` for a scan, else the node that stands for its rows.
+/// How a kernel's tiles must lie: `none` for any way, `chained` for a scan, else the node that stands for its rows,
+/// or its routine.
 using tiling = node_id;
 constexpr tiling chained = none - 1;
 

@@ -16,7 +16,11 @@ bool any_pair(const std::vector<touch>& left, const std::vector<touch>& right, c
   });
 }
 
-reach reach_through(const node& user, const edge& operand, reach user_reach) {
+reach reach_through(const node& user, std::size_t slot, reach user_reach) {
+  const edge& operand = user.operands[slot];
+  if (user_reach == reach::first_pass ||
+      (user.what == kind::routine && user.routine.has_passes() && slot == user.source_slot))
+    return reach::first_pass;
   if (is_table(operand.as)) return reach::anywhere;
   if (user.gathers()) return operand.to->single ? reach::anywhere : reach::own_item;
   return operand.to->single == user.single ? user_reach : reach::anywhere;
@@ -37,10 +41,12 @@ void footprint::include(const footprint& more) {
   reads.insert(reads.end(), more.reads.begin(), more.reads.end());
   writes.insert(writes.end(), more.writes.begin(), more.writes.end());
   if (tiles == none) tiles = more.tiles;
+  if (routine == none) routine = more.routine;
 }
 
 bool footprint::sees_writes_of(const footprint& other) const {
-  return any_pair(reads, other.writes, [](const touch& read, const touch& write) {
+  return any_pair(reads, other.writes, [&](const touch& read, const touch& write) {
+    if (read.where == reach::first_pass) return this != &other;
     return read.buffer != write.buffer || read.where != write.where || read.where == reach::anywhere;
   });
 }
@@ -65,17 +71,21 @@ footprint footprint_of(const request& graph, const partition& parts, node_id id,
   footprint found;
   std::vector<std::pair<node_id, reach>> pending{{id, graph[id].single ? reach::single : reach::own_item}};
   std::set<std::pair<node_id, reach>> seen;
+  std::set<node_id> own_counts;
+  // What a set operation keeps is counted only by running it.
+  const node_id computed = graph[id].what == kind::kept ? graph.domain(id) : id;
   while (!pending.empty()) {
     const auto [at, where] = pending.back();
     pending.pop_back();
     const node& n = graph[at];
-    const bool is_stored = (at != id || copied) && parts.is_cut(at);
+    const bool is_stored = ((at != id && at != computed) || copied) && parts.is_cut(at);
     if (is_stored) {
       found.needs.push_back(at);
     } else {
       if (const traits& is = graph.traits_of(at); is.written != 0)
         found.reads.push_back({is.buffer, is.overlap, where});
       if (const tiling own = tiling_of(graph, at); own != none) settle_tiles(found, own);
+      if (n.what == kind::routine) found.routine = at;
     }
 
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
@@ -83,7 +93,12 @@ footprint footprint_of(const request& graph, const partition& parts, node_id id,
       const use as = n.operands[slot].as;
       if (is_stored ? as != use::mask && as != use::count : n.gathers() && as == use::count) continue;
       const node_id operand = graph.operands(at)[slot];
-      const reach there = reach_through(n, n.operands[slot], where);
+      if (as == use::count && !is_stored && where == reach::own_item && graph[operand].what == kind::kept &&
+          n.what != kind::routine) {
+        own_counts.insert(operand);
+        continue;
+      }
+      const reach there = reach_through(n, slot, where);
       if (n.operands[slot].as == use::destination || is_reference(graph, at, slot)) {
         found.writes.push_back({graph.traits_of(operand).buffer, graph.traits_of(operand).overlap, there});
       } else if (seen.emplace(operand, there).second) {
@@ -91,6 +106,9 @@ footprint footprint_of(const request& graph, const partition& parts, node_id id,
       }
     }
   }
+  // The consumer of a set operation is handed its items, and need not wait for their count.
+  std::copy_if(own_counts.begin(), own_counts.end(), std::back_inserter(found.needs),
+               [&](node_id count) { return graph.domain(count) != found.routine; });
   return found;
 }
 

@@ -13,6 +13,7 @@ enum class reach : std::uint8_t {
   own_item,  ///< at the position of the kernel's item
   single,    ///< on a scalar, in the epilogue
   anywhere,
+  first_pass,  ///< anywhere, but before the kernel's own consumer runs
 };
 
 struct touch {
@@ -26,6 +27,7 @@ struct footprint {
   std::vector<touch> reads;
   std::vector<touch> writes;
   tiling tiles = none;
+  node_id routine = none;
 
   void include(const footprint& more);
   bool shares_tiles_with(const footprint& other) const {

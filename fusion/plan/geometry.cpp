@@ -11,13 +11,7 @@ namespace {
 constexpr std::int64_t most_blocks = std::numeric_limits<std::int32_t>::max();
 constexpr std::int64_t line_bytes = 128;
 
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 std::int64_t odd_below(std::int64_t runs) { return std::max<std::int64_t>((runs - 1) | 1, 1); }
-
-std::uint32_t checked_blocks(std::int64_t blocks) {
-  if (blocks > most_blocks) throw error("a scan or filter needs more than 2^31 blocks. Work on less at a time.");
-  return std::max<std::int64_t>(blocks, 1);
-}
 
 /// A look-back stalls a block, so a processor needs at least two.
 std::int64_t chain_budget(const gpu_limits& gpu) { return gpu.shared_bytes / 2 - 2048; }
@@ -72,6 +66,11 @@ geometry rows_geometry(const kernel& planned, const workload& work) {
 }
 
 }  // namespace
+
+std::uint32_t checked_blocks(std::int64_t blocks) {
+  if (blocks > most_blocks) throw error("a kernel needs more than 2^31 blocks. Work on less at a time.");
+  return std::max<std::int64_t>(blocks, 1);
+}
 
 geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   if (planned.form == skeleton::chain) return chain_geometry(planned, work, gpu);

@@ -12,7 +12,7 @@ namespace fuselage::detail::fusion {
 struct workload {
   std::int64_t size = 0;  ///< A bound, if the kernel has a count.
   std::int64_t width = 0;
-  std::int64_t piece = 0;
+  std::int64_t piece = 0;         ///< Of a routine: the most that its figure can be.
   std::uint32_t threads = 0;      ///< In each block of an explicit grid.
   std::int64_t shared_bytes = 0;  ///< Likewise.
 };
@@ -30,6 +30,11 @@ struct geometry {
   std::size_t carry_bytes = 0;
   std::size_t partials_at = 0;  ///< Where in the carries a chain's reductions have their slots.
 };
+
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// At least one. Throws if a grid cannot have so many.
+std::uint32_t checked_blocks(std::int64_t blocks);
 
 geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu);
 

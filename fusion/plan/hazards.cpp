@@ -73,7 +73,8 @@ std::vector<std::vector<node_id>> order_effects(const request& graph, partition&
     const auto is_safe = [&] { return !own.sees_writes_of(own) && !reads_any(own, written_before); };
     const bool joins = !groups.empty() && parts.extents[effect] == parts.extents[groups.back()[0]] &&
                        parts.windows[effect] == parts.windows[groups.back()[0]] && is_safe() &&
-                       !own.conflicts_with(last_group) && own.shares_tiles_with(last_group);
+                       !own.conflicts_with(last_group) && own.shares_tiles_with(last_group) && own.routine == none &&
+                       last_group.routine == none;
     if (!joins) {
       add_writes(written_before, std::exchange(last_group, {}));
       groups.emplace_back();

@@ -39,7 +39,8 @@ leaves inliner::item(node_id id, value_id position) {
     const std::size_t before = pending.size();
     if (recall(top, position) == nullptr) {
       // Only the body feeds a scan. Other sections read its total.
-      const bool has_operands = stored_in(top) == none && (graph_[top].what != kind::scan || this == kernel_.body);
+      const bool has_operands = stored_in(top) == none && graph_[top].what != kind::routine &&
+                                (graph_[top].what != kind::scan || this == kernel_.body);
       for (std::size_t slot = has_operands ? graph_.operands(top).size() : 0; slot-- > 0;) {
         const node_id operand = graph_.operands(top)[slot];
         if (is_per_item(graph_[top].operands[slot].as) && recall(operand, position) == nullptr)
@@ -70,6 +71,7 @@ leaves inliner::compute(node_id id, value_id position) {
                                   .bits = n.step > 0 ? 1U : 0U}));
   }
   if (n.what == kind::scan) return scan(id, position);
+  if (n.what == kind::routine) return add_leaves(op::parameter, id, 0);
 
   std::vector<leaves> operands(n.operands.size());
   for (std::size_t slot = 0; slot < operands.size(); ++slot) {
@@ -144,7 +146,7 @@ value_id inliner::slice_position(node_id id, value_id position) {
 
 /// A stream that serves `position` for every item, or `none`.
 std::uint32_t inliner::stream_at(argument_id memory, value_id position) {
-  if (this != kernel_.body || kernel_.is_grid || code_.region() != no_value ||
+  if (this != kernel_.body || !kernel_.has_streams || code_.region() != no_value ||
       kernel_.arguments[memory].element->size > max_streamed_bytes)
     return none;
   const statement at = code_[position];
@@ -180,7 +182,7 @@ leaves inliner::read(buffer_id from, value_id position) {
 void inliner::write(buffer_id to, const value_id* value) {
   const argument_id memory = kernel_.arguments.of_buffer(to);
   const node& holds = graph_[kernel_.planned.buffers[to].node];
-  const bool streams = !holds.single && holds.element->size <= max_streamed_bytes;
+  const bool streams = kernel_.has_streams && !holds.single && holds.element->size <= max_streamed_bytes;
   const std::uint32_t slot = streams ? kernel_.arguments.stream_of({.buffer = memory, .written = true}) : memory;
   for (std::size_t i = 0; i < holds.element->fields.size(); ++i) {
     const auto leaf = static_cast<std::uint16_t>(i);

@@ -26,7 +26,7 @@ struct kernel_context {
   std::uint32_t number;
   argument_table arguments;
   fold_table folds;
-  bool is_grid;
+  bool has_streams;
   inliner* body = nullptr;
   std::set<node_id> fused = {};
 };

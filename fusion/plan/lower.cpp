@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fusion/plan/inliner.hpp"
+#include "fusion/plan/lower_routine.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -29,6 +30,8 @@ class lowering {
       if (gathers(next)) {
         context_.fused.insert(next.node);
         if (graph_[next.node].what == kind::reduce) reduce(next.node, outline);
+        if (graph_[next.node].what == kind::kept)
+          epilogue_.define(next.node, {epilogue_.code().add(op::kept, type::i64)});
         if (graph_[next.node].what == kind::pack) pack(next, is_wanted);
         if (graph_[next.node].what == kind::per_piece && is_wanted) store_per_piece(next);
         if (!graph_[next.node].single) continue;
@@ -103,8 +106,8 @@ class lowering {
 
     const node_id ranks = graph_.operand(next.node, use::position);
     const leaves value = body_.item(graph_.domain(next.node), body_.own_position());
-    const value_id rank = body_.item(ranks, body_.own_position())[0];
-    compaction made{body_.stored_in(ranks) == none ? context_.folds.scan_of(ranks).slot : none,
+    const value_id rank = ranks == none ? body_.own_position() : body_.item(ranks, body_.own_position())[0];
+    compaction made{ranks != none && body_.stored_in(ranks) == none ? context_.folds.scan_of(ranks).slot : none,
                     body_.flag(graph_.operand(graph_.domain(next.node), use::mask))};
 
     builder& code = body_.code();
@@ -207,20 +210,30 @@ void note_properties(kernel& made) {
 
 /// The arguments that the skeleton takes.
 void choose_skeleton(kernel_context& context, const kernel_outline& outline, kernel& made) {
-  if (made.body.empty() && made.per_piece.empty()) return;
+  const node_id routine = made.routine.node;
+  if (made.body.empty() && made.per_piece.empty() && routine == none) return;
   argument_table& arguments = context.arguments;
-  const node_id count = context.graph.operand(outline.domain, use::count);
-  made.size =
-      arguments.of(role::length, type::i64, count == none ? context.parts.extents[outline.domain] : outline.domain);
-  if (context.is_grid) {
+  const node_id domain =
+      routine == none ? outline.domain : context.graph.operands(routine)[context.graph[routine].source_slot];
+  const node_id count = context.graph.operand(domain, use::count);
+  made.size = arguments.of(role::length, type::i64, count == none ? context.parts.extents[domain] : domain);
+  if (context.graph[domain].threads != 0) {
     made.form = skeleton::blocks;
-    made.shape.threads = context.graph[outline.domain].most_threads();
+    made.shape.threads = context.graph[domain].most_threads();
     return;
   }
   if (count != none) {
     made.count = arguments.of_buffer(context.body->stored_in(count));
     arguments[made.count].read = true;
     arguments[made.count].label = "count";
+  }
+  if (routine != none) {
+    made.form = skeleton::routine;
+    made.scratch = arguments.of(role::scratch);
+    made.runs = arguments.of(role::runs, type::i32);
+    made.routine.spare = arguments.of(role::spare);
+    made.routine.turn = arguments.of(role::turn, type::i32);
+    return;
   }
   if (made.partial_bytes > 0) made.scratch = arguments.of(role::scratch);
   if (made.carry_words == 0 && made.per_piece.empty()) return;
@@ -245,16 +258,15 @@ kernel lower(const request& graph, const partition& parts, const schedule& plann
   const kernel_outline& outline = planned.kernels[number];
   kernel made;
   made.cut_reason = outline.cut_reason;
-  made.fast_math = graph.how().fast_math;
-  kernel_context context{graph,
-                         parts,
-                         planned,
-                         number,
-                         {graph, planned, made},
-                         {context, made},
-                         outline.domain != none && graph[outline.domain].threads != 0};
+  // A radix sort computes a key twice, and fast math might round it in two ways.
+  made.fast_math = graph.how().fast_math && (outline.routine == none || graph[outline.routine].routine.digits == 0);
+  const bool is_grid = outline.domain != none && graph[outline.domain].threads != 0;
+  kernel_context context{
+      graph, parts, planned, number, {graph, planned, made}, {context, made}, !is_grid && outline.routine == none};
   lowering sections(context, made);
   sections.run(outline, wanted);
+  if (outline.routine != none && (!made.body.empty() || made.epilogue.has(op::kept)))
+    made.routine = lower_routine(context, outline.routine, made.body);
   list_stages(context, made);
   note_properties(made);
   choose_skeleton(context, outline, made);

@@ -29,7 +29,7 @@ std::uint32_t phasing::run_bytes(std::uint32_t run, std::uint32_t end) const {
 }
 
 std::vector<const section*> kernel::sections() const {
-  std::vector<const section*> all{&body, &per_piece, &epilogue};
+  std::vector<const section*> all{&body, &per_piece, &epilogue, &routine.produce, &routine.work, &routine.figure};
   for (const fold& each : folds) {
     if (each.used) all.push_back(&each.combine);
   }

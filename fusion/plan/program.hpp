@@ -43,6 +43,8 @@ struct argument {
     team,        ///< likewise
     carries,     ///< where tiles leave their scans' totals
     scratch,     ///< where blocks leave their partial results
+    spare,       ///< where a routine keeps its items between passes
+    turn,        ///< the number of a routine's step
     fault,       ///< where errors are reported
   };
 
@@ -175,10 +177,29 @@ struct phasing {
 };
 
 enum class skeleton : std::uint8_t {
-  tiles,   ///< One pass, with no order among tiles.
-  chain,   ///< Phases, with a look-back after each round of scans.
-  rows,    ///< Phases, over tiles of whole rows.
-  blocks,  ///< The user's own grid, with a phase between each two barriers.
+  tiles,    ///< One pass, with no order among tiles.
+  chain,    ///< Phases, with a look-back after each round of scans.
+  rows,     ///< Phases, over tiles of whole rows.
+  blocks,   ///< The user's own grid, with a phase between each two barriers.
+  routine,  ///< A hand-written one, in several steps. The kernel's body is its consumer.
+};
+
+/// What a routine is given, beside its consumer.
+struct routine_plan {
+  node_id node = none;
+  routine_form form;
+  const layout* item = nullptr;    ///< That it reads.
+  const layout* result = nullptr;  ///< That it gives.
+  section produce;
+  section work;             ///< Its key, its comparator or its operator.
+  section figure;           ///< Where a merge's second stretch starts, the width of rows, or the number of bins.
+  section reload;           ///< Reads a result back. Empty unless the consumer only stores it, whole.
+  std::vector<op> atomics;  ///< For each leaf of a bin.
+  bool in_place = false;    ///< Whether the consumer writes what the producer reads.
+  argument_id spare = none;
+  argument_id turn = none;
+  std::uint32_t items = 0;  ///< The most that a thread takes at once.
+  bool is_light = false;    ///< Whether the producer is unrolled that many times.
 };
 
 struct kernel {
@@ -225,6 +246,7 @@ struct kernel {
   phasing direct;
   phasing parked;
   phasing in_lanes;  ///< The CPU's parked form of a chain.
+  routine_plan routine;
 
   /// All the code that it runs, before any division into phases.
   std::vector<const section*> sections() const;

@@ -11,7 +11,10 @@ std::vector<node_id> find_repeated_calls(const request& graph, const program& pl
   for (const kernel& each : planned.kernels) {
     if (each.callees.empty()) continue;
     std::vector<const section*> run{&each.per_piece, &each.epilogue};
-    if (each.form == skeleton::tiles) run.push_back(&each.body);
+    if (each.form == skeleton::tiles || each.form == skeleton::routine) run.push_back(&each.body);
+    // Only bins read each item just once.
+    run.insert(run.end(), each.routine.atomics.empty() ? 2 : 1, &each.routine.produce);
+    run.push_back(&each.routine.figure);
     for (const phase& pass : (on_gpu ? each.on_gpu() : each.on_cpu()).phases) run.push_back(&pass.body);
     for (const section* part : run) {
       for (const statement& s : part->statements) {

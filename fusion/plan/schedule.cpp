@@ -31,6 +31,11 @@ struct job {
 /// Why `next` cannot join `kernel`, or null if it can.
 const char* refusal(const job& kernel, const job& next) {
   if (kernel.is_grid || next.is_grid) return "an explicit grid has its kernel to itself";
+  const auto would_share_routine = [](const job& one, const job& other) {
+    return one.touches.routine != none && other.extent != none && (one.extent != none || other.touches.routine == none);
+  };
+  if (would_share_routine(kernel, next) || would_share_routine(next, kernel))
+    return "a sort, a merge or a histogram has its kernel to itself";
   if (kernel.extent != none && next.extent != none && kernel.extent != next.extent)
     return "it runs over another length";
   if (kernel.touches.conflicts_with(next.touches))
@@ -68,6 +73,7 @@ class scheduler {
       made_.kernels[i].sinks = std::move(open_[i].sinks);
       made_.kernels[i].domain = open_[i].domain;
       made_.kernels[i].tiles = open_[i].touches.tiles;
+      made_.kernels[i].routine = open_[i].touches.routine;
     }
     return std::move(made_);
   }
@@ -103,7 +109,7 @@ class scheduler {
     const node_id id = wanted.node;
     const bool copied = parts_.is_cut(id) && wanted.to != made_.homes[id];
     job made{{wanted}, copied ? id : graph_.domain(id), none, parts_.windows[id]};
-    made.extent = parts_.extents[made.domain];
+    made.extent = graph_[id].what == kind::kept ? none : parts_.extents[made.domain];
     made.is_grid = graph_[id].threads != 0;
     made.touches = footprint_of(graph_, parts_, id, copied);
     if (!copied && graph_[id].what == kind::reduce) made.accumulator_bytes = graph_[id].element->size;
@@ -121,7 +127,7 @@ class scheduler {
     std::size_t at = open_.size() - std::min(open_.size(), kernels_considered);
     std::string reason;
     for (const node_id needed : next.touches.needs) {
-      const bool in_epilogue = next.extent == none && graph_[needed].single;
+      const bool in_epilogue = next.extent == none && next.touches.routine == none && graph_[needed].single;
       const std::size_t earliest = made_.kernel_of[needed] + (in_epilogue ? 0 : 1);
       if (earliest == open_.size()) reason = reason_for(parts_.cuts[needed], graph_[needed].name);
       at = std::max(at, earliest);

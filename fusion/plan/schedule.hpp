@@ -19,6 +19,7 @@ struct kernel_outline {
   std::vector<sink> sinks;
   node_id domain = none;  ///< A sequence that it runs over, unless it computes single values only.
   tiling tiles = none;
+  node_id routine = none;
   std::string cut_reason;
 };
 

@@ -5,7 +5,9 @@
 #include <bit>
 #include <utility>
 
+#include "fusion/graph/routines.hpp"
 #include "fusion/graph/types.hpp"
+#include "fusion/kernels/common/launch.hpp"
 #include "fusion/plan/barriers.hpp"
 #include "fusion/plan/phases.hpp"
 
@@ -150,9 +152,25 @@ tile_shape shape_for_phases(kernel& lowered) {
   return shape;
 }
 
+tile_shape shape_for_routine(routine_plan& routine) {
+  using method = routine_form::method;
+  const std::uint32_t words = (routine.item->size + 3) / 4;
+  // A radix sort's thread holds its items in 64 registers, or in one for each leaf.
+  routine.items = routine.form.by == method::radix_sort
+                      ? std::bit_floor(std::max(64 / std::max<std::uint32_t>(words, routine.item->fields.size()), 4U))
+                  : routine.form.by == method::fold_into_bins ? std::bit_floor(std::max(32 / words, 1U))
+                                                              : merged_per_thread(routine.item->size);
+  routine.is_light = weight_of(routine.produce) * routine.items <= 2 * max_unrolled_weight;
+  return {.threads = parts::routine_threads, .resident_blocks = routine.form.by == method::radix_sort ? 2U : 4U};
+}
+
 }  // namespace
 
 void choose_shape(kernel& lowered) {
+  if (lowered.form == skeleton::routine) {
+    lowered.shape = shape_for_routine(lowered.routine);
+    return;
+  }
   if (lowered.form == skeleton::blocks) {
     lowered.direct = phases_between_barriers(lowered.body);
     return;

@@ -10,7 +10,7 @@ namespace fuselage {
 namespace detail {
 
 template <class T>
-traced_t<T> merge(value_id condition, const leaf_ids<T>& a, const leaf_ids<T>& b) {
+traced_t<T> either(value_id condition, const leaf_ids<T>& a, const leaf_ids<T>& b) {
   const layout& element = *layout_of<T>();
   return assemble<T>(
       [&](std::uint32_t leaf) { return trace_op(op::select, element.fields[leaf].of, condition, a[leaf], b[leaf]); });
@@ -29,7 +29,7 @@ struct selector {
       if constexpr (is_val<Condition> || forms_of<A>::has_val || forms_of<B>::has_val) {
         const value_id test = value_as<bool>(condition);
         const auto first = flatten(to_traced<T>(a));
-        return merge<T>(test, first, flatten(to_traced<T>(b)));
+        return either<T>(test, first, flatten(to_traced<T>(b)));
       } else {
         return condition ? convert<T, false>(a) : convert<T, false>(b);
       }
@@ -118,7 +118,7 @@ auto branch(const Condition& condition, const Then& then, const Otherwise& other
     using T = common_t<A, B>;
     const value_id test = value_as<bool>(condition);
     const auto first = guarded<T>(test, then);
-    return merge<T>(test, first, guarded<T>(trace_op(op::logical_not, type::boolean, test), otherwise));
+    return either<T>(test, first, guarded<T>(trace_op(op::logical_not, type::boolean, test), otherwise));
   } else {
     using T = common_t<A, B>;
     constexpr bool traced = forms_of<A>::has_val || forms_of<B>::has_val;

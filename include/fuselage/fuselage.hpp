@@ -12,6 +12,7 @@
 #include <fuselage/expr.hpp>
 #include <fuselage/filters.hpp>
 #include <fuselage/functors.hpp>
+#include <fuselage/grouping.hpp>
 #include <fuselage/half.hpp>
 #include <fuselage/io.hpp>
 #include <fuselage/kernel.hpp>
@@ -25,6 +26,8 @@
 #include <fuselage/rows.hpp>
 #include <fuselage/scalar.hpp>
 #include <fuselage/scans.hpp>
+#include <fuselage/sorted.hpp>
+#include <fuselage/sorting.hpp>
 #include <fuselage/source_functors.hpp>
 #include <fuselage/sources.hpp>
 #include <fuselage/span.hpp>

@@ -1,5 +1,6 @@
 #include "jit/cpu/backend.hpp"
 
+#include <omp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -103,6 +104,17 @@ class cpu_backend final : public backend {
 #pragma omp parallel for schedule(static)
       for (std::uint32_t number = 0; number < count; ++number) run_task(number);
     }
+  }
+
+  fusion::routine_steps steps_of(const fusion::routine_plan& planned, const fusion::workload& work) const override {
+    return fusion::steps_on_cpu(planned, work, omp_get_max_threads());
+  }
+
+  void launch_step(void* code, std::byte* arguments, std::size_t, const fusion::routine_steps::step& next) override {
+#pragma omp parallel for schedule(dynamic) if (next.blocks > 1)
+    for (std::uint32_t number = 0; number < next.blocks; ++number)
+      reinterpret_cast<entry_point*>(code)(arguments,
+                                           {0, 0, number, next.blocks, parking_for(next.parked_bytes), 0, 0});
   }
 
   void wait() override {}

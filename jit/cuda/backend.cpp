@@ -5,6 +5,7 @@
 #include <limits>
 #include <mutex>
 
+#include "fusion/kernels/common/launch.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/compiler.hpp"
 #include "jit/cuda/driver.hpp"
@@ -83,7 +84,7 @@ class gpu_backend final : public backend {
       CUfunction function = nullptr;
       check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
       check(api_.cuModuleGetFunction_(&function, module, planned.name.c_str()), "find a kernel");
-      if (planned.parks() || planned.form == fusion::skeleton::blocks) {
+      if (planned.parks() || planned.form == fusion::skeleton::blocks || planned.form == fusion::skeleton::routine) {
         check(api_.cuFuncSetAttribute_(
                   function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                   planned.parks() ? fusion::most_parked_bytes(limits_) : free_shared_bytes(function)),
@@ -110,13 +111,18 @@ class gpu_backend final : public backend {
     set_argument(arguments, planned, planned.carries, bits_of_address(carries.get()));
     set_argument(arguments, planned, planned.runs, grid.runs);
     set_argument(arguments, planned, planned.team, grid.team);
-    std::size_t bytes = planned.argument_bytes;
-    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
-                                CU_LAUNCH_PARAM_END};
-    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), grid.blocks, 1, 1,
-                               work.threads != 0 ? work.threads : planned.shape.threads, 1, 1, grid.parked_bytes,
-                               stream_, nullptr, bytes > 0 ? packed.data() : nullptr),
-          "launch a kernel");
+    start(code, arguments, planned.argument_bytes, grid.blocks,
+          work.threads != 0 ? work.threads : planned.shape.threads, grid.parked_bytes);
+  }
+
+  fusion::routine_steps steps_of(const fusion::routine_plan& planned, const fusion::workload& work) const override {
+    return fusion::steps_on_gpu(planned, work, limits_);
+  }
+
+  void launch_step(void* code, std::byte* arguments, std::size_t bytes,
+                   const fusion::routine_steps::step& next) override {
+    const context_scope current(context_);
+    start(code, arguments, bytes, next.blocks, parts::routine_threads, next.parked_bytes);
   }
 
   void wait() override {
@@ -141,6 +147,15 @@ class gpu_backend final : public backend {
     std::size_t bytes = 0;
     std::uint32_t uses = 0;
   };
+
+  void start(void* code, std::byte* arguments, std::size_t bytes, unsigned blocks, unsigned threads,
+             unsigned parked_bytes) const {
+    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                                CU_LAUNCH_PARAM_END};
+    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), blocks, 1, 1, threads, 1, 1, parked_bytes, stream_,
+                               nullptr, bytes > 0 ? packed.data() : nullptr),
+          "launch a kernel");
+  }
 
   /// What a block can have beside the kernel's own __shared__ variables.
   int free_shared_bytes(CUfunction function) const {

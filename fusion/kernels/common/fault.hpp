@@ -15,6 +15,7 @@ enum class problem {
   width_does_not_divide,  // the width, the count
   bad_offset,             // its position, its value
   offsets_leave_items,    // likewise
+  negative_count,         // likewise
 };
 
 struct alignas(16) fault {

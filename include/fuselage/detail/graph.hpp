@@ -76,7 +76,7 @@ enum class edge_kind : std::uint8_t { clamp, wrap, constant, valid };
 /// `steps` has `dimensions` figures for each tap, as has `extents`, unless it is null for the operand's own length.
 /// `fill` is the single value of a constant edge.
 node_ptr make_stencil(node_ptr operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
-                      edge_kind edge, node_ptr fill, std::span<const std::int64_t> steps);
+                      edge_kind edge, const node_ptr& fill, std::span<const std::int64_t> steps);
 
 node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags);
 

@@ -1,0 +1,186 @@
+// Histograms and reduce_by_index.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <fuselage/error.hpp>
+#include <fuselage/grouping.hpp>
+#include <fuselage/math.hpp>
+#include <limits>
+
+#include "fusion/graph/leaves.hpp"
+#include "fusion/graph/lengths.hpp"
+#include "fusion/graph/routines.hpp"
+#include "fusion/graph/row_schemes.hpp"
+#include "fusion/graph/types.hpp"
+
+namespace fuselage::detail {
+namespace fusion {
+namespace {
+
+constexpr std::int64_t max_bins = std::numeric_limits<std::int32_t>::max();
+
+void check_bins(std::int64_t bins, std::int64_t least) {
+  if (bins < least || bins > max_bins)
+    throw error(fmt::format("{} bins or groups are asked for. Ask for {} to 2^31 - 1.", bins, least));
+}
+
+/// `numbered` has a bin's number, or a negative one, and then what goes into it. Where it is filtered, the dropped
+/// items go to no bin, so nothing is packed.
+node_ptr into_bins(const char* name, node_ptr numbered, const layout* total, const function_ptr& combine, extent size) {
+  if (numbered->is_masked()) {
+    const auto unmasked = new_map("survivors", numbered->element, function_of([&] {
+                                    leaves item = operand_leaves(numbered);
+                                    const val<bool> survives(from_id{trace_operand(numbered->mask())});
+                                    item[0] =
+                                        leaf_access::read(select(survives, val<int>(from_id{item[0]}), literal(-1)));
+                                    return item;
+                                  }));
+    set_extent(*unmasked, extent_of(*numbered));
+    numbered = unmasked;
+  }
+  const auto made = new_routine(name, {routine_form::method::fold_into_bins}, total, std::move(numbered), combine,
+                                size.count ? size.count : node_as<std::int64_t>(size.bound));
+  made->piece = size.bound;
+  set_extent(*made, std::move(size));
+  return made;
+}
+
+/// Sorts the items by their groups, which are then segments.
+node_ptr fold_in_order(const node_ptr& numbered, const layout* element, std::int64_t groups, const node_ptr& start,
+                       const function_ptr& combine) {
+  const layout* number = layout_of<int>();
+  const function_ptr key = function_of([&] { return leaves{parameter_leaves(*numbered->element)[0]}; });
+  const node_ptr sorted = make_sort(numbered, {number, key, nullptr, false});
+  const auto numbers = access::wrap<expr<int>>(part_of("group", sorted, 0, number));
+  const node_ptr offsets = stored(access::node(iota<int>(groups + 1) | lower_bound(numbers)));
+  const auto parts = segments(part_of("items", sorted, 1, element), offsets, false);
+  const node_ptr items = parts->items();
+  const node_ptr like = make_reduction("reduce_by_index", items, start, combine, nullptr);
+  return parts->reduce({like.get(), items, start});
+}
+
+/// The scale is rounded up, so that an item on an edge falls in the bin above it.
+template <class T>
+val<int> bin_of_float(const val<T>& item, std::int64_t bins, T low, T high) {
+  const long double exact = static_cast<long double>(bins) / (static_cast<long double>(high) - low);
+  auto scale = static_cast<T>(exact);
+  if (scale < exact) scale = std::nextafter(scale, std::numeric_limits<T>::infinity());
+  if (!std::isfinite(high - low) || !std::isfinite(scale)) {
+    throw error(fmt::format(
+        "a histogram from {} to {} is too wide or too narrow for its items' type. Give its edges as a sequence.", low,
+        high));
+  }
+  return minimum(cast<int>((item - low) * scale), static_cast<int>(bins - 1));
+}
+
+/// Exact. Where the product would overflow, an estimate is put right against the edges.
+val<int> bin_of_integer(const val<std::uint64_t>& distance, std::uint64_t bins, std::uint64_t range) {
+  if (range <= std::numeric_limits<std::uint64_t>::max() / bins) return distance * bins / range;
+  const auto edge = [&](const val<std::uint64_t>& k) {
+    return k * (range / bins) + (k * (range % bins) + (bins - 1)) / bins;
+  };
+  const val<std::uint64_t> near = minimum(
+      cast<std::uint64_t>(cast<double>(distance) * (static_cast<double>(bins) / static_cast<double>(range))), bins - 1);
+  return val<int>(near) - val<int>(distance < edge(near)) + val<int>(distance >= edge(near + literal(1U)));
+}
+
+}  // namespace
+
+std::vector<op> atomic_forms(const function& combine, const layout& element) {
+  constexpr std::array<std::pair<op, op>, 6> known{{{op::add, op::atomic_add},
+                                                    {op::minimum, op::atomic_min},
+                                                    {op::maximum, op::atomic_max},
+                                                    {op::bit_and, op::atomic_and},
+                                                    {op::bit_or, op::atomic_or},
+                                                    {op::bit_xor, op::atomic_xor}}};
+  const code& all = combine.statements;
+  std::vector<op> forms;
+  for (const statement& s : all) {
+    if (s.code != op::result && is_observable(s.code)) return {};
+    if (s.code != op::result) continue;
+    const statement& made = all[s.a];
+    const auto found = std::find_if(known.begin(), known.end(), [&](auto pair) { return pair.first == made.code; });
+    const auto is_own_leaf = [&](value_id id) { return all[id].code == op::parameter && all[id].leaf == forms.size(); };
+    if (found == known.end() || !is_own_leaf(made.a) || !is_own_leaf(made.b) || made.a == made.b ||
+        size_of(element.fields[forms.size()].of) < 4)
+      return {};
+    forms.push_back(found->second);
+  }
+  return forms;
+}
+
+std::uint64_t neutral_bits(op atomic, type of) {
+  const std::uint64_t all = truncated(of, ~std::uint64_t{0});
+  const std::uint64_t sign = all - all / 2;
+  if (is_float(of)) return atomic == op::atomic_add ? sign : infinity_bits(of) | (atomic == op::atomic_max ? sign : 0);
+  if (atomic == op::atomic_min) return is_signed(of) ? all - sign : all;
+  if (atomic == op::atomic_max) return is_signed(of) ? sign : 0;
+  return atomic == op::atomic_and ? all : 0;
+}
+
+}  // namespace fusion
+
+template <class T>
+node_ptr even_bins(node_ptr items, std::int64_t bins, T low, T high) {
+  fusion::check_bins(bins, 1);
+  if (!(low < high))
+    throw error(fmt::format("a histogram runs from {} to {}. Give a low end below the high one.", low, high));
+  const auto bin = [&](const val<T>& item) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return select(item >= low && item < high, fusion::bin_of_float(item, bins, low, high), literal(-1));
+    } else {
+      const std::uint64_t range = static_cast<std::uint64_t>(high) - low;
+      const val<std::uint64_t> distance = item - low;
+      return select(distance < range, fusion::bin_of_integer(distance, bins, range), literal(-1));
+    }
+  };
+  return access::node(lift("bin", bin, access::wrap<expr<T>>(std::move(items))));
+}
+
+template node_ptr even_bins(node_ptr, std::int64_t, float, float);
+template node_ptr even_bins(node_ptr, std::int64_t, double, double);
+template node_ptr even_bins(node_ptr, std::int64_t, std::int64_t, std::int64_t);
+template node_ptr even_bins(node_ptr, std::int64_t, std::uint64_t, std::uint64_t);
+
+extent bins_between(const node_ptr& edges) {
+  if (edges->length == 0) throw error("histogram is given no edges. Give one more than there are bins.");
+  fusion::check_bins(edges->length - 1, 0);
+  return fusion::one_fewer(fusion::extent_of(*edges));
+}
+
+// A block counts in 32 bits, for which shared memory has atomics.
+node_ptr make_histogram(node_ptr bins, extent size) {
+  using namespace fusion;
+  const node_ptr numbered = map_of("one", join_layouts({layout_of<int>(), layout_of<std::uint32_t>()}), [&] {
+    return leaves{trace_cast(type::i32, trace_operand(bins)), trace_constant(type::u32, 1)};
+  });
+  return into_bins("histogram", numbered, layout_of<std::int64_t>(), trace_operator<std::int64_t>(plus),
+                   std::move(size));
+}
+
+node_ptr make_groups(node_ptr items, node_ptr indices, std::int64_t groups, node_ptr start,
+                     const function_ptr& combine) {
+  using namespace fusion;
+  check_bins(groups, 0);
+  const layout* element = items->element;
+  const node_ptr numbered = map_of("reduce_by_index", join_layouts({layout_of<int>(), element}), [&] {
+    const position_value index(from_id{trace_operand(indices)});
+    const position_value size = groups;
+    const val<bool> fits = val<std::uint64_t>(index) < val<std::uint64_t>(size);
+    require(fits, parts::problem::bad_index, size, index);
+    return join_leaves({leaf_access::read(select(fits, val<int>(index), literal(-1)))}, operand_leaves(items));
+  });
+  if (atomic_forms(*combine, *element).empty()) return fold_in_order(numbered, element, groups, start, combine);
+
+  const function_ptr again = function_of([&] {
+    const leaves a = parameter_leaves(*element);
+    return replay(*combine, a, parameter_leaves(*element));
+  });
+  const node_ptr totals = into_bins("bins", numbered, element, again, groups);
+  return map_of("start", element, [&] {
+    const leaves first = operand_leaves(start);
+    return replay(*combine, first, operand_leaves(totals));
+  });
+}
+
+}  // namespace fuselage::detail

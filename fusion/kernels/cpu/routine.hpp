@@ -1,0 +1,37 @@
+// What the routines on the CPU share. All the tasks of a step end before the next step begins.
+#pragma once
+
+#include "fusion/kernels/common/route.hpp"
+#include "fusion/kernels/cpu/task.hpp"
+
+namespace fuselage::parts {
+
+struct share {
+  i64 first, last;
+};
+
+// The tasks take even shares, which are whole multiples of `unit`.
+FL_INLINE share share_of(const task& work, i64 size, i64 unit = 1) {
+  const i64 length = ((size + unit - 1) / unit + work.count - 1) / work.count * unit;
+  const i64 first = work.number * length < size ? work.number * length : size;
+  return {first, first + length < size ? first + length : size};
+}
+
+// Each chooses its way at every item, which spares the compiler a loop for each pair of ways.
+template <class Route>
+FL_INLINE auto writer_for(const Route& route, int pass, int passes) {
+  return [=](i64 i, const typename Route::item& item) {
+    route.to(pass, passes, [&](const auto& write) { write(i, item); });
+  };
+}
+
+template <class Route>
+FL_INLINE auto reader_for(const Route& route, int pass, int passes) {
+  return [=](i64 i) {
+    typename Route::item item;
+    route.from(pass, passes, [&](const auto& from) { item = from.read(i); });
+    return item;
+  };
+}
+
+}  // namespace fuselage::parts

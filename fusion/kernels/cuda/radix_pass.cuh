@@ -1,0 +1,173 @@
+// One pass of a radix sort, after Adinets and Merrill, "Onesweep" (2022): each tile orders its items by a digit, and
+// looks back to learn where those with each value go.
+//
+// An item is ranked by one atomic. That is stable only if the lanes that meet at a counter are served in order, which
+// CUDA does not promise. So each tile checks its order, and orders itself again by ballots if that fails.
+#pragma once
+
+#include "fusion/kernels/cuda/digit_chain.cuh"
+#include "fusion/kernels/cuda/radix_tile.cuh"
+
+namespace fuselage::parts {
+
+// A thread's items: `runs` of them, which is one to four quarters of `Items`.
+template <class T, int Items>
+struct radix_items {
+  int runs;
+  int first = int(threadIdx.x / 32) * 32 * runs + lane();  // in the tile
+  items<T, Items> held;
+
+  // `body` is given an item and its place in the tile.
+  template <class Body>
+  FL_INLINE void each(const Body& body) {
+#pragma unroll
+    for (int start = 0; start < Items; start += Items / 4) {
+      if (start >= runs) break;
+#pragma unroll
+      for (int k = start; k < start + Items / 4; ++k) body(held[k], first + 32 * k);
+    }
+  }
+};
+
+// `Whole` says that items with equal keys are equal, so that the keys alone show whether a tile is in order.
+// Otherwise each item's place of origin goes along with it.
+template <int Items, bool Whole, class Route, class Key>
+struct radix_pass {
+  using T = typename Route::item;
+
+  const Route& route;
+  const Key& key_of;
+  radix_counters& counters;
+  int runs;
+  int pass;
+  int passes;
+  int place;  // of the digit
+  int tile_items = runs * routine_threads;
+  cell<T>* ordered = parked_cells<T>();
+  u16* origins = reinterpret_cast<u16*>(ordered + tile_items);
+
+  FL_INLINE void run(radix_header& header, const digit_chain& chain) const {
+    __shared__ i64 shifts[radix];  // from a place in the tile to one in the output
+    __shared__ u32 drawn;
+    __shared__ int common;
+    const bool is_distrusted = header.distrusts_ranks != 0;
+    while (true) {
+      if (threadIdx.x == 0) drawn = atomicAdd(&header.tickets[pass], 1U), common = -1;
+      counters.clear();
+      __syncthreads();
+      const u32 tile = drawn;
+      const i64 first = i64(tile) * tile_items;
+      if (first >= route.size) return;
+      const int count = int(min(route.size - first, i64(tile_items)));
+
+      radix_items<T, Items> own{runs};
+      load(own, first, count);
+      own.each([&](const T& item, int at) {
+        if (at < count) atomicAdd(&counters.own(digit_of(item)), 1U);
+      });
+      __syncthreads();
+      const u32 total = counters.total();
+      chain.publish(tile, total);
+      if (total * 6 > count) atomicMax(&common, int(total * radix + threadIdx.x));
+      const u32 start = counters.to_ranks(total);
+      common < 0 ? rank(own, count) : rank_apart(own, count, common % radix);
+      shifts[threadIdx.x] = i64(chain.look_back(tile, total)) - start;
+      __syncthreads();
+
+      if (__syncthreads_or(is_distrusted || !is_in_order(count))) order_again(first, count);
+      route.to(pass, passes, [&](const auto& write) {
+#pragma unroll 8
+        for (int at = threadIdx.x; at < count; at += routine_threads) {
+          const T item = ordered[at].item;
+          write(shifts[digit_of(item)] + at, item);
+        }
+      });
+    }
+  }
+
+ private:
+  FL_INLINE u32 digit_of(const T& item) const { return key_of(item).digit(place); }
+
+  FL_INLINE void load(radix_items<T, Items>& own, i64 first, int count) const {
+    constexpr i64 prefetch_bytes = 4 << 20;
+    route.from(pass, passes, [&]<class Reader>(const Reader& from) {
+      if constexpr (Reader::light) {
+        own.each([&](T& item, int at) { item = from.read(first + u32(min(at, count - 1))); });
+      } else {
+        park(from, first, count);
+        own.each([&](T& item, int at) { item = ordered[at].item; });
+      }
+      const i64 ahead = first + prefetch_bytes / i64(sizeof(T));
+      if (ahead < route.size) prefetch_items(from, ahead, min(ahead + tile_items, route.size));
+    });
+  }
+
+  template <class Reader>
+  FL_INLINE void park(const Reader& from, i64 first, int count) const {
+#pragma unroll 2
+    for (int at = threadIdx.x; at < count; at += routine_threads) ordered[at] = {from.read(first + at)};
+    __syncthreads();
+  }
+
+  FL_INLINE void put(u32 rank, const T& item, int origin) const {
+    ordered[rank] = {item};
+    if constexpr (!Whole) origins[rank] = origin;
+  }
+
+  FL_INLINE void rank(radix_items<T, Items>& own, int count) const {
+    own.each([&](const T& item, int at) {
+      if (at < count) put(atomicAdd(&counters.own(digit_of(item)), 1U), item, at);
+      __syncwarp();
+    });
+  }
+
+  // Atomics on one counter take turns, so a value that is common in the tile is ranked by a ballot.
+  FL_INLINE void rank_apart(radix_items<T, Items>& own, int count, u32 common) const {
+    u32 next = counters.own(common);
+    own.each([&](const T& item, int at) {
+      const u32 digit = at < count ? digit_of(item) : common;
+      const u32 alike = __ballot_sync(all_lanes, digit == common);
+      u32 rank = next + __popc(alike & ((1U << lane()) - 1));
+      next += __popc(alike);
+      if (digit != common) rank = atomicAdd(&counters.own(digit), 1U);
+      if (at < count) put(rank, item, at);
+    });
+  }
+
+  // Each thread checks one stretch, of a length that keeps the threads on different banks.
+  FL_INLINE bool is_in_order(int count) const {
+    const int length = runs + (!Whole ? 2 : sizeof(T) < 4 ? 4 / sizeof(T) : 1);
+    const int first = threadIdx.x * length;
+    const int last = min(first + length, count - 1);
+    if (first >= last) return true;
+    const auto figure_at = [&](int at) {
+      if constexpr (Whole) return key_of(ordered[at].item).up_to(place);
+      if constexpr (!Whole) return u32(origins[at]);
+    };
+    bool descends = false;
+    auto previous = figure_at(first);
+#pragma unroll 8
+    for (int at = first + 1; at <= last; ++at) {
+      const auto own = figure_at(at);
+      if constexpr (Whole) {
+        descends |= previous > own;
+      } else if (previous - own < 32) {  // Only the items of one atomic instruction can change places.
+        descends |= digit_of(ordered[at - 1].item) == digit_of(ordered[at].item);
+      }
+      previous = own;
+    }
+    return !descends;
+  }
+
+  FL_INLINE void order_again(i64 first, int count) const {
+    const auto read = [&](int at) {
+      T item;
+      route.from(pass, passes, [&](const auto& from) { item = from.read(first + at); });
+      return item;
+    };
+    order_by_ballots(
+        counters, count, read, [&](const T& item) { return digit_of(item); }, ordered);
+  }
+};
+
+}  // namespace fuselage::parts

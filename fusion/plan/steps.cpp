@@ -1,0 +1,180 @@
+#include "fusion/plan/steps.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <fuselage/error.hpp>
+#include <limits>
+
+#include "fusion/graph/types.hpp"
+#include "fusion/kernels/common/merge_path.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+using method = routine_form::method;
+using parts::radix;
+using parts::routine_threads;
+
+class step_planner {
+ public:
+  step_planner(const routine_plan& planned, const workload& work)
+      : planned_(planned), size_(work.size), figure_(work.piece), item_bytes_(planned.item->size) {
+    if (is_unbounded(size_) && planned.form.by != method::fold_into_bins)
+      throw error("a sort or merge has more than 2^40 items. Work on less at a time.");
+  }
+
+  routine_steps on_gpu(const gpu_limits& gpu) && {
+    const std::int64_t tile = std::int64_t{planned_.items} * routine_threads;
+    const std::int64_t tile_bytes = (tile + routine_threads) * item_bytes_;
+    const std::int64_t tiles = divide_up(size_, tile);
+    const method by = planned_.form.by;
+    if (by == method::radix_sort) {
+      radix_sort_on(gpu);
+    } else if (by == method::fold_into_bins) {
+      bins_on(gpu);
+    } else if (by == method::sort_rows) {
+      add(divide_up(size_, tile / figure_ * figure_), 0, tile_bytes);
+    } else if (tiles <= 1) {
+      add(1, 0, tile_bytes);
+    } else {
+      if (by == method::merge_sort) add(tiles, 1, tile_bytes);
+      const int merges = by == method::merge_sort ? take_spares(1 + parts::doublings(tile, size_)) - 1 : 1;
+      for (int pass = 0; pass < merges; ++pass) {
+        add(divide_up(tiles, routine_threads / 32 * 31), 1);
+        add(tiles, 1, tile_bytes);
+      }
+      constexpr std::int64_t slot_bytes = 128;
+      take_workspace(sizeof(parts::merge_header) + tiles * sizeof(parts::split<parts::i64>) +
+                     (by == method::combine_sets ? (tiles + tiles / 32 + 2) * slot_bytes : 0));
+    }
+    return std::move(made_);
+  }
+
+  routine_steps on_cpu(std::int64_t threads) && {
+    constexpr std::int64_t granule = 16384;  // Less work than this does not repay waking a thread.
+    const auto tasks_for = [&](std::int64_t items) { return std::clamp<std::int64_t>(items / granule, 1, threads); };
+    const std::int64_t tasks = tasks_for(size_);
+    switch (planned_.form.by) {
+      case method::radix_sort:
+        radix_sort_in(tasks);
+        break;
+      case method::merge_sort:
+        for (int pass = take_spares(1 + parts::doublings(granule, size_)); pass > 0; --pass)
+          add(divide_up(size_, granule), granule, 2 * std::min(granule, size_) * item_bytes_);
+        break;
+      case method::sort_rows:
+        add(tasks, 0, 2 * figure_ * item_bytes_);
+        break;
+      case method::merge:
+      case method::combine_sets:
+        // The cuts do not follow the number of threads, since they would show in the result of unsorted items.
+        for (int step = planned_.form.by == method::merge ? 1 : 2; step > 0; --step)
+          add(std::min<std::int64_t>(size_ / granule, 256), 0);
+        take_workspace(made_.steps[0].blocks * sizeof(std::int64_t));
+        break;
+      case method::fold_into_bins:
+        made_.spare_bytes = figure_ * planned_.result->size;
+        add(tasks_for(figure_), 0);
+        figure_* tasks <= size_ ? add(tasks, 1, figure_ * planned_.result->size) : add(tasks, 0);
+        add(tasks_for(figure_), 0);
+        break;
+    }
+    return std::move(made_);
+  }
+
+ private:
+  void add(std::int64_t blocks, std::int64_t runs, std::int64_t parked_bytes = 0) {
+    made_.steps.push_back(
+        {checked_blocks(blocks), static_cast<std::uint32_t>(runs), static_cast<std::size_t>(parked_bytes)});
+  }
+
+  void take_workspace(std::int64_t bytes) {
+    constexpr std::int64_t alignment = 256;
+    made_.workspace_bytes = divide_up(bytes, alignment) * alignment;
+  }
+
+  /// Gives the number of passes, as kernels/common/route.hpp counts them.
+  int take_spares(int needed) {
+    const int passes = planned_.in_place ? (needed + 1) & ~1 : needed;
+    made_.spare_bytes = std::min(passes - 1, planned_.reload.empty() ? 2 : 1) * size_ * item_bytes_;
+    return passes;
+  }
+
+  /// The columns of counters that pay for themselves, in a block that has `items` and can park `most_bytes`.
+  static std::int64_t copies_for(std::int64_t items, std::int64_t counters, std::int64_t bytes,
+                                 std::int64_t most_bytes) {
+    const std::int64_t copies = std::min({std::int64_t{32}, most_bytes / bytes, items / counters});
+    return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(copies)));
+  }
+
+  void radix_sort_on(const gpu_limits& gpu) {
+    const std::int64_t budget = most_routine_bytes(gpu);
+    constexpr std::int64_t most_for_one_block = 5120;
+    if (size_ <= most_for_one_block && 2 * size_ * item_bytes_ <= budget) return add(1, 0, 2 * size_ * item_bytes_);
+
+    // A lane's counter has 16 bits.
+    const std::int64_t wave = 2 * gpu.processors;
+    const std::int64_t counters = divide_up(planned_.form.digits, 2) * radix;
+    const std::int64_t counting = std::min(divide_up(size_, planned_.items / 2 * routine_threads), wave);
+    const std::int64_t copies = std::max<std::int64_t>(copies_for(size_ / counting, counters, counters * 4, budget), 1);
+    add(divide_up(size_, counting * copies << 15) * counting, copies, counters * copies * 4);
+
+    // Tiles are as large as they can be, while every block has one.
+    const std::int64_t quarter = planned_.items / 4 * routine_threads;
+    const std::int64_t quarter_bytes = quarter * (item_bytes_ + (planned_.form.is_whole ? 0 : 2));
+    const std::int64_t quarters = std::clamp<std::int64_t>(divide_up(size_, wave * quarter), 1,
+                                                           std::min<std::int64_t>(budget / quarter_bytes, 4));
+    const std::int64_t tiles = divide_up(size_, quarters * quarter);
+    for (int pass = take_spares(planned_.form.digits); pass > 0; --pass)
+      add(std::min(tiles, wave), quarters * quarter / routine_threads, quarters * quarter_bytes);
+    take_workspace(sizeof(parts::radix_header) +
+                   ((planned_.form.digits + tiles / parts::portion_tiles + 1) * 8 + tiles * 4) * radix);
+  }
+
+  void radix_sort_in(std::int64_t tasks) {
+    const std::int64_t counts_bytes = (planned_.form.digits + 1) * std::int64_t{radix} * 8;
+    const int passes = take_spares(planned_.form.digits);
+    if (tasks == 1) return add(1, 0, counts_bytes);
+    for (int step = 0; step <= 2 * passes; ++step) add(tasks, 1);
+    take_workspace(tasks * counts_bytes);
+  }
+
+  void bins_on(const gpu_limits& gpu) {
+    const std::int64_t wave = 6 * gpu.processors;
+    const std::int64_t for_bins = std::min(divide_up(figure_, routine_threads), 8 * wave);
+    // A block's own counts have 32 bits.
+    const std::int64_t blocks =
+        std::max(std::min(divide_up(size_, std::int64_t{16} * routine_threads), wave), divide_up(size_, 1U << 31));
+    const std::int64_t bytes =
+        figure_ * (is_bare(*planned_.result) ? size_of(planned_.item->fields[1].of) : planned_.result->size);
+    const std::int64_t most_bytes = std::max<std::int64_t>(std::min(bytes, most_routine_bytes(gpu)), 32 << 10);
+    const std::int64_t copies = size_ == 0 || bytes == 0 ? 0 : copies_for(size_ / blocks, figure_, bytes, most_bytes);
+    made_.spare_bytes = figure_ * planned_.result->size;
+    add(for_bins, 0);
+    add(blocks, copies, copies * bytes);
+    add(for_bins, 0);
+  }
+
+  const routine_plan& planned_;
+  std::int64_t size_;
+  std::int64_t figure_;
+  std::int64_t item_bytes_;
+  routine_steps made_;
+};
+
+}  // namespace
+
+// Two blocks must fit a processor, each with a radix sort's counters. A small processor takes one.
+std::int64_t most_routine_bytes(const gpu_limits& gpu) {
+  return std::max<std::int64_t>(gpu.shared_bytes / 2 - (12 << 10), 48 << 10);
+}
+
+routine_steps steps_on_gpu(const routine_plan& planned, const workload& work, const gpu_limits& gpu) {
+  return step_planner(planned, work).on_gpu(gpu);
+}
+
+routine_steps steps_on_cpu(const routine_plan& planned, const workload& work, std::int64_t threads) {
+  return step_planner(planned, work).on_cpu(threads);
+}
+
+}  // namespace fuselage::detail::fusion

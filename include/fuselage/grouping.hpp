@@ -1,0 +1,81 @@
+// Stages that gather items into groups, or spread them out again. None needs its input sorted.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/detail/ordering.hpp>
+#include <fuselage/reductions.hpp>
+#include <fuselage/sorted.hpp>
+#include <utility>
+
+namespace fuselage {
+
+namespace detail {
+
+/// Each item's bin, or -1. `T` is float, double, std::int64_t or std::uint64_t.
+template <class T>
+node_ptr even_bins(node_ptr items, std::int64_t bins, T low, T high);
+
+/// One less than the length of `edges`.
+extent bins_between(const node_ptr& edges);
+
+/// The type in which items are compared with a histogram's ends.
+template <class Item, class End>
+using binned_t =
+    std::conditional_t<std::is_integral_v<Item> && std::is_integral_v<End>,
+                       std::conditional_t<std::is_unsigned_v<common_t<Item, End>> && sizeof(common_t<Item, End>) == 8,
+                                          std::uint64_t, std::int64_t>,
+                       std::conditional_t<floating<Item> && sizeof(common_t<Item, End>) <= 4, float, double>>;
+
+}  // namespace detail
+
+/// How many items fall in each of `bins` equal parts of the range from `low` up to `high`, which is left out.
+template <detail::number Low, detail::number High>
+auto histogram(std::int64_t bins, Low low, High high) {
+  using namespace detail;
+  return sequence_stage([=]<class X>(const X& x) {
+    check_numbers<X>();
+    using T = binned_t<value_t<X>, common_t<Low, High>>;
+    const node_ptr numbers = even_bins(node_as<T>(x), bins, convert_number<T>(low), convert_number<T>(high));
+    return access::wrap<expr<std::int64_t>>(make_histogram(numbers, bins));
+  });
+}
+
+/// Bin k counts the items from `edges[k]` up to `edges[k + 1]`, which is left out. The edges must not descend.
+template <detail::sequence Edges>
+auto histogram(const Edges& edges) {
+  using namespace detail;
+  return sequence_stage([at = access::wrap<expr<value_t<Edges>>>(packed(access::node(edges)))](const auto& x) {
+    const auto bin = [](const auto& passed, const auto& count) {
+      return select(passed < count, passed - literal(1), literal(-1));
+    };
+    const auto count = access::wrap<scalar_expr<std::int64_t>>(count_of(access::node(at)));
+    const node_ptr numbers = access::node(lift("bin", bin, x | fuselage::upper_bound(at), count));
+    return access::wrap<expr<std::int64_t>>(make_histogram(numbers, bins_between(access::node(at))));
+  });
+}
+
+/// Item g is the fold of `start` and the items whose index is g, for each g below `groups`.
+/// Sums, extremes and bit operations go by atomics, member by member. Any other operator keeps the items' order.
+template <class Indices, class Start, class Op>
+auto reduce_by_index(const Indices& indices, std::int64_t groups, const Start& start, Op combine) {
+  using namespace detail;
+  check_indices<Indices>();
+  using Kept = decltype(kept_start(start));
+  return sequence_stage([at = node_as<std::int64_t>(indices), groups, first = kept_start(start),
+                         combine = std::move(combine)]<class X>(const X& x) {
+    using T = decltype(accumulator<Op, value_t<X>, Kept>());
+    return access::wrap<expr<T>>(make_groups(node_as<T>(x), at, groups, node_as<T>(first), trace_operator<T>(combine)));
+  });
+}
+
+/// Repeats item i `counts[i]` times. The work is even, however uneven the counts are.
+template <class Counts>
+auto expand(const Counts& counts) {
+  using namespace detail;
+  check_indices<Counts>();
+  return sequence_stage([times = node_as<std::int64_t>(counts)]<class X>(const X& x) {
+    return access::wrap<expr<value_t<X>>>(make_expansion(access::node(x), times));
+  });
+}
+
+}  // namespace fuselage

@@ -1,0 +1,67 @@
+// Work on sequences that are sorted by `compare`, which means what it does for `fl::sort`.
+// Equal items are treated as <algorithm> treats them. For a payload, zip it in and compare the keys only.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/detail/ordering.hpp>
+#include <fuselage/detail/stage.hpp>
+#include <fuselage/sources.hpp>
+#include <utility>
+
+namespace fuselage {
+
+namespace detail {
+
+template <combination How>
+struct combine_sorted {
+  template <sequence A, sequence B, class Compare = ascending>
+  auto operator()(const A& a, const B& b, const Compare& compare = {}) const {
+    const auto first = access::wrap<expr<value_t<A>>>(packed(access::node(a)));
+    const auto both = fuselage::concat(first, b);
+    using T = value_t<decltype(both)>;
+    return access::wrap<expr<T>>(make_merge(How, access::node(both), access::node(first), ordering_of<T>(compare)));
+  }
+};
+
+/// `passes` is given an item of `sorted`, and then the one that is looked for.
+template <class Sorted, class Passes>
+auto search_stage(const char* name, const Sorted& sorted, Passes passes) {
+  static_assert(sequence<Sorted>,
+                "fuselage: a search is given the sorted sequence: needles | fl::lower_bound(sorted).");
+  using T = value_t<Sorted>;
+  return stage{[name, among = packed(access::node(sorted)), passes = std::move(passes)](const auto& x) {
+    const auto search = [&](const auto& needle) {
+      const table_id table = trace_table(among);
+      return first_failing(literal(0), val<std::int64_t>(from_id{trace_table_size(table)}),
+                           [&](const auto& at) { return passes(load<T>(table, at, false), needle); });
+    };
+    return lift(name, search, x);
+  }};
+}
+
+}  // namespace detail
+
+/// Each is called as `merge(a, b)` or `merge(a, b, compare)`.
+inline constexpr detail::combine_sorted<detail::combination::merge> merge;
+inline constexpr detail::combine_sorted<detail::combination::in_either> set_union;
+inline constexpr detail::combine_sorted<detail::combination::in_both> set_intersection;
+inline constexpr detail::combine_sorted<detail::combination::in_first_only> set_difference;
+inline constexpr detail::combine_sorted<detail::combination::in_one> set_symmetric_difference;
+
+/// For each item, or for a single value: how many of `sorted` go before it.
+template <class Sorted, class Compare = detail::ascending>
+auto lower_bound(const Sorted& sorted, Compare compare = {}) {
+  return detail::search_stage("lower_bound", sorted, [compare = std::move(compare)](const auto& met, const auto& item) {
+    return detail::goes_before(compare, met, item);
+  });
+}
+
+/// Likewise, how many do not go after it.
+template <class Sorted, class Compare = detail::ascending>
+auto upper_bound(const Sorted& sorted, Compare compare = {}) {
+  return detail::search_stage("upper_bound", sorted, [compare = std::move(compare)](const auto& met, const auto& item) {
+    return !detail::goes_before(compare, item, met);
+  });
+}
+
+}  // namespace fuselage
