@@ -166,7 +166,7 @@ class step_planner {
 
 // Two blocks must fit a processor, each with a radix sort's counters. A small processor takes one.
 std::int64_t most_routine_bytes(const gpu_limits& gpu) {
-  return std::max<std::int64_t>(gpu.shared_bytes / 2 - (12 << 10), 48 << 10);
+  return std::max<std::int64_t>(gpu.shared_bytes / 2 - (13 << 10), 48 << 10);
 }
 
 routine_steps steps_on_gpu(const routine_plan& planned, const workload& work, const gpu_limits& gpu) {

@@ -1,15 +1,13 @@
 #include "bench.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <stdexcept>
-
-namespace {
 
 fl::expr<float> random_floats(int size, std::uint64_t seed) {
   return fl::cast<float>(random_bits(size, seed) >> 40) * 0x1p-23F - 1.0F;
 }
-
-}  // namespace
 
 // SplitMix64's finaliser.
 fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed) {
@@ -31,13 +29,16 @@ workload::workload(int size)
       host_x(x.to_host()),
       host_y(y.to_host()) {}
 
-std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure) {
+std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure,
+                               const action& prepare) {
   constexpr int warm_ups = 2;
   constexpr int counted = 15;
   std::vector<std::vector<double>> times(runs.size());
   for (int round = -warm_ups; round < counted; ++round) {
     for (std::size_t k = 0; k < runs.size(); ++k) {
+      if (prepare) prepare();
       runs[k]();  // Each starts from the caches as it leaves them itself.
+      if (prepare) prepare();
       fl::wait();
       const double time = measure(runs[k]);
       if (round >= 0) times[k].push_back(time);
@@ -49,6 +50,15 @@ std::vector<double> medians_of(const std::vector<action>& runs, const std::funct
     medians.push_back(each[counted / 2]);
   }
   return medians;
+}
+
+void row_printer::print(const row& ours, int size, const action& plain, const action& tuned,
+                        const action& prepare) const {
+  if (!is_wanted(ours.name)) return;
+  verify(ours);
+  const auto ms = medians_of({plain, tuned, ours.run}, time_once, prepare);
+  fmt::print("{:<16} floor {:7.3f}  plain {:7.3f}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", ours.name,
+             ours.floor_bytes_per_item * size * copy_ms_per_byte, ms[0], ms[1], ms[2], ms[1] / ms[2]);
 }
 
 void verify(const row& checked) {

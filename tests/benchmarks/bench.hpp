@@ -39,9 +39,22 @@ row stencil7_row(workload& data);
 row softmax_row(workload& data, int width);
 
 fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed);
+fl::expr<float> random_floats(int size, std::uint64_t seed);
+
+struct row_printer {
+  /// Checks and times a row, if it is wanted.
+  void print(const row& ours, int size, const action& plain, const action& tuned, const action& prepare = {}) const;
+
+  std::function<bool(const std::string&)> is_wanted;
+  double copy_ms_per_byte;
+};
+
+void print_ordering_rows(int size, const row_printer& printer);
 
 /// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
-std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure);
+/// `prepare` runs untimed before each.
+std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure,
+                               const action& prepare = {});
 
 template <class T, class Expected>
 bool each_is(const std::vector<T>& items, const Expected& expected) {
@@ -66,6 +79,7 @@ void print_call_costs(const std::string& program);
 void print_first_calls();
 
 void print_sweep();
+void print_sort_sweep();
 
 /// Argument bytes, registers and time of chains and stencils; and source functors beside their traced twins.
 void print_functor_costs();

@@ -20,6 +20,16 @@ struct shift { PEER float operator()(float v) const { return v + 1.0F; } };
 struct root { PEER float operator()(float v) const { return sqrtf(v); } };
 struct positive { PEER bool operator()(float v) const { return v > 0; } };
 template <int Width> struct row_of { PEER int operator()(int i) const { return i / Width; } };
+struct by_low_bits {
+  PEER bool operator()(unsigned a, unsigned b) const { return (a << 7) < (b << 7); }
+};
+
+/// Of even bins from -1 to 1.
+struct bin_of {
+  int bins;
+  PEER unsigned operator()(float x) const { return (x + 1) * (bins * 0.5F); }
+};
+
 struct square { PEER float operator()(float v) const { return v * v; } };
 // clang-format on
 

@@ -1,4 +1,4 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep" or "functors".
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts" or "functors".
 // docs/performance.md gives the method.
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 namespace {
 
 template <class Wanted>
-void print_rows(int size, const Wanted& wanted) {
+void print_rows(int size, int sorted_size, const Wanted& wanted) {
   workload data(size);
   const peers plain = plain_peers(data.raw());
   const peers tuned = tuned_peers(data.raw());
@@ -21,13 +21,9 @@ void print_rows(int size, const Wanted& wanted) {
   std::vector<row> rows = engine_rows(data);
   for (row& more : scan_rows(data)) rows.push_back(std::move(more));
   rows.push_back(stencil7_row(data));
-  for (const row& each : rows) {
-    if (!wanted(each.name)) continue;
-    verify(each);
-    const auto ms = medians_of({plain.at(each.name), tuned.at(each.name), each.run}, time_once);
-    fmt::print("{:<16} floor {:7.3f}  plain {:7.3f}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", each.name,
-               each.floor_bytes_per_item / 8 * copy_ms, ms[0], ms[1], ms[2], ms[1] / ms[2]);
-  }
+  const row_printer printer{wanted, copy_ms / 8 / size};
+  for (const row& each : rows) printer.print(each, size, plain.at(each.name), tuned.at(each.name));
+  print_ordering_rows(sorted_size, printer);
 }
 
 }  // namespace
@@ -47,12 +43,14 @@ int main(int count, char** words) try {
     return 0;
   }
 
-  if (names.empty() || names.size() > names.count("calls") + names.count("sweep") + names.count("functors"))
-    print_rows(on_gpu ? 1 << 28 : 1 << 26, wanted);
+  if (names.empty() ||
+      names.size() > names.count("calls") + names.count("sweep") + names.count("sorts") + names.count("functors"))
+    print_rows(on_gpu ? 1 << 28 : 1 << 26, on_gpu ? 1 << 28 : 1 << 23, wanted);
 #if PEERS_ON_GPU
   if (wanted("calls")) print_call_costs(words[0]);
   if (wanted("functors")) print_functor_costs();
   if (wanted("sweep")) print_sweep();
+  if (wanted("sorts")) print_sort_sweep();
 #endif
 } catch (const std::exception& failure) {
   fmt::print(stderr, "{}\n", failure.what());

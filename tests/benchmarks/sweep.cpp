@@ -1,4 +1,4 @@
-// Scans and filters over sizes, element types and selectivities, and rows over widths. Each is checked against CUB's
+// Scans, filters and sorts over sizes, element types and inputs, and rows over widths. Each is checked against CUB's
 // result.
 #include "sweep.hpp"
 
@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "bench.hpp"
+#include "ordering_peers.hpp"
 
 FUSELAGE_STRUCT(affine, a, b);
 
@@ -54,7 +55,35 @@ void sweep_numbers() {
       fl::cast<T>, [](auto a, auto b) { return fl::cast<T>(a + b); }, [](auto v) { return v; });
 }
 
+template <class T>
+void sweep_sorts() {
+  for (int power = 12; power <= 28; power += 2) {
+    const int size = 1 << power;
+    const auto bits = [size](std::uint64_t seed) { return fl::cast<T>(random_bits(size, seed)); };
+    const std::vector<std::pair<std::string, fl::expr<T>>> inputs{
+        {"uniform", bits(1)},
+        {"skewed", fl::cast<T>(bits(1) & bits(2) & bits(3) & bits(4))},
+        {"sorted", bits(1) | fl::sort()},
+        {"all equal", fl::full(size, T{42})}};
+    fl::vector<T> theirs(size);
+    fl::vector<T> ours(size);
+    for (const auto& [kind, items] : inputs) {
+      const fl::vector<T> in = items;
+      const std::string name = fmt::format("sort {} B x 2^{}, {}", sizeof(T), power, kind);
+      report(name, cub_sort(in.data(), theirs.data(), size),
+             {name, 0, [&] { ours = in | fl::sort(); }, [&] { return same<T>(ours, theirs); }});
+    }
+  }
+}
+
 }  // namespace
+
+void print_sort_sweep() {
+  fmt::print("\nSorts\n");
+  sweep_sorts<std::uint8_t>();
+  sweep_sorts<std::uint32_t>();
+  sweep_sorts<std::uint64_t>();
+}
 
 void print_sweep() {
   fmt::print("\nSweep\n");

@@ -68,6 +68,12 @@ struct route {
     body(reader_of<item, true>(read, prefetch));
   }
 
+  FL_INLINE item read(int pass, int passes, i64 i) const {
+    item found;
+    from(pass, passes, [&](const auto& reader) { found = reader.read(i); });
+    return found;
+  }
+
   // Calls `body` with a function that takes a position and an item.
   template <class Body>
   FL_INLINE void to(int pass, int passes, const Body& body) const {

@@ -94,8 +94,9 @@ FL_INLINE bool merge_sort(const task& work, const launch& now, const Route& rout
   }
   const i64 lead = i64(work.number) >> pass << pass;
   const stretches<i64> pair = pair_around(lead * now.runs, i64(now.runs) << (pass - 1), route.size);
-  merge_part(pair, work.number - lead, (pair.size() + now.runs - 1) / now.runs, reader_for(route, pass, passes), before,
-             write);
+  merge_part(
+      pair, work.number - lead, (pair.size() + now.runs - 1) / now.runs,
+      [&](i64 i) { return route.read(pass, passes, i); }, before, write);
   return false;
 }
 

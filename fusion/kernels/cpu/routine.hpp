@@ -17,20 +17,11 @@ FL_INLINE share share_of(const task& work, i64 size, i64 unit = 1) {
   return {first, first + length < size ? first + length : size};
 }
 
-// Each chooses its way at every item, which spares the compiler a loop for each pair of ways.
+// It chooses its way at every item, which spares the compiler a loop for each pair of ways.
 template <class Route>
 FL_INLINE auto writer_for(const Route& route, int pass, int passes) {
   return [=](i64 i, const typename Route::item& item) {
     route.to(pass, passes, [&](const auto& write) { write(i, item); });
-  };
-}
-
-template <class Route>
-FL_INLINE auto reader_for(const Route& route, int pass, int passes) {
-  return [=](i64 i) {
-    typename Route::item item;
-    route.from(pass, passes, [&](const auto& from) { item = from.read(i); });
-    return item;
   };
 }
 

@@ -8,21 +8,20 @@ namespace fuselage::parts {
 
 // Parks some items, has `rearrange` put them in order, and hands them on. If that loses any, they go on as they came.
 template <class Tile, class Route, class Rearrange>
-FL_INLINE void pass_through(const Tile& tile, const Route& route, int pass, int passes, const stretches<i64>& wanted,
+FL_INLINE void pass_through(Tile& tile, const Route& route, int pass, int passes, const stretches<i64>& wanted,
                             i64 first, const Rearrange& rearrange) {
-#pragma unroll 1
-  for (bool has_failed = false;; has_failed = true) {
-    stretches<int> parked_pair;
-    route.from(pass, passes, [&](const auto& from) { parked_pair = tile.park(from, wanted); });
-    if (has_failed || rearrange(parked_pair)) break;
-  }
-  route.to(pass, passes, [&](const auto& write) { drain_cells(tile.parked_items, first, int(wanted.size()), write); });
+  if (wanted.size() == 0) return;
+  stretches<int> pair;
+  route.from(pass, passes,
+             [&](const auto& from) { pair = tile.template park<Tile::size / routine_threads>(from, wanted); });
+  if (!rearrange(pair)) route.from(pass, passes, [&](const auto& from) { tile.template park<0>(from, wanted); });
+  route.to(pass, passes, [&](const auto& write) { drain_cells(tile.parked_items, first, tile.count, write); });
 }
 
 // The source is one sorted stretch up to `middle`, and another from there on.
 template <int Items, class Route, class Before>
 FL_INLINE bool merge(const launch& now, const Route& route, const Before& before, i64 middle) {
-  const merge_tile<Items, typename Route::item, Before> tile{before};
+  merge_tile<Items, typename Route::item, Before> tile{before};
   const i64 first = i64(blockIdx.x) * tile.size;
   stretches<i64> wanted{{0, middle}, {middle, route.size}};
   if (now.runs != 0) {
@@ -43,12 +42,12 @@ FL_INLINE bool merge(const launch& now, const Route& route, const Before& before
 // Sorts each tile by itself. A tile holds whole rows of `width`, and `before` tells the rows apart.
 template <int Items, class Route, class Before>
 FL_INLINE bool sort_rows(const launch&, const Route& route, const Before& before, i64 width) {
-  const merge_tile<Items, typename Route::item, Before> tile{before};
+  merge_tile<Items, typename Route::item, Before> tile{before};
   const i64 length = tile.size / int(width) * width;
   const i64 first = blockIdx.x * length;
   if (first < route.size) {
     pass_through(tile, route, 0, 1, {{first, 0}, {min(first + length, route.size), 0}}, first,
-                 [&](const auto& pair) { return tile.sort(pair.size()); });
+                 [&](const auto&) { return tile.sort(); });
   }
   return is_first_thread();
 }
@@ -56,7 +55,7 @@ FL_INLINE bool sort_rows(const launch&, const Route& route, const Before& before
 // Step 0 sorts the tiles. Each two later steps merge stretches of twice the length, or find that they are done.
 template <int Items, class Route, class Before>
 FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& before) {
-  const merge_tile<Items, typename Route::item, Before> tile{before};
+  merge_tile<Items, typename Route::item, Before> tile{before};
   const int passes = now.runs == 0 ? 1 : route.passes_for(1 + doublings(tile.size, route.size));
   const int pass = (now.step + 1) / 2;
   if (pass >= passes) return false;
@@ -69,11 +68,7 @@ FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& b
       return pair_around((at / tile.size >> pass << pass) * tile.size, i64(tile.size) << (pass - 1), route.size);
     };
     if (now.step % 2 == 1) {
-      const auto read = [&](i64 at) {
-        typename Route::item item;
-        route.from(pass, passes, [&](const auto& from) { item = from.read(at); });
-        return item;
-      };
+      const auto read = [&](i64 at) { return route.read(pass, passes, at); };
       splits.find(route.size, pair_of,
                   [&](const auto& pair, i64 length) { return pair.split_at(length, read, before); });
       return false;
@@ -82,7 +77,7 @@ FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& b
   }
   if (first < route.size) {
     pass_through(tile, route, pass, passes, wanted, first,
-                 [&](const auto& pair) { return pass == 0 ? tile.sort(pair.size()) : tile.merge(pair); });
+                 [&](const auto& pair) { return pass == 0 ? tile.sort() : tile.merge(pair); });
   }
   return now.step == 0 && is_first_thread();
 }

@@ -7,36 +7,42 @@
 
 namespace fuselage::parts {
 
-// Each parked array has room for one item more, which a thread reads when a stretch runs out, and never compares.
 template <int Items, class T, class Before>
 struct merge_tile {
   static constexpr int size = Items * routine_threads;
 
   const Before& before;
+  int count = 0;
   cell<T>* parked_items = parked_cells<T>();
   int own_first = threadIdx.x * Items;
 
   FL_INLINE T operator()(int at) const { return parked_items[at].item; }
 
-  // Parks one stretch after the other, and says where they then lie.
-  template <int Batch = Items, class Reader>
-  FL_INLINE stretches<int> park(const Reader& from, const stretches<i64>& wanted) const {
+  // Past the end it gives the last item, so that a comparison needs no guard and still sees only real items.
+  FL_INLINE T near(int at) const { return (*this)(min(at, count - 1)); }
+
+  // Parks one stretch after the other, and says where they then lie. With a `Batch`, a full tile's loads go out at
+  // once.
+  template <int Batch, class Reader>
+  FL_INLINE stretches<int> park(const Reader& from, const stretches<i64>& wanted) {
     const int of_a = int(wanted.last.a - wanted.first.a);
-    const int count = int(wanted.size());
-    const auto read = [&](int at) { return from.read((at < of_a ? wanted.first.a : wanted.first.b - of_a) + u32(at)); };
-    if constexpr (Reader::light) {
-      if (count > 0) {
-        items<T, Batch> loaded;
+    count = int(wanted.size());
+    const i64 in_a = wanted.first.a + threadIdx.x;
+    const i64 in_b = wanted.first.b - of_a + threadIdx.x;
+    const auto position = [&](int at) { return (at < of_a ? in_a : in_b) + (at - int(threadIdx.x)); };
+    if (Batch == 0 || !Reader::light || count < size - 1) {
+      fill_cells(parked_items, count, from, position);
+    } else if constexpr (Batch > 0 && Reader::light) {
+      items<T, Batch> loaded;
 #pragma unroll
-        for (int k = 0; k < Batch; ++k) loaded[k] = read(min(int(threadIdx.x) + k * routine_threads, count - 1));
-#pragma unroll
-        for (int k = 0; k < Batch; ++k) parked_items[threadIdx.x + k * routine_threads] = {loaded[k]};
+      for (int k = 0; k < Batch; ++k) {
+        const int at = threadIdx.x + k * routine_threads;
+        loaded[k] = from.read(position(k < Items - 1 ? at : min(at, count - 1)));
       }
-    } else {
-#pragma unroll 2
-      for (int at = threadIdx.x; at < count; at += routine_threads) parked_items[at] = {read(at)};
+#pragma unroll
+      for (int k = 0; k < Batch; ++k) parked_items[threadIdx.x + k * routine_threads] = {loaded[k]};
+      __syncthreads();
     }
-    __syncthreads();
     return {{0, of_a}, {of_a, count}};
   }
 
@@ -50,15 +56,15 @@ struct merge_tile {
     starts[threadIdx.x] = at.a;
 
     items<T, Items> merged;
-    T a = (*this)(at.a);
-    T b = (*this)(at.b);
+    T a = near(at.a);
+    T b = near(at.b);
 #pragma unroll
     for (int k = 0; k < Items; ++k) {
-      const bool takes_b = at.b < pair.last.b && (at.a >= pair.last.a || before(b, a));
+      const bool takes_b = (at.b < pair.last.b) & ((at.a >= pair.last.a) | before(b, a));
       merged[k] = takes_b ? b : a;
       at.b += takes_b;
       at.a += !takes_b;
-      const T next = (*this)(takes_b ? at.b : at.a);
+      const T next = near(takes_b ? at.b : at.a);
       (takes_b ? b : a) = next;
     }
     __syncthreads();
@@ -68,9 +74,9 @@ struct merge_tile {
     return !__syncthreads_or(misses);
   }
 
-  // Sorts the first `count` parked items. It gives false if it lost some, as `merge` does.
-  FL_INLINE bool sort(int count) const {
-    sort_own(count - own_first);
+  // Sorts the parked items. It gives false if it lost some, as `merge` does.
+  FL_INLINE bool sort() const {
+    sort_own();
     __syncthreads();
     bool is_whole = true;
 #pragma unroll 1
@@ -84,14 +90,15 @@ struct merge_tile {
 
  private:
   // Exchanges neighbours only, which is stable.
-  FL_INLINE void sort_own(int count) const {
+  FL_INLINE void sort_own() const {
     items<T, Items> own;
 #pragma unroll
-    for (int k = 0; k < Items; ++k) own[k] = (*this)(own_first + k);
+    for (int k = 0; k < Items; ++k) own[k] = near(own_first + k);
+    __syncthreads();
     const auto exchange = [&](int first) {
 #pragma unroll
       for (int k = first; k + 1 < Items; k += 2) {
-        const bool swaps = k + 1 < count && before(own[k + 1], own[k]);
+        const bool swaps = (k + 1 < count - own_first) & before(own[k + 1], own[k]);
         const T lower = swaps ? own[k + 1] : own[k];
         own[k + 1] = swaps ? own[k] : own[k + 1];
         own[k] = lower;

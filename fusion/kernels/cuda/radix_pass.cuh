@@ -20,11 +20,26 @@ struct radix_items {
   // `body` is given an item and its place in the tile.
   template <class Body>
   FL_INLINE void each(const Body& body) {
+    each(
+        [&](T& item, int at) {
+          body(item, at);
+          return 0U;
+        },
+        [](const T&, int, u32) {});
+  }
+
+  // `then` is also given what `body` gave, some items later, so that it need not wait.
+  template <class Body, class Then>
+  FL_INLINE void each(const Body& body, const Then& then) {
+    constexpr int batch = Items < 32 ? Items / 4 : 8;
 #pragma unroll
-    for (int start = 0; start < Items; start += Items / 4) {
-      if (start >= runs) break;
+    for (int start = 0; start < Items; start += batch) {
+      if (start % (Items / 4) == 0 && start >= runs) break;
+      items<u32, batch> given;
 #pragma unroll
-      for (int k = start; k < start + Items / 4; ++k) body(held[k], first + 32 * k);
+      for (int k = 0; k < batch; ++k) given[k] = body(held[start + k], first + 32 * (start + k));
+#pragma unroll
+      for (int k = 0; k < batch; ++k) then(held[start + k], first + 32 * (start + k), given[k]);
     }
   }
 };
@@ -62,15 +77,13 @@ struct radix_pass {
 
       radix_items<T, Items> own{runs};
       load(own, first, count);
-      own.each([&](const T& item, int at) {
-        if (at < count) atomicAdd(&counters.own(digit_of(item)), 1U);
-      });
+      tally(own, count);
       __syncthreads();
       const u32 total = counters.total();
       chain.publish(tile, total);
       if (total * 6 > count) atomicMax(&common, int(total * radix + threadIdx.x));
       const u32 start = counters.to_ranks(total);
-      common < 0 ? rank(own, count) : rank_apart(own, count, common % radix);
+      common < 0 && count == tile_items ? rank(own) : rank_apart(own, count, common < 0 ? radix : common % radix);
       shifts[threadIdx.x] = i64(chain.look_back(tile, total)) - start;
       __syncthreads();
 
@@ -90,47 +103,54 @@ struct radix_pass {
 
   FL_INLINE void load(radix_items<T, Items>& own, i64 first, int count) const {
     constexpr i64 prefetch_bytes = 4 << 20;
+    bool is_parked = true;
     route.from(pass, passes, [&]<class Reader>(const Reader& from) {
-      if constexpr (Reader::light) {
-        own.each([&](T& item, int at) { item = from.read(first + u32(min(at, count - 1))); });
+      const i64 own_first = first + own.first;
+      if (Reader::light && count == tile_items) {
+        if constexpr (Reader::light) own.each([&](T& item, int at) { item = from.read(own_first + (at - own.first)); });
+        is_parked = false;
       } else {
-        park(from, first, count);
-        own.each([&](T& item, int at) { item = ordered[at].item; });
+        fill_cells(ordered, count, from, [&](int at) { return first + at; });
       }
       const i64 ahead = first + prefetch_bytes / i64(sizeof(T));
       if (ahead < route.size) prefetch_items(from, ahead, min(ahead + tile_items, route.size));
     });
+    if (is_parked) own.each([&](T& item, int at) { item = ordered[min(at, count - 1)].item; });
   }
 
-  template <class Reader>
-  FL_INLINE void park(const Reader& from, i64 first, int count) const {
-#pragma unroll 2
-    for (int at = threadIdx.x; at < count; at += routine_threads) ordered[at] = {from.read(first + at)};
-    __syncthreads();
+  FL_INLINE void tally(radix_items<T, Items>& own, int count) const {
+    if (count == tile_items) return own.each([&](const T& item, int) { atomicAdd(&counters.own(digit_of(item)), 1U); });
+#pragma unroll 4
+    for (int at = own.first; at < min(own.first + 32 * runs, count); at += 32)
+      atomicAdd(&counters.own(digit_of(ordered[at].item)), 1U);
   }
 
-  FL_INLINE void put(u32 rank, const T& item, int origin) const {
-    ordered[rank] = {item};
-    if constexpr (!Whole) origins[rank] = origin;
+  template <class Rank>
+  FL_INLINE void put(radix_items<T, Items>& own, const Rank& rank_of) const {
+    own.each(rank_of, [&](const T& item, int origin, u32 rank) {
+      ordered[rank] = {item};
+      if constexpr (!Whole) origins[rank] = origin;
+    });
   }
 
-  FL_INLINE void rank(radix_items<T, Items>& own, int count) const {
-    own.each([&](const T& item, int at) {
-      if (at < count) put(atomicAdd(&counters.own(digit_of(item)), 1U), item, at);
+  FL_INLINE void rank(radix_items<T, Items>& own) const {
+    put(own, [&](const T& item, int) {
       __syncwarp();
+      return atomicAdd(&counters.own(digit_of(item)), 1U);
     });
   }
 
   // Atomics on one counter take turns, so a value that is common in the tile is ranked by a ballot.
+  // Past the end of a short tile, copies of its last item stay where they are.
   FL_INLINE void rank_apart(radix_items<T, Items>& own, int count, u32 common) const {
-    u32 next = counters.own(common);
-    own.each([&](const T& item, int at) {
-      const u32 digit = at < count ? digit_of(item) : common;
+    u32 next = common < radix ? counters.own(common) : 0;
+    put(own, [&](const T& item, int at) {
+      const u32 digit = digit_of(item);
       const u32 alike = __ballot_sync(all_lanes, digit == common);
-      u32 rank = next + __popc(alike & ((1U << lane()) - 1));
+      const u32 counted = atomicAdd(&counters.own(digit == common || at >= count ? counters.idle() : digit), 1U);
+      const u32 rank = digit == common ? next + __popc(alike & ((1U << lane()) - 1)) : counted;
       next += __popc(alike);
-      if (digit != common) rank = atomicAdd(&counters.own(digit), 1U);
-      if (at < count) put(rank, item, at);
+      return at < count ? rank : at;
     });
   }
 
@@ -160,11 +180,7 @@ struct radix_pass {
   }
 
   FL_INLINE void order_again(i64 first, int count) const {
-    const auto read = [&](int at) {
-      T item;
-      route.from(pass, passes, [&](const auto& from) { item = from.read(first + at); });
-      return item;
-    };
+    const auto read = [&](int at) { return route.read(pass, passes, first + at); };
     order_by_ballots(
         counters, count, read, [&](const T& item) { return digit_of(item); }, ordered);
   }

@@ -35,8 +35,7 @@ FL_INLINE void sort_in_one_block(const Route& route, const Key& key_of, radix_co
   using T = typename Route::item;
   const int count = int(route.size);
   cell<T>* from = parked_cells<T>();
-#pragma unroll 4
-  for (int at = threadIdx.x; at < count; at += routine_threads) from[at] = {route.source.read(at)};
+  fill_cells(from, count, route.source, [](int at) { return at; });
 #pragma unroll 1
   for (int place = 0; place < Digits; ++place) {
     cell<T>* to = parked_cells<T>() + (place % 2 == 0 ? count : 0);

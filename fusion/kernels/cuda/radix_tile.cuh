@@ -8,9 +8,12 @@
 namespace fuselage::parts {
 
 struct radix_counters {
-  u32 of_warp[routine_warps][radix];
+  u32 of_warp[routine_warps]
+             [radix + 32];  // A lane with nothing to count has one of the last, which spares it a branch.
 
   FL_INLINE u32& own(u32 value) { return of_warp[threadIdx.x / 32][value]; }
+
+  static FL_INLINE u32 idle() { return radix + lane(); }
 
   FL_INLINE void clear() {
 #pragma unroll

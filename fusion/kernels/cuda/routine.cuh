@@ -69,6 +69,14 @@ FL_INLINE void each_item(const Reader& from, i64 size, const Body& body) {
   for (i64 i = start + threadIdx.x; i < size; i += routine_threads) body(i, from.read(i));
 }
 
+// Parks the items at `position(0)` and so on. It is a loop, for a reader that is long or that seldom runs.
+template <class T, class Reader, class Position>
+FL_INLINE void fill_cells(cell<T>* parked_items, int count, const Reader& from, const Position& position) {
+#pragma unroll(Reader::light ? 4 : 1)
+  for (int at = threadIdx.x; at < count; at += routine_threads) parked_items[at] = {from.read(position(at))};
+  __syncthreads();
+}
+
 // Hands the first `count` parked items on, in stripes.
 template <class T, class Write>
 FL_INLINE void drain_cells(const cell<T>* parked_items, i64 first, int count, const Write& write) {

@@ -20,18 +20,18 @@ FL_INLINE int keep_parked(const merge_tile<Items, T, Before>& tile, const stretc
 
   items<T, Items + 1> met;
   u32 kept = 0;
-  T a = tile(at.a);
-  T b = tile(at.b);
+  T a = tile.near(at.a);
+  T b = tile.near(at.b);
 #pragma unroll
   for (int k = 0; k <= Items; ++k) {
     const bool has_a = at.a < last.a;
     const bool has_b = at.b < last.b;
-    const bool takes_a = has_a && !(has_b && tile.before(b, a));
-    const bool takes_b = has_b && !(has_a && tile.before(a, b) && takes_a);
+    const bool takes_a = has_a & !(has_b & tile.before(b, a));
+    const bool takes_b = has_b & !(takes_a & tile.before(a, b));
     met[k] = takes_a ? a : b;
     kept |= u32((takes_a || takes_b) && keeps<Rule>(takes_a, takes_b)) << k;
-    if (takes_a) a = tile(++at.a);
-    if (takes_b) b = tile(++at.b);
+    if (takes_a) a = tile.near(++at.a);
+    if (takes_b) b = tile.near(++at.b);
   }
 
   const block_sum<int> ranks = add_threads(__popc(kept));
@@ -47,7 +47,7 @@ FL_INLINE int keep_parked(const merge_tile<Items, T, Before>& tile, const stretc
 // kept than there is room for.
 template <int Items, set_rule Rule, class Route, class Before>
 FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& before, i64 middle) {
-  const merge_tile<Items, typename Route::item, Before> tile{before};
+  merge_tile<Items, typename Route::item, Before> tile{before};
   __shared__ u32 drawn;
   __shared__ i64 kept_before;
   const u32 tiles = max((route.size + tile.size - 1) / tile.size, 1LL);
@@ -69,7 +69,8 @@ FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& 
     if (tiles > 1) wanted = splits.of_tile(number, wanted);
   }
 
-  const int kept = keep_parked<Rule>(tile, tile.template park<Items + 1>(route.source, wanted));
+  const stretches<int> pair = tile.template park<Items + 1>(route.source, wanted);
+  const int kept = tile.count > 0 ? keep_parked<Rule>(tile, pair) : 0;
   if (threadIdx.x < 32) {
     const auto add = [](i64 a, i64 b) { return a + b; };
     stretch<i64> earlier{};
