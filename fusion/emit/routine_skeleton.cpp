@@ -21,21 +21,21 @@ class routine_printer {
 
   void print() {
     print_lattices(out_);
-    print_reader("source", "produce", routine_.produce, routine_.is_light);
+    print_source();
     print_lambda(fmt::format("consume = [&](i64 i, const {}& a)", result_), kernel_.body);
-    if (routine_.reload.empty()) {
-      out_.line("const fl::unreadable output{};");
-    } else {
-      print_reader("output", "reload", routine_.reload, true);
-    }
     if (!routine_.figure.empty()) print_lambda("figure = [&]() -> i64", routine_.figure, layout_of<std::int64_t>());
     const std::string work = print_work();
 
     const std::vector<std::string>& names = out_.names.arguments;
     out_.line(fmt::format("const fl::launch now{{{}, {}, {}, {}}};", names[kernel_.scratch], names[routine_.spare],
                           names[routine_.turn], names[kernel_.runs]));
-    out_.line(fmt::format("const auto route = fl::route_of<{}>(now, {}, source, consume, output);", routine_.in_place,
-                          kernel_.count != none ? "*" + names[kernel_.count] : names[kernel_.size]));
+    const std::string size = kernel_.count != none ? "*" + names[kernel_.count] : names[kernel_.size];
+    std::string outputs;
+    for (const argument_id id : routine_.borrowed) outputs += ", " + names[id];
+    if (!outputs.empty() && !routine_.borrows_one)
+      outputs = fmt::format(", fl::borrow<{}>(now, {}{})", item_, size, outputs);
+    out_.line(fmt::format("const auto route = fl::route_of<{}>(now, {}, source, consume{});", routine_.in_place, size,
+                          outputs));
     print_call(work + (routine_.figure.empty() ? "" : ", figure()"));
     print_section(out_, kernel_.epilogue);
   }
@@ -49,16 +49,16 @@ class routine_printer {
     out_.close("};");
   }
 
-  /// Beside the function comes a list of the arrays that it reads in order.
-  void print_reader(const char* name, const char* read, const section& body, bool is_light) {
-    print_lambda(fmt::format("{} = [&](i64 i) -> {}", read, item_), body, routine_.item);
+  void print_source() {
+    const section& body = routine_.produce;
+    print_lambda(fmt::format("produce = [&](i64 i) -> {}", item_), body, routine_.item);
     std::set<std::string> fetches;
     for (const statement& s : body.statements) {
       if (s.code == op::load && s.region == no_value && body.statements[s.a].code == op::index)
         fetches.insert(fmt::format(" fetch({});", out_.names.arguments[s.slot]));
     }
-    out_.line(fmt::format("const auto {}_arrays = [&](const auto& fetch) {{{} }};", name, fmt::join(fetches, "")));
-    out_.line(fmt::format("const auto {0} = fl::reader_of<{1}, {2}>({3}, {0}_arrays);", name, item_, is_light, read));
+    out_.line(fmt::format("const auto arrays = [&](const auto& fetch) {{{} }};", fmt::join(fetches, "")));
+    out_.line(fmt::format("const auto source = fl::reader_of<{}, {}>(produce, arrays);", item_, routine_.is_light));
   }
 
   /// Gives its name.

@@ -24,7 +24,7 @@ void check_bins(std::int64_t bins, std::int64_t least) {
     throw error(fmt::format("{} bins or groups are asked for. Ask for {} to 2^31 - 1.", bins, least));
 }
 
-/// `numbered` has a bin's number, or a negative one, and then what goes into it. Where it is filtered, the dropped
+/// `numbered` has a bin's number, or -1, and then what goes into it. Where it is filtered, the dropped
 /// items go to no bin, so nothing is packed.
 node_ptr into_bins(const char* name, node_ptr numbered, const layout* total, const function_ptr& combine, extent size) {
   if (numbered->is_masked()) {

@@ -13,9 +13,10 @@ namespace fuselage::detail::fusion {
 std::shared_ptr<node> new_routine(const char* name, routine_form form, const layout* element, node_ptr source,
                                   const function_ptr& body, node_ptr figure);
 
-/// The results that a thread takes in a merge of items of this size.
+/// The results that a thread takes in a merge of items of this size. Just over a power of two, it spares such lengths a
+/// pass.
 constexpr std::uint32_t merged_per_thread(std::uint32_t bytes) {
-  return bytes <= 4 ? 17 : bytes <= 8 ? 11 : bytes <= 16 ? 7 : 3;
+  return bytes <= 4 ? 33 : bytes <= 8 ? 17 : bytes <= 16 ? 9 : 5;
 }
 
 /// Sorts the items of each group among themselves. `groups` numbers them, and must not descend. `width` is the length

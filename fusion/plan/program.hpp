@@ -191,11 +191,13 @@ struct routine_plan {
   const layout* item = nullptr;    ///< That it reads.
   const layout* result = nullptr;  ///< That it gives.
   section produce;
-  section work;             ///< Its key, its comparator or its operator.
-  section figure;           ///< Where a merge's second stretch starts, the width of rows, or the number of bins.
-  section reload;           ///< Reads a result back. Empty unless the consumer only stores it, whole.
-  std::vector<op> atomics;  ///< For each leaf of a bin.
-  bool in_place = false;    ///< Whether the consumer writes what the producer reads.
+  section work;    ///< Its key, its comparator or its operator.
+  section figure;  ///< Where a merge's second stretch starts, the width of rows, or the number of bins.
+  std::vector<argument_id> borrowed;  ///< Outputs that can hold its items until the last pass.
+  bool borrows_one = false;           ///< Whether that is one, which is large and aligned enough for all.
+  std::uint32_t borrowed_bytes = 0;   ///< For each item.
+  std::vector<op> atomics;            ///< For each leaf of a bin.
+  bool in_place = false;              ///< Whether the consumer writes what the producer reads.
   argument_id spare = none;
   argument_id turn = none;
   std::uint32_t items = 0;  ///< The most that a thread takes at once.

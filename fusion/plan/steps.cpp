@@ -96,7 +96,11 @@ class step_planner {
   /// Gives the number of passes, as kernels/common/route.hpp counts them.
   int take_spares(int needed) {
     const int passes = planned_.in_place ? (needed + 1) & ~1 : needed;
-    made_.spare_bytes = std::min(passes - 1, planned_.reload.empty() ? 2 : 1) * size_ * item_bytes_;
+    // Aligning a borrowed output, and rounding, can cost it two items.
+    const std::int64_t missing_bytes = std::max<std::int64_t>(item_bytes_ - planned_.borrowed_bytes, 0);
+    const std::int64_t lost = planned_.borrows_one ? 0 : 2 * std::ssize(planned_.borrowed);
+    made_.spare_bytes =
+        (passes > 1 ? size_ * item_bytes_ : 0) + (passes > 2 ? size_ * missing_bytes + lost * item_bytes_ : 0);
     return passes;
   }
 
@@ -140,19 +144,20 @@ class step_planner {
   }
 
   void bins_on(const gpu_limits& gpu) {
-    const std::int64_t wave = 6 * gpu.processors;
-    const std::int64_t for_bins = std::min(divide_up(figure_, routine_threads), 8 * wave);
-    // A block's own counts have 32 bits.
+    const auto blocks_for = [&](std::int64_t items) {
+      return std::min(divide_up(items, routine_threads), 32 * gpu.processors);
+    };
+    // Few blocks fold the items, as they all end by meeting at the totals. A block's own counts have 32 bits.
     const std::int64_t blocks =
-        std::max(std::min(divide_up(size_, std::int64_t{16} * routine_threads), wave), divide_up(size_, 1U << 31));
+        std::max({std::min(divide_up(size_, std::int64_t{planned_.items} * routine_threads), 2 * gpu.processors),
+                  divide_up(size_, 1U << 31), std::int64_t{1}});
     const std::int64_t bytes =
-        figure_ * (is_bare(*planned_.result) ? size_of(planned_.item->fields[1].of) : planned_.result->size);
-    const std::int64_t most_bytes = std::max<std::int64_t>(std::min(bytes, most_routine_bytes(gpu)), 32 << 10);
-    const std::int64_t copies = size_ == 0 || bytes == 0 ? 0 : copies_for(size_ / blocks, figure_, bytes, most_bytes);
+        (figure_ + 1) * (is_bare(*planned_.result) ? size_of(planned_.item->fields[1].of) : planned_.result->size);
+    const std::int64_t copies = copies_for(size_ / blocks, figure_ + 1, bytes, most_routine_bytes(gpu));
     made_.spare_bytes = figure_ * planned_.result->size;
-    add(for_bins, 0);
-    add(blocks, copies, copies * bytes);
-    add(for_bins, 0);
+    add(blocks_for(figure_), 0);
+    add(copies > 0 ? blocks : blocks_for(size_), copies, copies * bytes);
+    add(blocks_for(figure_), 0);
   }
 
   const routine_plan& planned_;

@@ -154,14 +154,20 @@ tile_shape shape_for_phases(kernel& lowered) {
 
 tile_shape shape_for_routine(routine_plan& routine) {
   using method = routine_form::method;
-  const std::uint32_t words = (routine.item->size + 3) / 4;
-  // A radix sort's thread holds its items in 64 registers, or in one for each leaf.
-  routine.items = routine.form.by == method::radix_sort
-                      ? std::bit_floor(std::max(64 / std::max<std::uint32_t>(words, routine.item->fields.size()), 4U))
-                  : routine.form.by == method::fold_into_bins ? std::bit_floor(std::max(32 / words, 1U))
-                                                              : merged_per_thread(routine.item->size);
+  const method by = routine.form.by;
+  const auto registers = std::max<std::uint32_t>((routine.item->size + 3) / 4, routine.item->fields.size());
+  tile_shape shape{.threads = parts::routine_threads, .resident_blocks = 4};
+  if (by == method::radix_sort || by == method::fold_into_bins) {
+    routine.items = std::bit_floor(std::max(64 / registers, by == method::radix_sort ? 4U : 1U));
+    shape.resident_blocks = 2;
+  } else if (by == method::combine_sets) {
+    routine.items = merged_per_thread(routine.item->size) - 2;  // With one more, they have a bit each in a word.
+  } else {
+    routine.items = merged_per_thread(routine.item->size);
+    if (registers == 1 && by == method::merge_sort) shape.resident_blocks = 5;
+  }
   routine.is_light = weight_of(routine.produce) * routine.items <= 2 * max_unrolled_weight;
-  return {.threads = parts::routine_threads, .resident_blocks = routine.form.by == method::radix_sort ? 2U : 4U};
+  return shape;
 }
 
 }  // namespace

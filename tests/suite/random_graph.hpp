@@ -16,7 +16,7 @@ class random_graph : public twin<T> {
   explicit random_graph(twin<T> source) : twin<T>(std::move(source)) {}
 
   void grow(std::mt19937& bits) {
-    const unsigned choice = bits() % 26;
+    const unsigned choice = bits() % 34;
     const auto k = static_cast<T>(2 + bits() % 7);
     history += " " + std::to_string(choice);
     earlier.push_back({lazy, items});
@@ -25,7 +25,9 @@ class random_graph : public twin<T> {
     if (choice < 12) return grow_filters(choice, k);
     if (choice < 17) return grow_views(choice, k);
     if (choice < 22) return grow_joins(choice, k, other);
-    grow_parts(choice, k);
+    if (choice < 26) return grow_parts(choice, k);
+    if (choice < 30) return grow_orders(choice, k);
+    grow_groups(choice, k, other);
   }
 
   std::vector<twin<T>> earlier;
@@ -171,6 +173,50 @@ class random_graph : public twin<T> {
         peak = std::max(peak, before[i]);
         items.push_back(peak ^ sum);
       }
+    }
+  }
+
+  void grow_orders(unsigned choice, T k) {
+    const auto key = [k](auto v) { return v / k; };
+    const auto by_key = [key](auto a, auto b) { return key(a) < key(b); };
+    std::int64_t width = std::ssize(items);
+    if (choice == 26) {
+      become(lazy | fl::sort());
+      return std::sort(items.begin(), items.end());
+    }
+    if (choice == 27) become(lazy | fl::sort_by(key));
+    if (choice == 28) become(lazy | fl::top_k(k * k * k, by_key));
+    if (choice == 29) {
+      width = k < 6 ? k * k : 1500 * k;
+      items.resize(items.size() / width * width);
+      become(lazy | fl::slice(0, std::ssize(items)) |
+             fl::per_row(width, [=](auto row) { return row | fl::sort(by_key); }));
+    }
+    for (auto first = items.begin(); first != items.end(); first += width)
+      std::stable_sort(first, first + width, by_key);
+    if (choice == 28) items.resize(std::min<std::size_t>(items.size(), k * k * k));
+  }
+
+  void grow_groups(unsigned choice, T k, twin<T> other) {
+    std::vector<T> before = std::exchange(items, {});
+    if (choice == 30) {
+      become(lazy | fl::expand(lazy % 3U));
+      for (const T item : before) items.insert(items.end(), item % 3, item);
+    } else if (choice == 31) {
+      const unsigned groups = k < 6 ? k : 3000U * k;
+      become(lazy | fl::reduce_by_index(lazy % groups, groups, 0U, fl::plus));
+      items.resize(groups);
+      for (const T item : before) items[item % groups] += item;
+    } else {
+      std::sort(before.begin(), before.end());
+      std::sort(other.items.begin(), other.items.end());
+      const auto combine = [&](const auto& ours, const auto& standard) {
+        become(ours(lazy | fl::sort(), other.lazy | fl::sort()));
+        standard(before, other.items, std::back_inserter(items));
+      };
+      if (choice == 32) return combine(fl::merge, std::ranges::merge);
+      k % 2 == 0 ? combine(fl::set_intersection, std::ranges::set_intersection)
+                 : combine(fl::set_symmetric_difference, std::ranges::set_symmetric_difference);
     }
   }
 };

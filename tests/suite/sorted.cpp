@@ -23,7 +23,7 @@ std::vector<tagged> sorted_tags(std::int64_t size, int keys, int side) {
 template <class Combine, class Standard>
 void check_combination(const Combine& combine, const Standard& standard) {
   const std::vector<std::array<int, 3>> cases{{0, 0, 1},          {0, 7, 3},       {9, 0, 3},
-                                              {1400, 1416, 900},  {1400, 1417, 0}, {20'000, 30'001, 25'000},
+                                              {1900, 1940, 900},  {1900, 2453, 0}, {20'000, 30'001, 25'000},
                                               {30'000, 9000, 40}, {3, 50'000, 1},  {40'000, 40'000, 2}};
   for (const auto& [first_size, second_size, keys] : cases) {
     CAPTURE(first_size + second_size);

@@ -10,7 +10,7 @@
 namespace {
 
 /// Around the end of one block's sort, of a merge's tile, and of several tiles.
-const longs sort_sizes{0, 1, 2, 33, 257, 4352, 4353, 5120, 5121, 16'385, 70'001};
+const longs sort_sizes{0, 1, 2, 33, 257, 5120, 5121, 8448, 8449, 16'385, 70'001};
 
 template <class T>
 std::vector<T> random_words(std::int64_t size, std::uint64_t mask = ~std::uint64_t{0}) {
@@ -102,6 +102,21 @@ TEST_CASE("a payload keeps its order among equal keys, whichever digits vary, in
       CHECK(first_difference(fl::eval(fl::zip(keys, values)).to_host(), expected) == -1);
     }
   }
+}
+
+TEST_CASE("outputs that hold the items between passes may lie anywhere, and their neighbours are left alone") {
+  const std::vector<keyed> items = numbered_keys(20'001, ~0U);
+  const std::vector<keyed> expected = stably_sorted(items, by_first);
+  fl::vector<unsigned> keys(20'003);
+  fl::vector<std::int16_t> values(20'003);
+  const auto inner = [](auto& all) { return fl::span(all).subspan(1, 20'001); };
+  fl::eval(fl::vector<keyed>(items) | fl::sort_by(first_part) | fl::store(inner(keys), inner(values)));
+  CHECK(fl::eval(fl::zip(inner(keys), inner(values) + 0)).to_host() == expected);
+  CHECK((keys[0] | keys[20'002] | values[0] | values[20'002]) == 0);
+
+  fl::vector<int> x = fl::iota<int>(20'001);
+  x += fl::vector<keyed>(items) | fl::sort_by(first_part) | fl::map([](auto, auto v) { return v; });
+  CHECK(((x - fl::iota<int>(20'001) == inner(values)) | fl::all()).get());
 }
 
 TEST_CASE("a tile that cannot trust its ranks is ordered again") {
@@ -197,6 +212,8 @@ TEST_CASE("a small sort is one launch, and a large one's scratch is one copy and
 
   fl::vector<int> x(random_words<int>(1 << 18));
   CHECK(bytes_allocated_by([&] { x = x | fl::sort(); }) <= x.size() * 4 * 11 / 10);
+  fl::vector<float> halves(x.size());
+  CHECK(bytes_allocated_by([&] { halves = (x | fl::sort()) * 0.5F; }) <= x.size() * 4 * 11 / 10);
   const ints sorted = x.to_host();
   CHECK(std::is_sorted(sorted.begin(), sorted.end()));
 }

@@ -1,4 +1,4 @@
-// Items go into bins by atomics. An item is its bin's number, or a negative one for none, and what it adds.
+// Items go into bins by atomics. An item is its bin's number, or -1 for none, and what it adds.
 #pragma once
 
 #include "fusion/kernels/common/launch.hpp"

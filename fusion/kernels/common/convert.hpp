@@ -14,4 +14,12 @@ FL_INLINE To convert(From x) {
   return x == x ? To(x) : To(0);
 }
 
+#ifdef __CUDA_ARCH__
+// The instruction does all that, but only between these types.
+template <>
+FL_INLINE int convert<int>(float x) {
+  return __float2int_rz(x);
+}
+#endif
+
 }  // namespace fuselage::parts

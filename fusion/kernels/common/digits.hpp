@@ -12,12 +12,15 @@ struct radix_key {
   u32 words[(Digits + 3) / 4];
 
   FL_INLINE u32 digit(int place) const {
-    u32 word = words[0];
-    for (int k = 1; k < (Digits + 3) / 4; ++k) word = place / 4 == k ? words[k] : word;
 #ifdef __CUDA_ARCH__
-    return __byte_perm(word, 0, 0x4440 + place % 4);
+    // Each other word gives zero. Choosing the word instead would put them all in memory.
+    u32 found = 0;
+#pragma unroll
+    for (int k = 0; k < (Digits + 3) / 4; ++k)
+      found |= __byte_perm(words[k], 0, Digits <= 4 || place / 4 == k ? 0x4440 + place % 4 : 0x4444);
+    return found;
 #else
-    return word >> place % 4 * 8 & 255;
+    return words[Digits <= 4 ? 0 : place / 4] >> place % 4 * 8 & 255;
 #endif
   }
 

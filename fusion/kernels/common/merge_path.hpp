@@ -33,25 +33,36 @@ struct stretches {
 
   FL_INLINE Index size() const { return last.a - first.a + (last.b - first.b); }
 
-  template <class Read, class Before>
+  // It first tries only every `Grain`th item. Searches for multiples of that length then meet in the cache.
+  template <int Grain = 1, class Read, class Before>
   FL_INLINE split<Index> split_at(Index length, const Read& read, const Before& before) const {
     const Index sum = first.a + first.b + length;
-    const Index a =
-        first_failing(sum - last.b > first.a ? sum - last.b : first.a, sum - first.b < last.a ? sum - first.b : last.a,
-                      [&](Index at) { return !before(read(sum - 1 - at), read(at)); });
+    const auto goes_first = [&](Index at) { return !before(read(sum - 1 - at), read(at)); };
+    Index low = sum - last.b > first.a ? sum - last.b : first.a;
+    Index high = sum - first.b < last.a ? sum - first.b : last.a;
+    if constexpr (Grain > 1) {
+      const Index beyond =
+          first.a + Grain * first_failing((low - first.a + Grain - 1) / Grain, (high - first.a + Grain - 1) / Grain,
+                                          [&](Index k) { return goes_first(first.a + k * Grain); });
+      low = beyond - Grain < low ? low : beyond - Grain + 1;
+      high = beyond < high ? beyond : high;
+    }
+    const Index a = first_failing(low, high, goes_first);
     return {a, sum - a};
   }
 
   // A set operation pairs the k-th of some equal items in `a` with the k-th in `b`. This cut parts no pair, for which
   // it may fall one item later.
-  template <class Read, class Before>
+  template <int Grain = 1, class Read, class Before>
   FL_INLINE split<Index> split_between_pairs(Index length, const Read& read, const Before& before) const {
-    const split<Index> plain = split_at(length, read, before);
+    const split<Index> plain = split_at<Grain>(length, read, before);
     if (plain.b == last.b) return plain;
     const auto next = read(plain.b);
     const auto is_lower = [&](Index at) { return before(read(at), next); };
     const auto run_start = [&](Index low, Index high) {
-      return low == high || is_lower(high - 1) ? high : first_failing(low, high - 1, is_lower);
+      Index stride = 1;  // Most runs are short.
+      for (; high - stride >= low && !is_lower(high - stride); stride *= 4) high -= stride;
+      return first_failing(high - stride < low ? low : high - stride + 1, high, is_lower);
     };
     const split<Index> run{run_start(first.a, plain.a), run_start(first.b, plain.b)};
     const Index of_a = plain.a - run.a;
@@ -71,7 +82,7 @@ struct stretches {
 template <set_rule Rule>
 FL_INLINE bool keeps(bool takes_a, bool takes_b) {
   return Rule == set_rule::in_either ? true
-         : Rule == set_rule::in_both ? takes_a && takes_b
+         : Rule == set_rule::in_both ? takes_a & takes_b
          : Rule == set_rule::in_one  ? takes_a != takes_b
                                      : !takes_b;
 }

@@ -113,19 +113,29 @@ FL_INLINE i64 combine_sets(const task& work, const launch& now, const Route& rou
   i64* counts = static_cast<i64*>(now.workspace);
   i64 next = 0;
   for (u32 task = 0; now.step == 1 && task < work.number; ++task) next += counts[task];
-  for (split<i64> at = own.first; at.a < own.last.a || at.b < own.last.b;) {
-    const bool has_a = at.a < own.last.a;
-    const bool has_b = at.b < own.last.b;
-    const auto a = read(has_a ? at.a : at.b);
-    const auto b = has_b ? read(at.b) : a;
-    const bool takes_a = has_a && !(has_b && before(b, a));
-    const bool takes_b = has_b && !(takes_a && before(a, b));
-    const bool kept = keeps<Rule>(takes_a, takes_b);
-    if (now.step == 1 && kept) route.consume(next, takes_a ? a : b);
+  // Every item is written to a batch, where the next replaces it unless it is kept. That takes no branch.
+  constexpr int batch = 64;
+  typename Route::item met[batch];
+  split<i64> at = own.first;
+  while (at.a < own.last.a && at.b < own.last.b) {
+    int kept = 0;
+    for (int k = 0; k < batch && at.a < own.last.a && at.b < own.last.b; ++k) {
+      const auto a = read(at.a);
+      const auto b = read(at.b);
+      const bool takes_a = !before(b, a);
+      const bool takes_b = !(takes_a & before(a, b));
+      met[kept] = takes_a ? a : b;
+      kept += keeps<Rule>(takes_a, takes_b);
+      at.a += takes_a;
+      at.b += takes_b;
+    }
+    for (int k = 0; k < kept && now.step == 1; ++k) route.consume(next + k, met[k]);
     next += kept;
-    at.a += takes_a;
-    at.b += takes_b;
   }
+  const bool has_a = at.a < own.last.a;
+  const i64 rest = !keeps<Rule>(has_a, !has_a) ? 0 : has_a ? own.last.a - at.a : own.last.b - at.b;
+  for (i64 k = 0; k < rest && now.step == 1; ++k) route.consume(next + k, read((has_a ? at.a : at.b) + k));
+  next += rest;
   if (now.step == 0) counts[work.number] = next;
   return is_last ? next : -1;
 }

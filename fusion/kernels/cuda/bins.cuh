@@ -11,12 +11,13 @@ namespace fuselage::parts {
 template <int Batch, class Source, class Binning>
 FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, int bins, int copies,
                              typename Binning::total* totals) {
-  auto* parts = reinterpret_cast<typename Binning::part*>(parking);
-  for (int at = threadIdx.x; at < bins * copies; at += routine_threads) parts[at] = by.empty;
+  auto* parts = reinterpret_cast<typename Binning::part*>(parking) + copies;
+  for (int at = int(threadIdx.x) - copies; at < bins * copies; at += routine_threads) parts[at] = by.empty;
   __syncthreads();
   auto* column = parts + (lane() & (copies - 1));
   each_item<Batch>(source, size, [&](i64, const auto& item) {
-    if (item.m0 >= 0) by.merge(column[int(item.m0) * copies], by.share_of(item));
+    // A count is cheaper than a branch, so it goes to a bin that is never read.
+    if (sizeof *column < sizeof *totals || item.m0 >= 0) by.merge(column[item.m0 * copies], by.share_of(item));
   });
   __syncthreads();
   for (int bin = threadIdx.x; bin < bins; bin += routine_threads) {

@@ -21,7 +21,7 @@ FL_INLINE void pass_through(Tile& tile, const Route& route, int pass, int passes
 // The source is one sorted stretch up to `middle`, and another from there on.
 template <int Items, class Route, class Before>
 FL_INLINE bool merge(const launch& now, const Route& route, const Before& before, i64 middle) {
-  merge_tile<Items, typename Route::item, Before> tile{before};
+  merge_tile<Items, typename Route::item, Before, true> tile{before, middle};
   const i64 first = i64(blockIdx.x) * tile.size;
   stretches<i64> wanted{{0, middle}, {middle, route.size}};
   if (now.runs != 0) {
@@ -29,7 +29,9 @@ FL_INLINE bool merge(const launch& now, const Route& route, const Before& before
     if (now.step == 0) {
       splits.find(
           route.size, [&](i64) { return wanted; },
-          [&](const auto& pair, i64 length) { return pair.split_at(length, route.source.read, before); });
+          [&](const auto& pair, i64 length) {
+            return pair.template split_at<Items * routine_threads>(length, route.source.read, before);
+          });
       return is_first_thread();
     }
     if (first >= route.size) return false;
@@ -69,8 +71,9 @@ FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& b
     };
     if (now.step % 2 == 1) {
       const auto read = [&](i64 at) { return route.read(pass, passes, at); };
-      splits.find(route.size, pair_of,
-                  [&](const auto& pair, i64 length) { return pair.split_at(length, read, before); });
+      splits.find(route.size, pair_of, [&](const auto& pair, i64 length) {
+        return pair.template split_at<Items * routine_threads>(length, read, before);
+      });
       return false;
     }
     if (first < route.size) wanted = splits.of_tile(blockIdx.x, pair_of(first));

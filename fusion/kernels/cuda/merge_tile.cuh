@@ -7,11 +7,14 @@
 
 namespace fuselage::parts {
 
-template <int Items, class T, class Before>
+// `Seamed` says that the source is two sequences end to end, which meet at `seam`. Telling its reader on which side a
+// position lies spares it the test.
+template <int Items, class T, class Before, bool Seamed = false>
 struct merge_tile {
   static constexpr int size = Items * routine_threads;
 
   const Before& before;
+  i64 seam = 0;
   int count = 0;
   cell<T>* parked_items = parked_cells<T>();
   int own_first = threadIdx.x * Items;
@@ -27,17 +30,23 @@ struct merge_tile {
   FL_INLINE stretches<int> park(const Reader& from, const stretches<i64>& wanted) {
     const int of_a = int(wanted.last.a - wanted.first.a);
     count = int(wanted.size());
-    const i64 in_a = wanted.first.a + threadIdx.x;
-    const i64 in_b = wanted.first.b - of_a + threadIdx.x;
-    const auto position = [&](int at) { return (at < of_a ? in_a : in_b) + (at - int(threadIdx.x)); };
+    const i64 in_b = wanted.first.b - of_a;
     if (Batch == 0 || !Reader::light || count < size - 1) {
-      fill_cells(parked_items, count, from, position);
+      fill_cells<Batch == 0 ? 1 : 4>(parked_items, count, from,
+                                     [&](int at) { return (at < of_a ? wanted.first.a : in_b) + at; });
     } else if constexpr (Batch > 0 && Reader::light) {
       items<T, Batch> loaded;
 #pragma unroll
       for (int k = 0; k < Batch; ++k) {
-        const int at = threadIdx.x + k * routine_threads;
-        loaded[k] = from.read(position(k < Items - 1 ? at : min(at, count - 1)));
+        const int at = k < Items - 1 ? int(threadIdx.x) : min(int(threadIdx.x), count - 1 - k * routine_threads);
+        const auto read_from = [&](i64 start, bool is_first) {
+          const i64 i = start + at + k * routine_threads;
+          if (Seamed) __builtin_assume((i < seam) == is_first);
+          const T item = from.read(i);
+          if (is_first) asm volatile("");  // Made into one load, the two would need an address for each item.
+          return item;
+        };
+        loaded[k] = at < of_a - k * routine_threads ? read_from(wanted.first.a, true) : read_from(in_b, false);
       }
 #pragma unroll
       for (int k = 0; k < Batch; ++k) parked_items[threadIdx.x + k * routine_threads] = {loaded[k]};

@@ -113,7 +113,7 @@ struct radix_pass {
         fill_cells(ordered, count, from, [&](int at) { return first + at; });
       }
       const i64 ahead = first + prefetch_bytes / i64(sizeof(T));
-      if (ahead < route.size) prefetch_items(from, ahead, min(ahead + tile_items, route.size));
+      if (ahead < route.size) from.arrays(prefetcher{ahead, min(ahead + tile_items, route.size)});
     });
     if (is_parked) own.each([&](T& item, int at) { item = ordered[min(at, count - 1)].item; });
   }
@@ -160,28 +160,37 @@ struct radix_pass {
     const int first = threadIdx.x * length;
     const int last = min(first + length, count - 1);
     if (first >= last) return true;
-    const auto figure_at = [&](int at) {
-      if constexpr (Whole) return key_of(ordered[at].item).up_to(place);
-      if constexpr (!Whole) return u32(origins[at]);
-    };
-    bool descends = false;
+    if constexpr (Whole) {
+      const auto digits_at = [&](int at) { return key_of(ordered[at].item).up_to(place); };
+      return !any_pair<8>(first, last, digits_at, [](auto a, auto b, int) { return a > b; });
+    } else {
+      // Only the items of one atomic instruction can change places, and those came from within 32 of one another.
+      const auto origin_at = [&](int at) { return u32(origins[at]); };
+      const auto is_swapped = [&](u32 a, u32 b, int at) {
+        return a - b < 32 && digit_of(ordered[at - 1].item) == digit_of(ordered[at].item);
+      };
+      return !any_pair<8>(first, last, origin_at, [](u32 a, u32 b, int) { return a - b < 32; }) ||
+             !any_pair<1>(first, last, origin_at, is_swapped);
+    }
+  }
+
+  // `holds` is given two neighbours' figures, and the place of the second.
+  template <int Unrolled, class Figure, class Holds>
+  static FL_INLINE bool any_pair(int first, int last, const Figure& figure_at, const Holds& holds) {
+    bool found = false;
     auto previous = figure_at(first);
-#pragma unroll 8
+#pragma unroll(Unrolled)
     for (int at = first + 1; at <= last; ++at) {
       const auto own = figure_at(at);
-      if constexpr (Whole) {
-        descends |= previous > own;
-      } else if (previous - own < 32) {  // Only the items of one atomic instruction can change places.
-        descends |= digit_of(ordered[at - 1].item) == digit_of(ordered[at].item);
-      }
+      found |= holds(previous, own, at);
       previous = own;
     }
-    return !descends;
+    return found;
   }
 
   FL_INLINE void order_again(i64 first, int count) const {
     const auto read = [&](int at) { return route.read(pass, passes, first + at); };
-    order_by_ballots(
+    order_by_ballots<1>(
         counters, count, read, [&](const T& item) { return digit_of(item); }, ordered);
   }
 };

@@ -35,11 +35,11 @@ FL_INLINE void sort_in_one_block(const Route& route, const Key& key_of, radix_co
   using T = typename Route::item;
   const int count = int(route.size);
   cell<T>* from = parked_cells<T>();
-  fill_cells(from, count, route.source, [](int at) { return at; });
+  fill_cells<16>(from, count, route.source, [](int at) { return at; });
 #pragma unroll 1
   for (int place = 0; place < Digits; ++place) {
     cell<T>* to = parked_cells<T>() + (place % 2 == 0 ? count : 0);
-    order_by_ballots(
+    order_by_ballots<4>(
         counters, count, [&](int at) { return from[at].item; },
         [&](const T& item) { return key_of(item).digit(place); }, to);
     from = to;

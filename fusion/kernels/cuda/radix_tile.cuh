@@ -42,36 +42,58 @@ struct radix_counters {
   }
 };
 
-// Stable by construction: lanes find their equals by a ballot on each bit. `read` is given a place in the tile.
-template <class T, class Read, class Digit>
+// The lanes that exist and have this one's digit.
+FL_INLINE u32 lanes_like(u32 digit, bool exists) {
+  u32 alike = __ballot_sync(all_lanes, exists);
+#pragma unroll
+  for (int bit = 1; bit < radix; bit *= 2) {
+    const bool is_set = (digit & bit) != 0;
+    alike &= __ballot_sync(all_lanes, is_set) ^ (is_set ? 0 : all_lanes);
+  }
+  return alike;
+}
+
+// Stable by construction: one lane counts for all its like. `read` is given a place in the tile, for `Batch` rows at
+// once.
+template <int Batch, class T, class Read, class Digit>
 FL_INLINE void order_by_ballots(radix_counters& counters, int count, const Read& read, const Digit& digit_of,
                                 cell<T>* to) {
   const int stretch_items = (count + routine_threads - 1) / routine_threads * 32;
   const int first = find_warp() * stretch_items;
   const int last = min(first + stretch_items, count);
+  const auto each_batch = [&](const auto& body) {
+#pragma unroll 1
+    for (int row = first; row < last; row += 32 * Batch) {
+      items<T, Batch> held;
+#pragma unroll
+      for (int k = 0; k < Batch; ++k) held[k] = read(min(row + 32 * k + lane(), last - 1));
+      body(held, last - row - lane());
+    }
+  };
+
   counters.clear();
   __syncthreads();
-#pragma unroll 2
-  for (int at = first + lane(); at < last; at += 32) atomicAdd(&counters.own(digit_of(read(at))), 1U);
+  each_batch([&](const items<T, Batch>& held, int left) {
+#pragma unroll
+    for (int k = 0; k < Batch; ++k) atomicAdd(&counters.own(32 * k < left ? digit_of(held[k]) : counters.idle()), 1U);
+  });
   __syncthreads();
   counters.to_ranks(counters.total());
-#pragma unroll 1
-  for (int row = first; row < last; row += 32) {
-    const bool exists = row + lane() < last;
-    const T item = read(exists ? row + lane() : row);
-    const u32 digit = digit_of(item);
-    u32 equals = __ballot_sync(all_lanes, exists);
+  each_batch([&](const items<T, Batch>& held, int left) {
+    items<u32, Batch> alike;
+    items<u32, Batch> starts;
 #pragma unroll
-    for (int bit = 1; bit < radix; bit *= 2) {
-      const u32 set = __ballot_sync(all_lanes, (digit & bit) != 0);
-      equals &= (digit & bit) != 0 ? set : ~set;
+    for (int k = 0; k < Batch; ++k) {
+      alike[k] = lanes_like(digit_of(held[k]), 32 * k < left);
+      starts[k] = atomicAdd(&counters.own(alike[k] >> lane() == 1 ? digit_of(held[k]) : counters.idle()),
+                            u32(__popc(alike[k])));
     }
-    const u32 rank = counters.own(digit) + __popc(equals & ((1U << lane()) - 1));
-    __syncwarp();
-    if (exists) to[rank] = {item};
-    if (equals >> lane() == 1) counters.own(digit) = rank + 1;
-    __syncwarp();
-  }
+#pragma unroll
+    for (int k = 0; k < Batch; ++k) {
+      const u32 start = __shfl_sync(all_lanes, starts[k], 31 - __clz(alike[k]));
+      if (32 * k < left) to[start + __popc(alike[k] & ((1U << lane()) - 1))] = {held[k]};
+    }
+  });
   __syncthreads();
 }
 

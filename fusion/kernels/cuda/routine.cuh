@@ -42,14 +42,16 @@ FL_INLINE block_sum<T> add_threads(T own) {
   return found;
 }
 
-// Has the block's first thread fetch a reader's plain inputs into L2.
-template <class Reader>
-FL_INLINE void prefetch_items(const Reader& from, i64 first, i64 last) {
-  from.prefetch([&](const auto* array) {
+// Has the block's first thread fetch some items of an array into L2.
+struct prefetcher {
+  i64 first, last;
+
+  template <class T>
+  FL_INLINE void operator()(const T* array) const {
     const u64 start = (reinterpret_cast<u64>(array + first) + 15) / 16;
     prefetch_packets(reinterpret_cast<const uint4*>(start * 16), int(reinterpret_cast<u64>(array + last) / 16 - start));
-  });
-}
+  }
+};
 
 // Calls `body(i, item)` on every item, spread over the grid, with `Batch` loads in flight for each thread.
 template <int Batch, class Reader, class Body>
@@ -70,10 +72,19 @@ FL_INLINE void each_item(const Reader& from, i64 size, const Body& body) {
 }
 
 // Parks the items at `position(0)` and so on. It is a loop, for a reader that is long or that seldom runs.
-template <class T, class Reader, class Position>
+template <int Batch = 4, class T, class Reader, class Position>
 FL_INLINE void fill_cells(cell<T>* parked_items, int count, const Reader& from, const Position& position) {
-#pragma unroll(Reader::light ? 4 : 1)
-  for (int at = threadIdx.x; at < count; at += routine_threads) parked_items[at] = {from.read(position(at))};
+  constexpr int batch = Reader::light && sizeof(T) <= 8 ? Batch : 1;
+#pragma unroll 1
+  for (int first = threadIdx.x; first < count; first += batch * routine_threads) {
+    items<T, batch> loaded;
+#pragma unroll
+    for (int k = 0; k < batch; ++k) loaded[k] = from.read(position(min(first + k * routine_threads, count - 1)));
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * routine_threads < count) parked_items[first + k * routine_threads] = {loaded[k]};
+    }
+  }
   __syncthreads();
 }
 

@@ -10,7 +10,7 @@ namespace fuselage::parts {
 // Moves what the rule keeps of two parked stretches to the front, and counts it. A thread, like a tile, may have one
 // item more than its share.
 template <set_rule Rule, int Items, class T, class Before>
-FL_INLINE int keep_parked(const merge_tile<Items, T, Before>& tile, const stretches<int>& pair) {
+FL_INLINE int keep_parked(const merge_tile<Items, T, Before, true>& tile, const stretches<int>& pair) {
   __shared__ split<int> starts[routine_threads + 1];
   split<int> at = pair.split_between_pairs(min(tile.own_first, pair.size()), tile, tile.before);
   starts[threadIdx.x] = at;
@@ -47,7 +47,7 @@ FL_INLINE int keep_parked(const merge_tile<Items, T, Before>& tile, const stretc
 // kept than there is room for.
 template <int Items, set_rule Rule, class Route, class Before>
 FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& before, i64 middle) {
-  merge_tile<Items, typename Route::item, Before> tile{before};
+  merge_tile<Items, typename Route::item, Before, true> tile{before, middle};
   __shared__ u32 drawn;
   __shared__ i64 kept_before;
   const u32 tiles = max((route.size + tile.size - 1) / tile.size, 1LL);
@@ -59,7 +59,9 @@ FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& 
     if (now.step == 0) {
       splits.find(
           route.size, [&](i64) { return wanted; },
-          [&](const auto& pair, i64 length) { return pair.split_between_pairs(length, route.source.read, before); });
+          [&](const auto& pair, i64 length) {
+            return pair.template split_between_pairs<Items * routine_threads>(length, route.source.read, before);
+          });
       return -1;
     }
     if (blockIdx.x >= tiles) return -1;

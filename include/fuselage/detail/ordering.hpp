@@ -31,7 +31,7 @@ enum class combination : std::uint8_t { merge, in_either, in_both, in_first_only
 /// `both` is `first` and then another sorted sequence.
 node_ptr make_merge(combination how, node_ptr both, const node_ptr& first, const ordering& order);
 
-/// How often each number below `size` occurs in `bins`, a sequence of integers. Negative ones are left out.
+/// How often each number below `size` occurs in `bins`, a sequence of integers. Any other is -1.
 node_ptr make_histogram(node_ptr bins, extent size);
 
 /// The fold of `start` and the items that have each index.
