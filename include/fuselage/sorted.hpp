@@ -28,15 +28,18 @@ template <class Sorted, class Passes>
 auto search_stage(const char* name, const Sorted& sorted, Passes passes) {
   static_assert(sequence<Sorted>,
                 "fuselage: a search is given the sorted sequence: needles | fl::lower_bound(sorted).");
-  using T = value_t<Sorted>;
-  return stage{[name, among = packed(access::node(sorted)), passes = std::move(passes)](const auto& x) {
-    const auto search = [&](const auto& needle) {
-      const table_id table = trace_table(among);
-      return first_failing(literal(0), val<std::int64_t>(from_id{trace_table_size(table)}),
-                           [&](const auto& at) { return passes(load<T>(table, at, false), needle); });
-    };
-    return lift(name, search, x);
-  }};
+  if constexpr (sequence<Sorted>) {
+    return stage{[name, among = packed(access::node(sorted)), passes = std::move(passes)](const auto& x) {
+      const auto search = [&](const auto& needle) {
+        const table_id table = trace_table(among);
+        return first_failing(literal(0), val<std::int64_t>(from_id{trace_table_size(table)}),
+                             [&](const auto& at) { return passes(load<value_t<Sorted>>(table, at, false), needle); });
+      };
+      return lift(name, search, x);
+    }};
+  } else {
+    return stage{[](const auto& x) { return x; }};
+  }
 }
 
 }  // namespace detail

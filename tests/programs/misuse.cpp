@@ -13,66 +13,70 @@ struct unreflected {
 void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vector<float>& y) {
 #if defined(NATIVE_IF)  // fl::select or fl::branch
   x | fl::map([](auto v) { return v > 0 ? v : -v; });
-#elif defined(STD_MATH)               // fl::sqrt for std::sqrt
+#elif defined(STD_MATH)                 // fl::sqrt for std::sqrt
   y | fl::map([](auto v) { return std::sqrt(v); });
-#elif defined(CONCRETE_PARAMETER)     // Write its parameters as `auto`
+#elif defined(CONCRETE_PARAMETER)       // Write its parameters as `auto`
   x | fl::map([](int v) { return v; });
-#elif defined(WRONG_ARITY)            // one `auto` parameter for each part
+#elif defined(WRONG_ARITY)              // one `auto` parameter for each part
   x | fl::map([](auto a, auto b) { return a + b; });
-#elif defined(MAP_WITHOUT_RESULT)     // use fl::for_each
+#elif defined(MAP_WITHOUT_RESULT)       // use fl::for_each
   x | fl::map([](auto) {});
-#elif defined(BARE_FUNCTOR)           // x | fl::map(functor)
+#elif defined(BARE_FUNCTOR)             // x | fl::map(functor)
   x | [](auto v) { return v; };
-#elif defined(MISSING_BRACKETS)       // fl::sum() with its brackets
+#elif defined(MISSING_BRACKETS)         // fl::sum() with its brackets
   x | fl::sum;
-#elif defined(STAGE_WITHOUT_INPUT)    // A stage needs its input
+#elif defined(STAGE_WITHOUT_INPUT)      // A stage needs its input
   fl::eval(fl::sum());
-#elif defined(COUNT_OF_BOOLS)         // Write fl::sum()
+#elif defined(KEY_AS_COMPARATOR)        // an operator takes two whole elements
+  x | fl::sort([](auto v) { return v; });
+#elif defined(SEARCH_WITHOUT_SEQUENCE)  // needles | fl::lower_bound(sorted)
+  x | fl::lower_bound(3);
+#elif defined(COUNT_OF_BOOLS)           // Write fl::sum()
   (x > 0) | fl::count();
-#elif defined(PRECEDENCE)             // Write (a && b) | fl::any()
+#elif defined(PRECEDENCE)               // Write (a && b) | fl::any()
   (x > 0) && ((x < 9) | fl::any());
-#elif defined(REDUCED_TWICE)          // this stage takes a sequence
+#elif defined(REDUCED_TWICE)            // this stage takes a sequence
   x | fl::sum() | fl::max();
-#elif defined(SUM_OF_TUPLES)          // Pick a member with fl::map
+#elif defined(SUM_OF_TUPLES)            // Pick a member with fl::map
   fl::zip(x, y) | fl::sum();
-#elif defined(FLOAT_REMAINDER)        // fl::fmod
+#elif defined(FLOAT_REMAINDER)          // fl::fmod
   y % y;
-#elif defined(FLOAT_INDICES)          // Convert them with fl::cast<int>
+#elif defined(FLOAT_INDICES)            // Convert them with fl::cast<int>
   x | fl::gather(y);
-#elif defined(CONST_OUTPUT)           // an output is a named, non-const
+#elif defined(CONST_OUTPUT)             // an output is a named, non-const
   fl::eval(x | fl::store(y));
-#elif defined(WRONG_SHAPE)            // Reshape them with fl::map
+#elif defined(WRONG_SHAPE)              // Reshape them with fl::map
   fl::eval(fl::zip(x, y) | fl::store(x));
-#elif defined(INDEXED_VECTOR)         // Capture `s = fl::span(v)`
+#elif defined(INDEXED_VECTOR)           // Capture `s = fl::span(v)`
   x | fl::map([&](auto i) { return y[i]; });
-#elif defined(UNREFLECTED_STRUCT)     // write FUSELAGE_STRUCT
+#elif defined(UNREFLECTED_STRUCT)       // write FUSELAGE_STRUCT
   const fl::vector<unreflected> items;
-#elif defined(STRING_ELEMENT)         // an element is a number
+#elif defined(STRING_ELEMENT)           // an element is a number
   x | fl::map([](auto) { return std::string(); });
-#elif defined(LONG_DOUBLE)            // Use double
+#elif defined(LONG_DOUBLE)              // Use double
   x * 1.0L;
-#elif defined(KEYS_LAST)              // the keys come first
+#elif defined(KEYS_LAST)                // the keys come first
   y | fl::reduce_by_key(fl::plus, x);
-#elif defined(ROW_WITHOUT_RESULT)     // a row's pipeline returns
+#elif defined(ROW_WITHOUT_RESULT)       // a row's pipeline returns
   y | fl::per_row(2, [](auto) { return 0; });
-#elif defined(FLOAT_OFFSETS)          // Convert them with fl::cast<int>
+#elif defined(FLOAT_OFFSETS)            // Convert them with fl::cast<int>
   x | fl::per_segment(y, [](auto segment) { return segment; });
-#elif defined(UNARY_OPERATOR)         // one `auto` parameter for each part
+#elif defined(UNARY_OPERATOR)           // one `auto` parameter for each part
   x | fl::scan([](auto v) { return v; });
-#elif defined(CAPTURING_LAMBDA)       // write a FUSELAGE_FUNCTOR with members
+#elif defined(CAPTURING_LAMBDA)         // write a FUSELAGE_FUNCTOR with members
   x | fl::map(FUSELAGE_LAMBDA([=](int v) { return v; }));
-#elif defined(SPAN_MEMBER)            // hold its data()
+#elif defined(SPAN_MEMBER)              // hold its data()
   FUSELAGE_FUNCTOR(holder, fl::span<int> items;);
-#elif defined(KERNEL_WITHOUT_THREAD)  // takes the thread first
+#elif defined(KERNEL_WITHOUT_THREAD)    // takes the thread first
   fl::eval(fl::kernel_chain(
       {}, [](auto) { return 1; }, [](auto) {}));
-#elif defined(OFFSET_DIMENSIONS)      // a step for each extent
+#elif defined(OFFSET_DIMENSIONS)        // a step for each extent
   x | fl::stencil(fl::shape{2, 2}, fl::edge::wrap, fl::offset{1});
-#elif defined(FLOAT_TAPS)             // Convert them with fl::cast<int>
+#elif defined(FLOAT_TAPS)               // Convert them with fl::cast<int>
   x | fl::multi_gather(fl::zip(x, y));
-#elif defined(COMPLEX_ORDER)          // Apply it to fl::real
+#elif defined(COMPLEX_ORDER)            // Apply it to fl::real
   fl::complex(1.0) < fl::complex(2.0);
-#elif defined(LARGE_ELEMENT)          // at most 1 KiB
+#elif defined(LARGE_ELEMENT)            // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif
 }

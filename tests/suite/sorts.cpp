@@ -294,3 +294,31 @@ TEST_CASE("shuffle permutes, evenly and by its seed alone") {
   CHECK(seen.size() == 24);
   CHECK(deviation < 49.7);
 }
+
+TEST_CASE("a sort's positions are 64-bit" * doctest::test_suite("large")) {
+  if (!fl::default_device().is_gpu()) return;
+  const auto check = [](const auto& items, int values) {
+    fl::vector x = fl::eval(items);
+    const longs counts = (x | fl::histogram(values, 0, values)).to_host();
+    x = x | fl::sort();
+    CHECK((x | fl::adjacent(fl::greater) | fl::sum()).get() == 0);
+    CHECK((x | fl::histogram(values, 0, values)).to_host() == counts);
+    CHECK(std::accumulate(counts.begin(), counts.end(), std::int64_t{0}) == x.size());
+  };
+  check(fl::random::bits<std::uint8_t>((std::int64_t{1} << 32) + 12'345, 1), 1 << 8);
+  check(fl::random::bits<std::uint16_t>((std::int64_t{1} << 30) + 77, 2), 1 << 16);
+}
+
+TEST_CASE("sorts, merges and sets hold over thousands of tiles" * doctest::test_suite("large")) {
+  const std::int64_t size = fl::default_device().is_gpu() ? 50'000'017 : 500'009;
+  const auto key = [](auto i) { return i * 2654435761U % 1'000'003U; };
+  const auto by_key = [key](auto a, auto b) { return key(a) < key(b); };
+  const auto is_in_order = [=](auto a, auto b) { return by_key(a, b) || (!by_key(b, a) && a < b); };
+  const fl::vector<unsigned> sorted = fl::iota<unsigned>(size) | fl::sort_by(key);
+  CHECK((sorted | fl::adjacent(is_in_order) | fl::all()).get());
+  CHECK((((fl::iota<unsigned>(size) | fl::sort(by_key)) == sorted) | fl::all()).get());
+
+  const auto twos = fl::iota(size) * 2;
+  CHECK(((fl::merge(twos, twos + 1) == fl::iota(2 * size)) | fl::all()).get());
+  CHECK(((fl::set_intersection(twos, fl::iota(size) * 3) == fl::iota((size + 2) / 3) * 6) | fl::all()).get());
+}
