@@ -36,8 +36,20 @@ class routine_printer {
       outputs = fmt::format(", fl::borrow<{}>(now, {}{})", item_, size, outputs);
     out_.line(fmt::format("const auto route = fl::route_of<{}>(now, {}, source, consume{});", routine_.in_place, size,
                           outputs));
-    print_call(work + (routine_.figure.empty() ? "" : ", figure()"));
-    print_section(out_, kernel_.epilogue);
+
+    // Nothing follows the call. If only some of its paths went on, ptxas 13.0 would reuse a convergence barrier that is
+    // still open on the others, and a warp would reach __syncthreads in two parts.
+    const bool counts = routine_.form.by == method::combine_sets;
+    if (counts) {
+      out_.open("const auto finish = [&](i64 kept)");
+      print_section(out_, kernel_.epilogue);
+      out_.close("};");
+    } else if (kernel_.has_epilogue) {
+      out_.open(fmt::format("if (fl::is_first({}))", launch_));
+      print_section(out_, kernel_.epilogue);
+      out_.close();
+    }
+    print_call(work + (routine_.figure.empty() ? "" : ", figure()") + (counts ? ", finish" : ""));
   }
 
  private:
@@ -107,18 +119,12 @@ class routine_printer {
     constexpr std::array rules{"", "in_either", "in_both", "in_first_only", "in_one"};
     const routine_form& form = routine_.form;
     const spelling& called = methods[static_cast<std::size_t>(form.by)];
-    const bool on_gpu = out_.dialect == language::cuda;
-    out_.parts.insert(on_gpu ? called.on_gpu : called.on_cpu);
+    out_.parts.insert(out_.dialect == language::cuda ? called.on_gpu : called.on_cpu);
 
     const std::string more = form.by == method::radix_sort     ? fmt::format(", {}", form.is_whole)
                              : form.by == method::combine_sets ? fmt::format(", fl::set_rule::{}", rules[form.rule])
                                                                : "";
-    const std::string call = fmt::format("fl::{}<{}{}>({}now, route, {})", called.function, routine_.items, more,
-                                         on_gpu ? "" : "task, ", work);
-    if (!kernel_.has_epilogue) return out_.line(call + ";");
-    if (form.by != method::combine_sets) return out_.line(fmt::format("if (!{}) return;", call));
-    out_.line(fmt::format("const i64 kept = {};", call));
-    out_.line("if (kept < 0) return;");
+    out_.line(fmt::format("fl::{}<{}{}>({}, route, {});", called.function, routine_.items, more, launch_, work));
   }
 
   listing& out_;
@@ -126,6 +132,7 @@ class routine_printer {
   const routine_plan& routine_;
   std::string item_;
   std::string result_;
+  const char* launch_ = out_.dialect == language::cuda ? "now" : "task, now";
 };
 
 }  // namespace

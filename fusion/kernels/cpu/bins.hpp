@@ -7,16 +7,15 @@
 
 namespace fuselage::parts {
 
-// True in one task of one step.
 template <int, class Route, class Binning>
-FL_INLINE bool fold_into_bins(const task& work, const launch& now, const Route& route, const Binning& by, i64 bins) {
+FL_INLINE void fold_into_bins(const task& work, const launch& now, const Route& route, const Binning& by, i64 bins) {
   using total = typename Binning::total;
   auto* totals = static_cast<total*>(now.spare);
   const share own = share_of(work, now.step == 1 ? route.size : bins);
   if (now.step != 1) {
     for (i64 bin = own.first; bin < own.last; ++bin)
       now.step == 0 ? void(totals[bin] = total(by.empty)) : route.consume(bin, totals[bin]);
-    return now.step == 0 && work.number == 0;
+    return;
   }
 
   auto* parts = now.runs != 0 ? static_cast<total*>(work.parking) : nullptr;
@@ -28,7 +27,6 @@ FL_INLINE bool fold_into_bins(const task& work, const launch& now, const Route& 
     parts != nullptr ? void(parts[item.m0] = by.join(parts[item.m0], added)) : by.merge(totals[item.m0], added);
   }
   for (i64 bin = 0; parts != nullptr && bin < bins; ++bin) by.merge(totals[bin], parts[bin]);
-  return false;
 }
 
 }  // namespace fuselage::parts

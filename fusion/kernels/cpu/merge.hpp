@@ -1,4 +1,4 @@
-// Merges, the stable sorts that are made of them, and set operations. Each gives what its GPU form gives.
+// Merges, the stable sorts that are made of them, and set operations.
 #pragma once
 
 #include "fusion/kernels/common/merge_path.hpp"
@@ -65,47 +65,45 @@ FL_INLINE void sort_tile(const task& work, i64 first, i64 count, const Read& rea
 }
 
 template <int, class Route, class Before>
-FL_INLINE bool merge(const task& work, const launch&, const Route& route, const Before& before, i64 middle) {
+FL_INLINE void merge(const task& work, const launch&, const Route& route, const Before& before, i64 middle) {
   merge_part({{0, middle}, {middle, route.size}}, work.number, work.count, route.source.read, before, route.consume);
-  return work.number == 0;
 }
 
 template <int, class Route, class Before>
-FL_INLINE bool sort_rows(const task& work, const launch&, const Route& route, const Before& before, i64 width) {
+FL_INLINE void sort_rows(const task& work, const launch&, const Route& route, const Before& before, i64 width) {
   const share own = share_of(work, route.size, width);
   for (i64 first = own.first; first < own.last; first += width)
     sort_tile<typename Route::item>(work, first, width, route.source.read, before, route.consume);
-  return work.number == 0;
 }
 
 // A task for each tile of `runs` items, and a step for each pass.
 template <int, class Route, class Before>
-FL_INLINE bool merge_sort(const task& work, const launch& now, const Route& route, const Before& before) {
+FL_INLINE void merge_sort(const task& work, const launch& now, const Route& route, const Before& before) {
   const int pass = now.step;
   const int passes = route.passes_for(1 + doublings(now.runs, route.size));
   const i64 first = i64(work.number) * now.runs;
-  if (pass >= passes || first >= route.size) return pass == 0 && work.number == 0;
+  if (pass >= passes || first >= route.size) return;
 
   const auto write = writer_for(route, pass, passes);
   if (pass == 0) {
     const i64 count = route.size - first < now.runs ? route.size - first : now.runs;
     sort_tile<typename Route::item>(work, first, count, route.source.read, before, write);
-    return work.number == 0;
+    return;
   }
   const i64 lead = i64(work.number) >> pass << pass;
   const stretches<i64> pair = pair_around(lead * now.runs, i64(now.runs) << (pass - 1), route.size);
   merge_part(
       pair, work.number - lead, (pair.size() + now.runs - 1) / now.runs,
       [&](i64 i) { return route.read(pass, passes, i); }, before, write);
-  return false;
 }
 
 // Step 0 counts what each task keeps, and step 1 hands it on.
-template <int, set_rule Rule, class Route, class Before>
-FL_INLINE i64 combine_sets(const task& work, const launch& now, const Route& route, const Before& before, i64 middle) {
+template <int, set_rule Rule, class Route, class Before, class Finish>
+FL_INLINE void combine_sets(const task& work, const launch& now, const Route& route, const Before& before, i64 middle,
+                            const Finish& finish) {
   const auto& read = route.source.read;
   const bool is_last = work.number == work.count - 1;
-  if (now.step == 0 && is_last) return -1;
+  if (now.step == 0 && is_last) return;
   const stretches<i64> own =
       part_of({{0, middle}, {middle, route.size}}, work.number, work.count,
               [&](const auto& within, i64 length) { return within.split_between_pairs(length, read, before); });
@@ -137,7 +135,7 @@ FL_INLINE i64 combine_sets(const task& work, const launch& now, const Route& rou
   for (i64 k = 0; k < rest && now.step == 1; ++k) route.consume(next + k, read((has_a ? at.a : at.b) + k));
   next += rest;
   if (now.step == 0) counts[work.number] = next;
-  return is_last ? next : -1;
+  if (is_last) finish(next);
 }
 
 }  // namespace fuselage::parts

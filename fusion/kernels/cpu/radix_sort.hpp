@@ -105,15 +105,13 @@ FL_INLINE bool radix_step(const task& work, int step, digit_counts<Digits>* of_t
   return true;
 }
 
-// True in one task of one step.
 template <int, bool, class Route, class Key>
-FL_INLINE bool radix_sort(const task& work, const launch& now, const Route& route, const Key& key_of) {
+FL_INLINE void radix_sort(const task& work, const launch& now, const Route& route, const Key& key_of) {
   using counts = digit_counts<decltype(key_of(route.source.read(0)))::digits>;
   const bool is_alone = now.runs == 0;
   auto* of_tasks = static_cast<counts*>(is_alone ? work.parking : now.workspace);
   int step = now.step;
   while (radix_step(work, step++, of_tasks, route, key_of) && is_alone) continue;
-  return now.step == 0 && work.number == 0;
 }
 
 }  // namespace fuselage::parts

@@ -6,6 +6,9 @@
 
 namespace fuselage::parts {
 
+// True in one task of one step.
+FL_INLINE bool is_first(const task& work, const launch& now) { return now.step == 0 && work.number == 0; }
+
 struct share {
   i64 first, last;
 };

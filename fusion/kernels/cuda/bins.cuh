@@ -27,9 +27,8 @@ FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, 
   }
 }
 
-// True in one thread of one step.
 template <int Batch, class Route, class Binning>
-FL_INLINE bool fold_into_bins(const launch& now, const Route& route, const Binning& by, i64 bins) {
+FL_INLINE void fold_into_bins(const launch& now, const Route& route, const Binning& by, i64 bins) {
   using total = typename Binning::total;
   auto* totals = static_cast<total*>(now.spare);
   if (now.step != 1) {
@@ -42,7 +41,6 @@ FL_INLINE bool fold_into_bins(const launch& now, const Route& route, const Binni
       if (item.m0 >= 0) by.merge(totals[item.m0], total(by.share_of(item)));
     });
   }
-  return now.step == 0 && is_first_thread();
 }
 
 }  // namespace fuselage::parts

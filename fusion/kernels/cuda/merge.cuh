@@ -1,4 +1,4 @@
-// Merges, and the stable sorts that are made of them. Each function gives true in one thread of one step.
+// Merges, and the stable sorts that are made of them.
 #pragma once
 
 #include "fusion/kernels/cuda/merge_tile.cuh"
@@ -20,7 +20,7 @@ FL_INLINE void pass_through(Tile& tile, const Route& route, int pass, int passes
 
 // The source is one sorted stretch up to `middle`, and another from there on.
 template <int Items, class Route, class Before>
-FL_INLINE bool merge(const launch& now, const Route& route, const Before& before, i64 middle) {
+FL_INLINE void merge(const launch& now, const Route& route, const Before& before, i64 middle) {
   merge_tile<Items, typename Route::item, Before, true> tile{before, middle};
   const i64 first = i64(blockIdx.x) * tile.size;
   stretches<i64> wanted{{0, middle}, {middle, route.size}};
@@ -32,18 +32,17 @@ FL_INLINE bool merge(const launch& now, const Route& route, const Before& before
           [&](const auto& pair, i64 length) {
             return pair.template split_at<Items * routine_threads>(length, route.source.read, before);
           });
-      return is_first_thread();
+      return;
     }
-    if (first >= route.size) return false;
+    if (first >= route.size) return;
     wanted = splits.of_tile(blockIdx.x, wanted);
   }
   pass_through(tile, route, 0, 1, wanted, first, [&](const auto& pair) { return tile.merge(pair); });
-  return now.runs == 0 && is_first_thread();
 }
 
 // Sorts each tile by itself. A tile holds whole rows of `width`, and `before` tells the rows apart.
 template <int Items, class Route, class Before>
-FL_INLINE bool sort_rows(const launch&, const Route& route, const Before& before, i64 width) {
+FL_INLINE void sort_rows(const launch&, const Route& route, const Before& before, i64 width) {
   merge_tile<Items, typename Route::item, Before> tile{before};
   const i64 length = tile.size / int(width) * width;
   const i64 first = blockIdx.x * length;
@@ -51,16 +50,15 @@ FL_INLINE bool sort_rows(const launch&, const Route& route, const Before& before
     pass_through(tile, route, 0, 1, {{first, 0}, {min(first + length, route.size), 0}}, first,
                  [&](const auto&) { return tile.sort(); });
   }
-  return is_first_thread();
 }
 
 // Step 0 sorts the tiles. Each two later steps merge stretches of twice the length, or find that they are done.
 template <int Items, class Route, class Before>
-FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& before) {
+FL_INLINE void merge_sort(const launch& now, const Route& route, const Before& before) {
   merge_tile<Items, typename Route::item, Before> tile{before};
   const int passes = now.runs == 0 ? 1 : route.passes_for(1 + doublings(tile.size, route.size));
   const int pass = (now.step + 1) / 2;
-  if (pass >= passes) return false;
+  if (pass >= passes) return;
 
   const i64 first = i64(blockIdx.x) * tile.size;
   stretches<i64> wanted{{first, 0}, {min(first + tile.size, route.size), 0}};
@@ -74,7 +72,7 @@ FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& b
       splits.find(route.size, pair_of, [&](const auto& pair, i64 length) {
         return pair.template split_at<Items * routine_threads>(length, read, before);
       });
-      return false;
+      return;
     }
     if (first < route.size) wanted = splits.of_tile(blockIdx.x, pair_of(first));
   }
@@ -82,7 +80,6 @@ FL_INLINE bool merge_sort(const launch& now, const Route& route, const Before& b
     pass_through(tile, route, pass, passes, wanted, first,
                  [&](const auto& pair) { return pass == 0 ? tile.sort() : tile.merge(pair); });
   }
-  return now.step == 0 && is_first_thread();
 }
 
 }  // namespace fuselage::parts

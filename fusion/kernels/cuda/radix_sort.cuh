@@ -47,21 +47,14 @@ FL_INLINE void sort_in_one_block(const Route& route, const Key& key_of, radix_co
   drain_cells(from, 0, count, route.consume);
 }
 
-// True in one thread of one step.
 template <int Items, bool Whole, class Route, class Key>
-FL_INLINE bool radix_sort(const launch& now, const Route& route, const Key& key_of) {
+FL_INLINE void radix_sort(const launch& now, const Route& route, const Key& key_of) {
   constexpr int digits = decltype(key_of(route.source.read(0)))::digits;
   __shared__ radix_counters counters;
-  if (now.runs == 0) {
-    sort_in_one_block<digits>(route, key_of, counters);
-    return is_first_thread();
-  }
+  if (now.runs == 0) return sort_in_one_block<digits>(route, key_of, counters);
   auto* header = static_cast<radix_header*>(now.workspace);
   u64* counts = reinterpret_cast<u64*>(header + 1);
-  if (now.step == 0) {
-    count_digits<digits, Items / 2>(route.source, route.size, key_of, now.runs, counts);
-    return is_first_thread();
-  }
+  if (now.step == 0) return count_digits<digits, Items / 2>(route.source, route.size, key_of, now.runs, counts);
 
   items<u64, digits> own_counts;
 #pragma unroll
@@ -71,7 +64,7 @@ FL_INLINE bool radix_sort(const launch& now, const Route& route, const Key& key_
   for (int place = 0; place < digits; ++place) varying.note(place, !__syncthreads_or(own_counts[place] == route.size));
   const int pass = now.step - 1;
   const int passes = route.passes_for(varying.passes());
-  if (pass >= passes) return false;
+  if (pass >= passes) return;
 
   const int place = varying.place_of(pass);
   u64* portion_ends = counts + digits * radix;
@@ -80,7 +73,6 @@ FL_INLINE bool radix_sort(const launch& now, const Route& route, const Key& key_
                           reinterpret_cast<u32*>(portion_ends + portions * radix) + threadIdx.x,
                           add_threads(counts[place * radix + threadIdx.x]).before, u32(pass)};
   radix_pass<Items, Whole, Route, Key>{route, key_of, counters, now.runs, pass, passes, place}.run(*header, chain);
-  return false;
 }
 
 }  // namespace fuselage::parts

@@ -95,6 +95,7 @@ FL_INLINE void drain_cells(const cell<T>* parked_items, i64 first, int count, co
   for (int at = threadIdx.x; at < count; at += routine_threads) write(first + at, parked_items[at].item);
 }
 
-FL_INLINE bool is_first_thread() { return blockIdx.x == 0 && threadIdx.x == 0; }
+// True in one thread of one step.
+FL_INLINE bool is_first(const launch& now) { return now.step == 0 && blockIdx.x == 0 && threadIdx.x == 0; }
 
 }  // namespace fuselage::parts

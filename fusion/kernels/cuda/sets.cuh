@@ -43,10 +43,11 @@ FL_INLINE int keep_parked(const merge_tile<Items, T, Before, true>& tile, const 
   return ranks.total;
 }
 
-// Gives the result's length in one thread of the last step, and -1 in all others. Even from unsorted items, no more are
+// One thread gives `finish` the result's length. Even from unsorted items, no more are
 // kept than there is room for.
-template <int Items, set_rule Rule, class Route, class Before>
-FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& before, i64 middle) {
+template <int Items, set_rule Rule, class Route, class Before, class Finish>
+FL_INLINE void combine_sets(const launch& now, const Route& route, const Before& before, i64 middle,
+                            const Finish& finish) {
   merge_tile<Items, typename Route::item, Before, true> tile{before, middle};
   __shared__ u32 drawn;
   __shared__ i64 kept_before;
@@ -62,9 +63,9 @@ FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& 
           [&](const auto& pair, i64 length) {
             return pair.template split_between_pairs<Items * routine_threads>(length, route.source.read, before);
           });
-      return -1;
+      return;
     }
-    if (blockIdx.x >= tiles) return -1;
+    if (blockIdx.x >= tiles) return;
     if (threadIdx.x == 0) drawn = atomicAdd(&header->ticket, 1U);
     __syncthreads();
     number = drawn;
@@ -88,7 +89,7 @@ FL_INLINE i64 combine_sets(const launch& now, const Route& route, const Before& 
   const i64 first = min(kept_before, room);
   const i64 last = min(first + kept, room);
   drain_cells(tile.parked_items, first, int(last - first), route.consume);
-  return threadIdx.x == 0 && number == tiles - 1 ? last : -1;
+  if (threadIdx.x == 0 && number == tiles - 1) finish(last);
 }
 
 }  // namespace fuselage::parts
