@@ -1,5 +1,6 @@
-foreach(example demo drawdown heat kernel_chain mandelbrot option_pricing pricing_report run_length softmax sort
-                weighted_mean weld_vertices word_count)
-  add_executable(${example} ${example}.cpp)
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source ${examples})
+  cmake_path(GET source STEM example)
+  add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE fuselage::fuselage)
 endforeach()

@@ -4,9 +4,10 @@ file(GLOB sources CONFIGURE_DEPENDS fusion/graph/*.cpp fusion/plan/*.cpp fusion/
 set(root ${CMAKE_CURRENT_LIST_DIR}/kernels)
 file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*/*.hpp ${root}/*/*.cuh)
 list(TRANSFORM parts PREPEND ${root}/ OUTPUT_VARIABLE part_files)
-# The public headers need this one too.
-list(APPEND parts user/cuda_names.hpp)
-list(APPEND part_files ${PROJECT_SOURCE_DIR}/include/fuselage/detail/cuda_names.hpp)
+# The public headers need these two as well.
+list(APPEND parts user/cuda_names.hpp user/random_numbers.hpp)
+list(APPEND part_files ${PROJECT_SOURCE_DIR}/include/fuselage/detail/cuda_names.hpp
+  ${PROJECT_SOURCE_DIR}/include/fuselage/stl/detail/random_numbers.hpp)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_parts.inc)
 add_custom_command(OUTPUT ${embedded}
   COMMAND ${CMAKE_COMMAND} "-DNAMES=${parts}" "-DFILES=${part_files}" -DOUTPUT=${embedded} -P ${root}/embed.cmake

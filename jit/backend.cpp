@@ -8,6 +8,31 @@
 
 namespace fuselage::detail::jit {
 
+std::shared_ptr<void> backend::allocate(std::size_t bytes) {
+  std::unique_lock held(allocator_lock_);
+  const std::shared_ptr<allocator> source = allocator_;
+  held.unlock();
+  return allocate_from(source, bytes);
+}
+
+void backend::set_allocator(std::shared_ptr<allocator> source) {
+  const std::scoped_lock held(allocator_lock_);
+  allocator_.swap(source);
+}
+
+void* backend::ask(allocator& source, std::size_t bytes, CUstream_st* handle) const {
+  constexpr std::uint64_t alignment = 64;
+  void* memory = source.allocate(bytes, stream(handle, where_));
+  if (memory == nullptr) {
+    throw out_of_memory(fmt::format("the allocator of {} has no room for {} bytes. Free some vectors, or give it more.",
+                                    where_.name(), bytes));
+  }
+  if (bits_of_address(memory) % alignment == 0) return memory;
+  source.deallocate(memory, bytes, stream(handle, where_));
+  throw error(fmt::format("the allocator of {} gave the address {}. Align each to {} bytes.", where_.name(), memory,
+                          alignment));
+}
+
 void refuse_allocation(device where, std::size_t wanted, std::size_t free) {
   throw out_of_memory(
       fmt::format("{} cannot allocate {} bytes, and has {} bytes free. Free some vectors, or work on less at a time.",

@@ -1,11 +1,12 @@
-// What the runtime asks of a device. Calls take effect in the order in which they are made.
+// What the runtime asks of a device. Calls take effect in their order, on the calling thread's stream.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <fuselage/device.hpp>
+#include <fuselage/allocator.hpp>
 #include <memory>
+#include <mutex>
 
 #include "fusion/plan/steps.hpp"
 
@@ -13,21 +14,26 @@ namespace fuselage::detail::jit {
 
 class backend {
  public:
-  backend() = default;
+  explicit backend(device where) : where_(where) {}
   backend(const backend&) = delete;
   backend& operator=(const backend&) = delete;
   virtual ~backend() = default;
 
   /// Aligned for packets. Work that was launched before the last owner lets go may still use it.
-  virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
+  std::shared_ptr<void> allocate(std::size_t bytes);
 
-  /// Memory that both kernels and the host can reach. It is never freed.
-  virtual void* allocate_shared(std::size_t bytes) = 0;
+  void set_allocator(std::shared_ptr<allocator> source);
+
+  /// Memory that both kernels and the host can reach.
+  virtual std::shared_ptr<void> allocate_shared(std::size_t bytes) = 0;
 
   virtual void zero(void* to, std::size_t bytes) = 0;
 
   /// Either side may be host memory, which the device has finished with on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  /// The same, but pinned memory may still be in use on return.
+  virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
 
   /// Finds or builds the kernel's code, which then stays loaded.
   virtual void* load(const fusion::kernel& planned) = 0;
@@ -42,10 +48,27 @@ class backend {
   virtual void launch_step(void* code, std::byte* arguments, std::size_t bytes,
                            const fusion::routine_steps::step& next) = 0;
 
+  /// On the default stream, this waits for the others too.
   virtual void wait() = 0;
 
-  /// Returns a test of whether all the work launched so far has finished.
+  /// Whether the stream records its work for a CUDA graph, and does not run it.
+  virtual bool is_capturing() = 0;
+
+  /// Returns a test of whether all the work launched so far, on any stream, has finished.
   virtual std::function<bool()> mark() = 0;
+
+ protected:
+  /// `source` is the user's, or null.
+  virtual std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& source, std::size_t bytes) = 0;
+
+  /// Calls the user's allocator, and checks its answer.
+  void* ask(allocator& source, std::size_t bytes, CUstream_st* handle) const;
+
+  const device where_;
+
+ private:
+  std::mutex allocator_lock_;
+  std::shared_ptr<allocator> allocator_;
 };
 
 [[noreturn]] void refuse_allocation(device where, std::size_t wanted, std::size_t free);

@@ -70,10 +70,8 @@ device default_device() {
   return chosen;
 }
 
-void wait(device where) {
-  detail::jit::ledger& outcomes = detail::jit::state_of(where).outcomes;
-  outcomes.wait();
-  detail::jit::throw_if_set(outcomes.take_first_error());
+void set_allocator(std::shared_ptr<allocator> source, device where) {
+  detail::jit::state_of(where).engine->set_allocator(std::move(source));
 }
 
 }  // namespace fuselage

@@ -12,7 +12,8 @@
 namespace fuselage::detail::jit {
 
 struct device_state {
-  explicit device_state(std::unique_ptr<backend> made) : engine(std::move(made)), slots(*engine), outcomes(*engine) {}
+  explicit device_state(std::unique_ptr<backend> made)
+      : engine(std::move(made)), slots(*engine), outcomes(*engine, slots) {}
 
   std::unique_ptr<backend> engine;
   slot_pool slots;

@@ -1,5 +1,6 @@
 #include "jit/ledger.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "jit/counters.hpp"
@@ -16,9 +17,9 @@ bool succeeded(const outcome_ptr& history) { return !history || (history->settle
 outcome_ptr ledger::enter(slot_pool::slot report) {
   if (passed_mark_ && passed_mark_()) {
     passed_mark_ = nullptr;
-    settle(marked_);
+    settle_up_to(marked_);
   }
-  outcome_ptr entered = append({.report = std::move(report), .parents = {}});
+  outcome_ptr entered = append({.report = std::move(report), .parents = {}, .stream = stream_scope::current_handle()});
   if (!passed_mark_ && pending_.size() >= mark_interval) {
     passed_mark_ = engine_.mark();
     marked_ = entered_;
@@ -40,20 +41,23 @@ outcome_ptr ledger::append(outcome added) {
   return pending_.back();
 }
 
-void ledger::settle(std::uint64_t end) {
-  while (entered_ - pending_.size() < end) {
-    outcome& next = *pending_.front();
-    if (next.report) next.error = *static_cast<const parts::fault*>(next.report.get());
-    if (first_error_.cause == 0) first_error_ = next.error;
-    for (const outcome_ptr& parent : next.parents) {
-      if (next.error.cause == 0) next.error = parent->error;
-    }
-    if (next.error.cause == 0) --open_;
-    next.settled = true;
-    next.report.reset();
-    next.parents.clear();
-    pending_.pop_front();
+void ledger::settle(outcome& finished) {
+  if (finished.settled) return;
+  if (finished.report) finished.error = *static_cast<const parts::fault*>(finished.report.get());
+  const auto is_its_stream = [&](const auto& known) { return known.first == finished.stream; };
+  if (finished.error.cause != 0 && std::none_of(first_errors_.begin(), first_errors_.end(), is_its_stream))
+    first_errors_.emplace_back(finished.stream, finished.error);
+  for (const outcome_ptr& parent : finished.parents) {
+    if (finished.error.cause == 0) finished.error = parent->error;
   }
+  if (finished.error.cause == 0) --open_;
+  finished.settled = true;
+  finished.report.reset();
+  finished.parents.clear();
+}
+
+void ledger::settle_up_to(std::uint64_t end) {
+  for (; entered_ - pending_.size() < end; pending_.pop_front()) settle(*pending_.front());
 }
 
 void ledger::wait() {
@@ -62,18 +66,46 @@ void ledger::wait() {
   engine_.wait();
   if (is_clear()) return;
   const auto held = lock();
-  settle(end);
+  CUstream_st* const own = stream_scope::current_handle();
+  if (own == nullptr) return settle_up_to(end);
+  for (std::size_t k = 0; entered_ - pending_.size() + k < end; ++k) {
+    outcome& next = *pending_[k];
+    const auto is_settled = [](const outcome_ptr& parent) { return parent->settled; };
+    if (next.report ? next.stream == own : std::all_of(next.parents.begin(), next.parents.end(), is_settled))
+      settle(next);
+  }
 }
 
 parts::fault ledger::error_of(const outcome_ptr& history) {
   if (is_clear()) return {};
-  const auto held = lock();
+  auto held = lock();
+  if (history && !history->settled && stream_scope::current() != nullptr) {
+    // It comes from another stream.
+    held.unlock();
+    const stream_scope all(nullptr);
+    wait();
+    held.lock();
+  }
   return history ? history->error : parts::fault{};
 }
 
-parts::fault ledger::take_first_error() {
+parts::fault ledger::take_first_error(std::optional<CUstream_st*> on) {
   const auto held = lock();
-  return std::exchange(first_error_, {});
+  const auto is_wanted = [&](const auto& known) { return known.first == on.value_or(known.first); };
+  if (const auto found = std::find_if(first_errors_.begin(), first_errors_.end(), is_wanted);
+      found != first_errors_.end()) {
+    const parts::fault first = found->second;
+    std::erase_if(first_errors_, is_wanted);
+    return first;
+  }
+  auto* replayed = static_cast<parts::fault*>(graph_report_.get());
+  return replayed != nullptr && replayed->cause != 0 ? std::exchange(*replayed, {}) : parts::fault{};
+}
+
+void* ledger::graph_report() {
+  const auto held = lock();
+  if (!graph_report_) graph_report_ = slots_.take();
+  return graph_report_.get();
 }
 
 }  // namespace fuselage::detail::jit

@@ -7,6 +7,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "jit/backend.hpp"
@@ -24,6 +26,7 @@ struct outcome {
   parts::fault error{};
   jit::slot_pool::slot report;       ///< Until it is settled, if it has kernels of its own.
   std::vector<outcome_ptr> parents;  ///< Until it is settled.
+  CUstream_st* stream = nullptr;
 };
 
 namespace jit {
@@ -31,7 +34,7 @@ namespace jit {
 /// The unsettled outcomes of one device, oldest first.
 class ledger {
  public:
-  explicit ledger(backend& engine) : engine_(engine) {}
+  ledger(backend& engine, slot_pool& slots) : engine_(engine), slots_(slots) {}
 
   /// Whether every outcome so far is a success, so that none need be followed.
   bool is_clear() const { return open_ == 0; }
@@ -45,25 +48,31 @@ class ledger {
   /// An outcome that fails if either does.
   outcome_ptr join(const outcome_ptr& a, const outcome_ptr& b);
 
-  /// Waits for the device, and settles all that was entered before.
+  /// Waits for the calling thread's stream, and settles what was entered before it finished.
   void wait();
 
   /// The error in a history, which may be another thread's to change. Call it after `wait`.
   parts::fault error_of(const outcome_ptr& history);
 
-  /// The first error found since the last call.
-  parts::fault take_first_error();
+  /// The first error found since the last call, on a stream or on any.
+  parts::fault take_first_error(std::optional<CUstream_st*> on);
+
+  /// Where the kernels of CUDA graphs report. They run unseen, so their errors go to the next wait.
+  void* graph_report();
 
  private:
   outcome_ptr append(outcome added);
-  void settle(std::uint64_t end);
+  void settle(outcome& finished);
+  void settle_up_to(std::uint64_t end);
 
   backend& engine_;
+  slot_pool& slots_;
   std::mutex lock_;
   std::deque<outcome_ptr> pending_;
   std::atomic<std::uint64_t> entered_ = 0;
-  std::atomic<std::uint64_t> open_ = 0;  ///< Those pending, and those that ever failed.
-  parts::fault first_error_{};
+  std::atomic<std::uint64_t> open_ = 0;                              ///< Those pending, and those that ever failed.
+  std::vector<std::pair<CUstream_st*, parts::fault>> first_errors_;  ///< At most one for each stream.
+  slot_pool::slot graph_report_;
 
   // A program that never waits has its outcomes settled as the device passes a mark.
   std::function<bool()> passed_mark_;

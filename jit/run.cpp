@@ -86,23 +86,27 @@ class evaluation {
         state_(jit::state_of(where_)),
         program_(find_program(graph_, where_)),
         memory_(program_.buffers.size()),
-        report_(program_.may_fault ? state_.slots.take() : nullptr) {}
+        is_captured_(state_.engine->is_capturing()),
+        report_(program_.may_fault && !is_captured_ ? state_.slots.take() : nullptr) {}
 
-  void run(storage* results) {
+  device run(storage* results) {
     results_ = results;
     for (fusion::buffer_id k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
+      refuse_new_result_if_captured();
       if (!has_huge_bound(graph_[program_.buffers[k].node])) address_of(k);
     }
     launch_all();
-    if (!report_ && state_.outcomes.is_clear()) return;
+    if (is_captured_ || (!report_ && state_.outcomes.is_clear())) return where_;
     std::vector<outcome_ptr> histories = jit::record_history(graph_, state_.outcomes, std::move(report_));
     for (std::size_t k = 0; k < histories.size(); ++k) {
       if (graph_[graph_.roots()[k]].shape != rank::effect) (results++)->history = std::move(histories[k]);
     }
+    return where_;
   }
 
   /// The kernel writes a small value where the host can read it, which saves a copy.
   void run_to_host(void* to) {
+    refuse_new_result_if_captured();
     const layout& element = *graph_[graph_.roots()[0]].element;
     if (element.size > jit::slot_pool::slot_bytes) {
       auto result = std::make_shared<storage>();
@@ -128,6 +132,13 @@ class evaluation {
     void* address = nullptr;
     std::shared_ptr<void> temporary;
   };
+
+  void refuse_new_result_if_captured() const {
+    if (!is_captured_) return;
+    throw error(
+        "an evaluation that is captured in a CUDA graph cannot give a new result. Write it to a vector or scalar that "
+        "exists, with fl::store or fl::store_prefix(...) | fl::store(count).");
+  }
 
   /// The number of items of the kernel that is being launched, which has a count. It waits.
   std::int64_t read_count() {
@@ -161,7 +172,8 @@ class evaluation {
 
   std::uint64_t value_of(const argument& wanted) {
     if (wanted.is == argument::role::buffer) return jit::bits_of_address(address_of(wanted.number));
-    if (wanted.is == argument::role::fault) return jit::bits_of_address(report_.get());
+    if (wanted.is == argument::role::fault)
+      return jit::bits_of_address(is_captured_ ? state_.outcomes.graph_report() : report_.get());
     return fusion::value_of(wanted, graph_);
   }
 
@@ -212,7 +224,8 @@ class evaluation {
     try {
       for (std::uint32_t number = 0; number < program_.kernels.size(); ++number) launch(number);
     } catch (const error&) {
-      state_.engine->wait();  // Earlier kernels may still write to the slots that are about to be given back.
+      // Earlier kernels may still write to the slots that are about to be given back.
+      if (!is_captured_) state_.engine->wait();
       throw;
     }
   }
@@ -222,6 +235,7 @@ class evaluation {
   jit::device_state& state_;
   const loaded_program& program_;
   small_vector<memory, 8> memory_;
+  bool is_captured_;
   jit::slot_pool::slot report_;
   storage* results_ = nullptr;
   const fusion::kernel* launching_ = nullptr;
@@ -239,12 +253,12 @@ node_ptr with_room(const node_ptr& root, const options& how) {
   return fusion::pack_into(root, count);
 }
 
-void run_with_counts(std::span<const node_ptr> roots, const options& how, storage* results) {
+device run_with_counts(std::span<const node_ptr> roots, const options& how, storage* results) {
   std::vector<node_ptr> all;
   for (const node_ptr& root : roots) all.push_back(with_room(root, how));
   all = fusion::with_counts(all);
   std::vector<storage> made(all.size());
-  evaluation(all, how).run(made.data());
+  const device where = evaluation(all, how).run(made.data());
 
   auto next = made.begin();
   auto count = next + std::count_if(roots.begin(), roots.end(),
@@ -258,13 +272,16 @@ void run_with_counts(std::span<const node_ptr> roots, const options& how, storag
     }
     *results++ = std::move(*next++);
   }
+  return where;
 }
 
 }  // namespace
 
-void run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
+device run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
+  std::optional<stream_scope> scope;
+  if (how.stream) scope.emplace(*how.stream);
   if (std::any_of(roots, roots + count, has_late_result)) return run_with_counts({roots, count}, how, results);
-  evaluation({roots, count}, how).run(results);
+  return evaluation({roots, count}, how).run(results);
 }
 
 void run_to_host(const node_ptr& root, void* to) { evaluation({&root, 1}, {}).run_to_host(to); }

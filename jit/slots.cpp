@@ -13,7 +13,7 @@ slot_pool::slot slot_pool::take() {
   const std::scoped_lock held(lock_);
   if (free_.empty()) {
     constexpr std::size_t batch = 1024;
-    auto* first = static_cast<std::byte*>(engine_.allocate_shared(batch * slot_bytes));
+    auto* first = static_cast<std::byte*>(batches_.emplace_back(engine_.allocate_shared(batch * slot_bytes)).get());
     for (std::size_t i = 0; i < batch; ++i) free_.push_back(first + i * slot_bytes);
   }
   void* taken = free_.back();

@@ -30,6 +30,7 @@ class slot_pool {
  private:
   backend& engine_;
   std::mutex lock_;
+  std::vector<std::shared_ptr<void>> batches_;
   std::vector<void*> free_;
 };
 

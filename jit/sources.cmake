@@ -3,10 +3,10 @@ target_sources(fuselage PRIVATE ${sources})
 
 if(FUSELAGE_HAS_CUDA)
   # The driver and NVRTC are opened at run time, so only their headers are needed here.
-  target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/driver.cpp jit/cuda/nvrtc.cpp)
+  target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/driver.cpp jit/cuda/nvrtc.cpp jit/cuda/streams.cpp)
   target_include_directories(fuselage SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   # The tests' runner replaces this object at link time, so it stays out of the batches.
-  set_source_files_properties(jit/cuda/nvrtc.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  set_source_files_properties(jit/cuda/nvrtc.cpp jit/cuda/streams.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_DEFINITIONS FUSELAGE_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}")
 else()
   target_sources(fuselage PRIVATE jit/cuda/absent.cpp)

@@ -1,4 +1,6 @@
 find_package(doctest REQUIRED)
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_folders)
+list(APPEND thrust_folders ${CUDAToolkit_INCLUDE_DIRS})
 
 # Only the benchmark's peers and the test of mixing with them need nvcc.
 if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
@@ -10,17 +12,34 @@ if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 endif()
 
+add_library(case_options INTERFACE)
+target_include_directories(case_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(case_options INTERFACE fuselage doctest::doctest Threads::Threads)
+# The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
+target_compile_options(case_options INTERFACE -ffp-contract=off -O0)
+
 file(GLOB suite_sources CONFIGURE_DEPENDS api/*.cpp suite/*.cpp)
 add_library(cases OBJECT ${suite_sources})
-target_include_directories(cases PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(cases PUBLIC fuselage doctest::doctest Threads::Threads)
-# The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
-target_compile_options(cases PRIVATE -ffp-contract=off -O0)
+target_link_libraries(cases PUBLIC case_options)
 set_target_properties(cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 file(GLOB standalone api/*.cpp suite/main.cpp)
 set_source_files_properties(${standalone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(suite)
 target_link_libraries(suite PRIVATE cases)
+
+# These need no runner: `fuselage::stl` has no kernels of its own.
+file(GLOB stl_sources CONFIGURE_DEPENDS stl/*.cpp)
+add_library(stl_cases OBJECT ${stl_sources})
+set_target_properties(stl_cases PROPERTIES UNITY_BUILD ON)
+target_link_libraries(stl_cases PRIVATE case_options)
+target_link_libraries(suite PRIVATE stl_cases)
+if(FUSELAGE_HAS_CUDA)
+  add_library(thrust_cases OBJECT thrust/by_thrust.cpp thrust/compare.cpp thrust/on_device.cpp thrust/on_host.cpp)
+  target_include_directories(thrust_cases SYSTEM PRIVATE ${thrust_folders})
+  target_compile_definitions(thrust_cases PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  target_link_libraries(thrust_cases PRIVATE case_options)
+  target_link_libraries(suite PRIVATE thrust_cases)
+endif()
 
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE fuselage Threads::Threads)
@@ -75,6 +94,8 @@ if(FUSELAGE_HAS_CUDA)
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
     add_script(planted_bug $<TARGET_FILE:runner>)
   endif()
+
+  add_script(coverage ${PROJECT_SOURCE_DIR} ${thrust_folders})
 
   add_executable(cubins programs/cubins.cpp)
   target_include_directories(cubins PRIVATE ${PROJECT_SOURCE_DIR})

@@ -147,7 +147,10 @@ class section_printer {
     // Each call has a copy of the functor, whose operator() need not be const.
     const std::string copy =
         called.text->form == text_form::members ? fmt::format("{{{}}}", s.b == no_value ? "" : name(s.b)) : "";
-    return fmt::format("{}{}({})", user_name_of(out_.printed, s.slot), copy, fmt::join(given, ", "));
+    const std::string functor = user_name_of(out_.printed, s.slot) + copy;
+    const char* references = called.signature->references;
+    return fmt::format("{}({})", references != nullptr ? changing_call(functor, references) : functor,
+                       fmt::join(given, ", "));
   }
 
   std::string expression(const statement& s) {

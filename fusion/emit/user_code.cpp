@@ -118,6 +118,12 @@ std::string user_code_of(listing& out) {
   if (mentions(all, "tuple") || mentions(all, "pair") || mentions(all, "array") || mentions(all, "get") ||
       mentions(all, "make_tuple") || mentions(all, "make_pair") || mentions(all, "tie"))
     out.parts.insert("user/tuples.hpp");
+  if (all.find("_distribution") != std::string::npos || mentions(all, "default_random_engine") ||
+      mentions(all, "minstd_rand")) {
+    text.insert(0, fmt::format("namespace user::fuselage::stl::inline random {{\n\n{}}}\n\n",
+                               paste_parts({"user/random_numbers.hpp"})));
+  }
+  if (mentions(all, "device_ptr") || mentions(all, "raw_pointer_cast")) out.parts.insert("user/pointers.hpp");
   if (mentions(all, "half") || mentions(all, "bfloat16") || mentions(all, "complex"))
     out.parts.insert("user/numbers.hpp");
   if (out.dialect == language::cuda) return text;
@@ -126,6 +132,18 @@ std::string user_code_of(listing& out) {
 
 std::string user_name_of(const kernel& printed, std::uint32_t callee) {
   return fmt::format("user::source{}::{}", home_of(printed, callee), name_in_kernel(*printed.callees[callee].text));
+}
+
+std::string changing_call(const std::string& functor, std::string_view references) {
+  std::vector<std::string> cells;
+  std::string arguments;
+  for (const char mark : references) {
+    if (mark != ')' && !arguments.empty() && !arguments.ends_with('(')) arguments += ", ";
+    if (mark == '(' && !arguments.empty()) arguments += "user::std::forward_as_tuple";
+    arguments += mark == '*' ? cells.emplace_back(fmt::format("cell{}", cells.size())) : std::string(1, mark);
+  }
+  return fmt::format("[&](auto {}) {{ {}{}; return user::std::make_tuple({}); }}", fmt::join(cells, ", auto "), functor,
+                     arguments, fmt::join(cells, ", "));
 }
 
 bool mentions(const kernel& printed, std::string_view word) {

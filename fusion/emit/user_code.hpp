@@ -15,6 +15,9 @@ std::string user_code_of(listing& out);
 /// The struct or function that a callee stands for.
 std::string user_name_of(const kernel& printed, std::uint32_t callee);
 
+/// A lambda that calls `functor` on references to its parameters, as a signature's `references` says, and returns them.
+std::string changing_call(const std::string& functor, std::string_view references);
+
 /// Whether any of its source functors has this identifier.
 bool mentions(const kernel& printed, std::string_view word);
 

@@ -258,7 +258,7 @@ node_ptr packed(node_ptr sequence) {
 }
 
 extent joined(const node_ptr& a, const node_ptr& b) {
-  fusion::check_length(a->length + b->length);
+  check_length(a->length + b->length);
   return {a->length + b->length,
           is_late(*a) || is_late(*b) ? access::node(as_number(count_of(a)) + as_number(count_of(b))) : nullptr};
 }

@@ -6,11 +6,6 @@ namespace fuselage::detail {
 namespace fusion {
 namespace {
 
-type unsigned_like(type of) {
-  const std::uint32_t size = size_of(of);
-  return size == 1 ? type::u8 : size == 2 ? type::u16 : size == 4 ? type::u32 : type::u64;
-}
-
 /// A float counts up or down from the middle by its magnitude. So both zeros meet, and low bits that are zero stay so.
 template <class Word>
 val<Word> ordered_bits(type of, value_id leaf, bool descends) {

@@ -21,8 +21,8 @@ void fusion::refuse_large_graph() {
                           max_nodes));
 }
 
-void fusion::check_length(std::int64_t length) {
-  if (length < 0 || length > max_length) {
+void check_length(std::int64_t length) {
+  if (length < 0 || length > fusion::max_length) {
     throw error(fmt::format("{} is not a length. Give one from 0 to 2^61.", length));
   }
 }
@@ -160,7 +160,7 @@ node_ptr make_map(const char* name, const layout* element, const function_ptr& b
 }
 
 node_ptr make_source(const char* name, const layout* element, const function_ptr& body, extent size) {
-  fusion::check_length(size.bound);
+  check_length(size.bound);
   auto made = fusion::new_map(name, element, body);
   fusion::set_extent(*made, std::move(size));
   return made;

@@ -36,7 +36,6 @@ constexpr std::int64_t unbounded = std::int64_t{1} << 56;
 constexpr bool is_unbounded(std::int64_t bound) { return bound > std::int64_t{1} << 40; }
 
 [[noreturn]] void refuse_large_graph();
-void check_length(std::int64_t length);
 
 /// How a node uses an operand.
 enum class use : std::uint8_t {
@@ -154,6 +153,7 @@ struct node {
   node_ptr mask() const { return mask_slot == fusion::none ? nullptr : operands[mask_slot].to; }
   node_ptr count() const { return count_slot == fusion::none ? nullptr : operands[count_slot].to; }
   bool is_masked() const { return mask_slot != fusion::none; }
+  bool is_open() const { return memory.reach == view_extent::open; }
   bool is_stencil() const { return body && body->stencil.dimensions != 0; }
   bool is_counted() const { return count_slot != fusion::none; }
 

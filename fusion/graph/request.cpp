@@ -62,7 +62,7 @@ std::uint32_t figure_of(const node& n) {
   if (n.what == kind::shared) return n.length;
   if (n.threads != 0) return n.most_threads();
   if (n.what == kind::routine) return std::bit_cast<std::uint32_t>(n.routine);
-  return n.fits ? 1 : 0;
+  return n.fits || n.is_open() ? 1 : 0;
 }
 
 }  // namespace
@@ -77,6 +77,7 @@ void request::assign(std::span<const node_ptr> roots, const options& how) {
   how_ = how;
   for (const node_ptr& root : roots) roots_.push_back(visit(root.get()));
   compare_memory();
+  join_open_memory();
   compare_lengths();
   compare_rows();
 }
@@ -139,8 +140,10 @@ void request::compare_memory() {
   for (const node_id id : inputs_) {
     const node& input = (*this)[id];
     const auto start = reinterpret_cast<std::uintptr_t>(entries_[id].address);
-    sorted_memory_.push_back({start, start + static_cast<std::uintptr_t>(input.length) * input.element->size,
-                              reinterpret_cast<std::uintptr_t>(input.element) + (input.single ? 1 : 0), id});
+    const std::uintptr_t known = input.is_open() ? std::min<std::int64_t>(input.length, 1) : input.length;
+    const std::uintptr_t rank = input.single ? 1 : input.is_open() ? 2 : 0;
+    sorted_memory_.push_back(
+        {start, start + known * input.element->size, reinterpret_cast<std::uintptr_t>(input.element) + rank, id});
   }
   std::sort(sorted_memory_.begin(), sorted_memory_.end(), [](const range& a, const range& b) {
     return a.start != b.start ? a.start < b.start : std::tie(a.end, a.form, a.input) < std::tie(b.end, b.form, b.input);
@@ -164,6 +167,25 @@ void request::compare_memory() {
       is.written = written ? 1 : 0;
     }
     first = last;
+  }
+}
+
+/// If memory of unknown extent is written, all such memory may be affected, and whatever that is known to overlap.
+void request::join_open_memory() {
+  sorted_.clear();
+  bool written = false;
+  for (const node_id id : inputs_) {
+    if (!(*this)[id].is_open()) continue;
+    sorted_.push_back(entries_[id].is.overlap);
+    written |= entries_[id].is.written != 0;
+  }
+  if (!written) return;
+  std::sort(sorted_.begin(), sorted_.end());
+  for (const node_id id : inputs_) {
+    traits& is = entries_[id].is;
+    if (!std::binary_search(sorted_.begin(), sorted_.end(), is.overlap)) continue;
+    is.overlap = sorted_.front();
+    is.written = 1;
   }
 }
 

@@ -77,6 +77,7 @@ class request {
   node_id visit(const node* root);
   void append(const node* source);
   void compare_memory();
+  void join_open_memory();
   void compare_lengths();
   void compare_rows();
 

@@ -21,13 +21,17 @@ storage& view::current() const {
 
 void* view::address(const layout& element) const { return static_cast<char*>(current().data) + offset * element.size; }
 
-view view::part(std::int64_t first, std::int64_t count) const {
+void check_within(std::int64_t first, std::int64_t count, std::int64_t length) {
   if (first < 0 || count < 0 || first > length || count > length - first) {
     throw out_of_range(
         count == 1 ? fmt::format("index {} is outside a sequence of {} items. Check it against size().", first, length)
                    : fmt::format("{} items from index {} are not within {} items. Check them against size().", count,
                                  first, length));
   }
+}
+
+view view::part(std::int64_t first, std::int64_t count) const {
+  check_within(first, count, length);
   return {owner, offset + first, count, whole_length};
 }
 

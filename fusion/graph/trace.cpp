@@ -233,8 +233,8 @@ value_id trace_call(const text_ptr& text, const call_signature& signature, const
   numbers.resize(first_number + (signature.size + 7) / 8);
   if (signature.size > 0) std::memcpy(&numbers[first_number], functor, signature.size);
 
-  const bool may_have_effects =
-      signature.size > 0 || signature.result == nullptr || signature.first != call_signature::lead::nothing;
+  const bool may_have_effects = signature.size > 0 || signature.result == nullptr || signature.references != nullptr ||
+                                signature.first != call_signature::lead::nothing;
   const bool gives_number = signature.result != nullptr && signature.result->is == type_tree::form::number;
   statement call{.code = may_have_effects ? op::kept_call : op::call,
                  .of = gives_number ? signature.element->fields[0].of : type::none,
@@ -243,6 +243,21 @@ value_id trace_call(const text_ptr& text, const call_signature& signature, const
   for (const value_id leaf : arguments) call.a = trace_op(op::pass, type::none, leaf, call.a);
   const value_id id = now.append(call);
   return gives_number || signature.result == nullptr ? id : now.append_leaves(op::returned, *signature.element, 0, id);
+}
+
+value_id trace_bits_differ(const layout& element, const value_id* before, const value_id* after) {
+  value_id differ = trace_constant(type::boolean, 0);
+  for (const field& part : element.fields) {
+    const auto bits = [&](value_id leaf) {
+      return fusion::is_float(part.of) || fusion::is_narrow(part.of)
+                 ? trace_op(op::bit_cast, fusion::unsigned_like(part.of), leaf)
+                 : leaf;
+    };
+    const value_id old = bits(*before++);
+    differ =
+        trace_op(op::logical_or, type::boolean, differ, trace_op(op::not_equal, type::boolean, old, bits(*after++)));
+  }
+  return differ;
 }
 
 value_id fusion::trace_tap(op code, type of, value_id position, const tap_offset& by) {

@@ -31,6 +31,11 @@ std::uint32_t size_of(type of) { return type_rows[static_cast<std::size_t>(of)].
 
 const char* spelling_of(type of) { return type_rows[static_cast<std::size_t>(of)].spelling; }
 
+type unsigned_like(type of) {
+  const std::uint32_t size = size_of(of);
+  return size == 1 ? type::u8 : size == 2 ? type::u16 : size == 4 ? type::u32 : type::u64;
+}
+
 std::uint64_t truncated(type of, std::uint64_t bits) {
   return size_of(of) == 8 ? bits : bits & ((std::uint64_t{1} << 8 * size_of(of)) - 1);
 }

@@ -15,6 +15,8 @@ constexpr bool is_float(type of) { return of >= type::f32; }
 constexpr bool is_narrow(type of) { return of == type::f16 || of == type::bf16; }
 constexpr bool is_signed(type of) { return of == type::i8 || of == type::i16 || of == type::i32 || of == type::i64; }
 
+type unsigned_like(type of);
+
 /// The low bytes of `bits` that a value of this type fills.
 std::uint64_t truncated(type of, std::uint64_t bits);
 

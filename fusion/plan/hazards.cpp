@@ -26,7 +26,8 @@ void copy_what_maps_overwrite(const request& graph, partition& parts) {
     }
   }
   for (const node_id input : graph.inputs()) {
-    if (is_read[input] && overwritten.contains(graph.traits_of(input).overlap)) parts.mark(input, cut::overlap);
+    if (is_read[input] && !graph[input].is_open() && overwritten.contains(graph.traits_of(input).overlap))
+      parts.mark(input, cut::overlap);
   }
 }
 

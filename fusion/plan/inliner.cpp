@@ -205,7 +205,7 @@ value_id inliner::access_table(node_id user, statement access) {
   const node_id table = graph_.operands(user)[access.slot];
   const value_id outer = code_.region();
   value_id in_range = no_value;
-  if (access.bits != 0 && !graph_.how().unchecked) {
+  if (access.bits != 0 && !graph_.how().unchecked && !graph_[table].is_open()) {
     in_range = code_.add(op::check_index, type::boolean, access.a, table_size(table),
                          argument_value(kernel_.arguments.of(role::fault)));
     code_.enter(code_.add(op::guard, type::none, in_range));

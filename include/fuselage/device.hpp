@@ -33,7 +33,8 @@ int gpu_count();
 /// The device that FUSELAGE_DEVICE names; without it, the first GPU if there is one, else the CPU.
 device default_device();
 
-/// Blocks until the device has finished, then throws the first error found on it since the last `wait`.
+/// Blocks until the device has finished its work on every stream, then throws the first error found on it since the
+/// last `wait`.
 void wait(device where = default_device());
 
 /// Totals since the program began, over all threads and devices.

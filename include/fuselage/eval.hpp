@@ -20,6 +20,10 @@ struct unchecked_option {};
 inline void set(options& how, fast_math_option) { how.fast_math = true; }
 inline void set(options& how, unchecked_option) { how.unchecked = true; }
 inline void set(options& how, device where) { how.where = where; }
+inline void set(options& how, const stream& on) {
+  how.where = on.where();
+  how.stream = on.handle();
+}
 
 template <class X>
 concept option = requires(options& how, const X& x) {
@@ -79,7 +83,7 @@ inline constexpr detail::unchecked_option unchecked;
 
 /// Runs its arguments together, in as few kernels as possible, and does not wait for them.
 /// A sequence gives a `vector`, a single value a `scalar`, and an effect nothing; several results come as a tuple.
-/// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, or a device to run on.
+/// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, or a device or stream to run on.
 template <class... X>
 auto eval(const X&... x) {
   using results = typename detail::owners<std::tuple<>, X...>::type;

@@ -7,6 +7,13 @@
 
 namespace fuselage {
 
+namespace stl::detail {
+
+template <class T>
+class expr_iterator;
+
+}  // namespace stl::detail
+
 namespace detail {
 
 /// A shared node. Moving copies, so that no handle is ever empty.
@@ -42,6 +49,10 @@ class expr : public detail::handle {
     if (detail::is_late(*node())) detail::run_to_host(detail::count_of(node()), &count);
     return count;
   }
+
+  /// For the algorithms of `fuselage::stl`, which fuse the sequence in. `end` calls `size`.
+  auto begin() const { return stl::detail::expr_iterator<T>(*this, 0); }
+  auto end() const { return begin() + size(); }
 
   /// Evaluates, waits and copies.
   std::vector<T> to_host() const { return detail::to_host<T>(detail::variable(detail::evaluate(node())).whole()); }

@@ -1,6 +1,7 @@
 // The whole pipeline API.
 #pragma once
 
+#include <fuselage/allocator.hpp>
 #include <fuselage/atomics.hpp>
 #include <fuselage/complex.hpp>
 #include <fuselage/config.hpp>
@@ -33,7 +34,10 @@
 #include <fuselage/span.hpp>
 #include <fuselage/stages.hpp>
 #include <fuselage/stencil.hpp>
+#include <fuselage/stl/iterators/of_expr.hpp>
+#include <fuselage/stream.hpp>
 #include <fuselage/struct.hpp>
 #include <fuselage/thread.hpp>
+#include <fuselage/transfers.hpp>
 #include <fuselage/val.hpp>
 #include <fuselage/vector.hpp>

@@ -10,6 +10,7 @@
 #include <fuselage/detail/callee.hpp>
 #include <fuselage/detail/type_tree.hpp>
 #include <fuselage/thread.hpp>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -90,6 +91,28 @@ struct helper {
   text_ptr text;
 };
 
+/// The calls that `fuselage::stl` makes, which go to the kernel whatever their arguments are.
+struct source_access {
+  template <class F, class... X>
+  static auto record(const source_functor<F>& f, const X&... x) {
+    if constexpr (std::is_invocable_v<F&, const plain_t<X>&...>) {
+      return f.template record<call_signature::lead::nothing, std::invoke_result_t<F&, const plain_t<X>&...>>(x...);
+    } else {
+      static_assert(never<F>, "fuselage: the source functor cannot be called with these items. Check its parameters.");
+      return val<refused>();
+    }
+  }
+
+  /// Gives the values as the functor has left them.
+  template <class References, class F, class... X>
+  static auto record_changes(const source_functor<F>& f, const std::tuple<X...>& values) {
+    const auto call = [&](const X&... x) {
+      return f.template record<call_signature::lead::nothing, std::tuple<plain_t<X>...>, References>(x...);
+    };
+    return std::apply(call, values);
+  }
+};
+
 template <class F>
 class source_functor {
   static_assert(std::is_trivially_copy_constructible_v<F> && std::is_trivially_destructible_v<F> && alignof(F) <= 8,
@@ -133,14 +156,17 @@ class source_functor {
 
  private:
   friend helper;
+  friend source_access;
 
-  template <lead First, class Result, class... X>
+  /// `References::pattern()`, if there is one, is the signature's `references`.
+  template <lead First, class Result, class References = void, class... X>
   auto record(const X&... x) const {
     using T = std::remove_cvref_t<Result>;
     static const call_signature& signature = *[] {
       constexpr bool is_passed = !std::is_empty_v<F> || !std::is_default_constructible_v<F>;
-      auto* made = new call_signature{First,   {tree_of<plain_t<X>>()...}, nullptr,
-                                      nullptr, is_passed ? sizeof(F) : 0,  alignof(F)};
+      auto* made = new call_signature{
+          First, {tree_of<plain_t<X>>()...}, nullptr, nullptr, is_passed ? sizeof(F) : 0, alignof(F), nullptr};
+      if constexpr (!std::is_void_v<References>) made->references = (new std::string(References::pattern()))->c_str();
       if constexpr (!std::is_void_v<T>) {
         made->element = layout_of<T>();
         if constexpr (element<T>) made->result = tree_of<T>();

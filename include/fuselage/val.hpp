@@ -29,9 +29,13 @@ inline constexpr bool is_literal = false;
 template <class T>
 inline constexpr bool is_literal<literal_number<T>> = true;
 
+/// A reference to a number on a device, which the host reads by converting it to its `value_type`.
+template <class X>
+inline constexpr bool is_remote = false;
+
 /// Anything that can be one scalar of an element.
 template <class X>
-concept leaf = number<X> || is_val<X> || is_literal<X>;
+concept leaf = number<X> || is_val<X> || is_literal<X> || is_remote<X>;
 
 /// static_cast, except that a float saturates on its way to an integer, with NaN as 0.
 template <number To, number From>
@@ -54,6 +58,8 @@ value_id value_as(const X& x) {
     return trace_cast(type_of<T>(), leaf_access::read(x));
   } else if constexpr (is_literal<X>) {
     return trace_constant(type_of<T>(), bits_of(convert_number<T>(x.value)));
+  } else if constexpr (is_remote<X>) {
+    return value_as<T>(static_cast<typename X::value_type>(x));
   } else {
     return trace_number(type_of<T>(), bits_of(convert_number<T>(x)));
   }

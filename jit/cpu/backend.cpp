@@ -52,9 +52,15 @@ void* parking_for(std::size_t bytes) {
 
 class cpu_backend final : public backend {
  public:
-  std::shared_ptr<void> allocate(std::size_t bytes) override { return {allocate_shared(bytes), std::free}; }
+  cpu_backend() : backend(cpu()) {}
 
-  void* allocate_shared(std::size_t bytes) override {
+  std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& source, std::size_t bytes) override {
+    if (!source) return allocate_shared(bytes);
+    return {ask(*source, bytes, nullptr),
+            [source, bytes](void* memory) { source->deallocate(memory, bytes, stream(nullptr, cpu())); }};
+  }
+
+  std::shared_ptr<void> allocate_shared(std::size_t bytes) override {
     constexpr std::size_t huge_page = std::size_t{2} << 20;
     const bool huge = bytes >= 2 * huge_page;
     void* memory = nullptr;
@@ -62,11 +68,12 @@ class cpu_backend final : public backend {
       refuse_allocation(cpu(), bytes, sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
     }
     if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // Page faults would cost more than the kernel that fills it.
-    return memory;
+    return {memory, std::free};
   }
 
   void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override { std::memmove(to, from, bytes); }
+  void start_copy(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
   void* load(const fusion::kernel& planned) override {
     return kernels_.get(recipe_of(planned), [&](const entry& built) { return load_function(built, planned.name); });
@@ -118,6 +125,7 @@ class cpu_backend final : public backend {
   }
 
   void wait() override {}
+  bool is_capturing() override { return false; }
 
   std::function<bool()> mark() override {
     return [] { return true; };

@@ -1,9 +1,11 @@
-// Runs kernels on one GPU, in its primary context and on the legacy default stream, as the CUDA runtime does.
+// Runs kernels on one GPU, in its primary context, as the CUDA runtime does.
 #include <algorithm>
 #include <array>
+#include <fuselage/error.hpp>
 #include <future>
 #include <limits>
 #include <mutex>
+#include <optional>
 
 #include "fusion/kernels/common/launch.hpp"
 #include "jit/counters.hpp"
@@ -11,6 +13,7 @@
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/cuda/nvrtc.hpp"
+#include "jit/cuda/streams.hpp"
 
 namespace fuselage::detail::jit::cuda {
 namespace {
@@ -18,7 +21,7 @@ namespace {
 class gpu_backend final : public backend {
  public:
   explicit gpu_backend(device where)
-      : where_(where),
+      : backend(where),
         architecture_(architecture_of(where.ordinal())),
         limits_{attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                 attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)} {
@@ -27,6 +30,7 @@ class gpu_backend final : public backend {
     CUdevice handle = 0;
     check(api_.cuDeviceGet_(&handle, where.ordinal()), "find the GPU");
     check(api_.cuDevicePrimaryCtxRetain_(&context_, handle), "start the GPU");
+    streams_.emplace(context_);
     const context_scope current(context_);
     CUmemPoolProps properties{};
     properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -37,44 +41,53 @@ class gpu_backend final : public backend {
     check(api_.cuMemPoolSetAttribute_(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up the memory pool");
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) override {
+  std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& given, std::size_t bytes) override {
     const context_scope current(context_);
-    CUdeviceptr address = 0;
-    CUresult result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, stream_);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-      wait();
-      check(api_.cuMemPoolTrimTo_(pool_, 0), "empty the memory pool");
-      result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, stream_);
-    }
-    if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE) {
-      std::size_t free = 0;
-      std::size_t total = 0;
-      api_.cuMemGetInfo_(&free, &total);
-      refuse_allocation(where_, bytes, free);
-    }
-    check(result, "allocate memory");
-    // Freeing is not checked: the driver may have shut down before a static vector goes.
-    return {reinterpret_cast<void*>(address), [this](void* memory) {  // NOLINT(performance-no-int-to-ptr)
+    CUstream on = streams_->begin();
+    // A graph needs its temporaries at each replay, and only the pool can promise it those.
+    const std::shared_ptr<allocator> source = is_capturing() ? nullptr : given;
+    void* memory = source ? ask(*source, bytes, stream_scope::current_handle()) : take_from_pool(bytes, on);
+    std::shared_ptr<void> owned(memory, [=, this, serial = scope_serial()](void*) {
+      // Nothing is checked: the driver may have shut down before a static vector goes.
+      const context_scope freeing(context_);
+      const bool is_temporary = serial != 0 && serial == scope_serial();
+      if (!is_temporary) order_for_freeing();
+      if (source) return source->deallocate(memory, bytes, stream(is_temporary ? on : nullptr, where_));
+      api_.cuMemFreeAsync_(bits_of_address(memory), is_temporary ? on : CU_STREAM_LEGACY);
+    });
+    streams_->end();
+    return owned;
+  }
+
+  std::shared_ptr<void> allocate_shared(std::size_t bytes) override {
+    const context_scope current(context_);
+    void* memory = nullptr;
+    check(api_.cuMemHostAlloc_(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_PORTABLE),
+          "allocate pinned memory");
+    return {memory, [this](void* pinned) {
               const context_scope freeing(context_);
-              api_.cuMemFreeAsync_(bits_of_address(memory), stream_);
+              api_.cuMemFreeHost_(pinned);
             }};
   }
 
-  void* allocate_shared(std::size_t bytes) override {
-    const context_scope current(context_);
-    void* memory = nullptr;
-    check(api_.cuMemHostAlloc_(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocate pinned memory");
-    return memory;
-  }
-
   void zero(void* to, std::size_t bytes) override {
-    const context_scope current(context_);
-    check(api_.cuMemsetD8Async_(bits_of_address(to), 0, bytes, stream_), "clear memory");
+    enqueue("clear memory", [&](CUstream on) { return api_.cuMemsetD8Async_(bits_of_address(to), 0, bytes, on); });
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
-    const context_scope current(context_);
-    check(api_.cuMemcpy_(bits_of_address(to), bits_of_address(from), bytes), "copy memory");
+    if (stream_scope::current() == nullptr) {
+      enqueue("copy memory",
+              [&](CUstream) { return api_.cuMemcpy_(bits_of_address(to), bits_of_address(from), bytes); });
+    } else {
+      refuse_if_capturing();
+      start_copy(to, from, bytes);
+      wait();
+    }
+  }
+
+  void start_copy(void* to, const void* from, std::size_t bytes) override {
+    enqueue("copy memory",
+            [&](CUstream on) { return api_.cuMemcpyAsync_(bits_of_address(to), bits_of_address(from), bytes, on); });
   }
 
   void* load(const fusion::kernel& planned) override {
@@ -95,7 +108,6 @@ class gpu_backend final : public backend {
   }
 
   void launch(const fusion::kernel& planned, void* code, std::byte* arguments, const fusion::workload& work) override {
-    const context_scope current(context_);
     if (work.shared_bytes > 0)
       check_shared_bytes(where_, work.shared_bytes, free_shared_bytes(static_cast<CUfunction>(code)));
     const fusion::geometry grid = fusion::geometry_of(planned, work, limits_);
@@ -121,26 +133,32 @@ class gpu_backend final : public backend {
 
   void launch_step(void* code, std::byte* arguments, std::size_t bytes,
                    const fusion::routine_steps::step& next) override {
-    const context_scope current(context_);
     start(code, arguments, bytes, next.blocks, parts::routine_threads, next.parked_bytes);
   }
 
   void wait() override {
     const context_scope current(context_);
-    check(api_.cuStreamSynchronize_(stream_), "finish the GPU's work");
+    refuse_if_capturing();
+    check(api_.cuStreamSynchronize_(streams_->begin()), "finish the GPU's work");
+  }
+
+  bool is_capturing() override {
+    if (stream_scope::current() == nullptr) return false;
+    const context_scope current(context_);
+    streams_->begin();
+    return stream_scope::current()->is_captured;
   }
 
   std::function<bool()> mark() override {
     const context_scope current(context_);
-    CUevent created = nullptr;
-    check(api_.cuEventCreate_(&created, CU_EVENT_DISABLE_TIMING), "create an event");
-    const std::shared_ptr<CUevent_st> event(created, api_.cuEventDestroy_);
-    check(api_.cuEventRecord_(created, stream_), "record an event");
+    const std::shared_ptr<CUevent_st> event = make_event();
+    check(api_.cuEventRecord_(event.get(), streams_->after_all()), "record an event");
     return [this, event] { return api_.cuEventQuery_(event.get()) == CUDA_SUCCESS; };
   }
 
  private:
-  /// Kernels on one stream take turns, and each leaves this memory fit for the next, so one piece serves them all.
+  /// Kernels on the default stream take turns, and each leaves this memory fit for the next, so one piece serves them
+  /// all.
   struct shared_scratch {
     std::mutex lock;
     std::shared_ptr<void> memory;
@@ -148,30 +166,85 @@ class gpu_backend final : public backend {
     std::uint32_t uses = 0;
   };
 
+  static std::uint64_t scope_serial() {
+    return stream_scope::current() != nullptr ? stream_scope::current()->serial : 0;
+  }
+
+  template <class Call>
+  void enqueue(const char* action, const Call& call) {
+    const context_scope current(context_);
+    check(call(streams_->begin()), action);
+    streams_->end();
+  }
+
+  void refuse_if_capturing() {
+    if (!is_capturing()) return;
+    throw error(
+        "the host cannot wait for a stream that is being captured. Store each result in a vector or scalar that "
+        "exists, "
+        "and read it after the graph has run.");
+  }
+
+  void order_for_freeing() noexcept {
+    try {
+      streams_->after_all();
+    } catch (const error&) {
+      // The driver has failed, and a later call reports it.
+    }
+  }
+
+  void* take_from_pool(std::size_t bytes, CUstream on) {
+    CUdeviceptr address = 0;
+    CUresult result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, on);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && !is_capturing()) {
+      check(api_.cuStreamSynchronize_(streams_->after_all()), "finish the GPU's work");
+      check(api_.cuMemPoolTrimTo_(pool_, 0), "empty the memory pool");
+      result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, on);
+    }
+    if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE) {
+      std::size_t free = 0;
+      std::size_t total = 0;
+      api_.cuMemGetInfo_(&free, &total);
+      refuse_allocation(where_, bytes, free);
+    }
+    check(result, "allocate memory");
+    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+
   void start(void* code, std::byte* arguments, std::size_t bytes, unsigned blocks, unsigned threads,
-             unsigned parked_bytes) const {
+             unsigned parked_bytes) {
     std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                                 CU_LAUNCH_PARAM_END};
-    check(api_.cuLaunchKernel_(static_cast<CUfunction>(code), blocks, 1, 1, threads, 1, 1, parked_bytes, stream_,
-                               nullptr, bytes > 0 ? packed.data() : nullptr),
-          "launch a kernel");
+    enqueue("launch a kernel", [&](CUstream on) {
+      return api_.cuLaunchKernel_(static_cast<CUfunction>(code), blocks, 1, 1, threads, 1, 1, parked_bytes, on, nullptr,
+                                  bytes > 0 ? packed.data() : nullptr);
+    });
   }
 
   /// What a block can have beside the kernel's own __shared__ variables.
   int free_shared_bytes(CUfunction function) const {
+    const context_scope current(context_);
     int own = 0;
     check(api_.cuFuncGetAttribute_(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function), "ask about a kernel");
     return block_shared_bytes_ - own;
   }
 
+  std::shared_ptr<void> cleared(std::size_t bytes) {
+    std::shared_ptr<void> fresh = allocate(bytes);
+    zero(fresh.get(), bytes);
+    tally(&counts::allocated_bytes, static_cast<std::int64_t>(bytes));
+    return fresh;
+  }
+
   std::shared_ptr<void> borrow(shared_scratch& from, std::size_t bytes) {
     constexpr std::uint32_t most_uses = 1U << 28;  // A look-back's epoch has 29 bits.
+    if (stream_scope::current() != nullptr) {
+      tally(&counts::launches);
+      return cleared(bytes);
+    }
     const std::scoped_lock held(from.lock);
     if (bytes > from.bytes || ++from.uses == most_uses) {
-      std::shared_ptr<void> fresh = allocate(bytes);
-      zero(fresh.get(), bytes);
-      tally(&counts::allocated_bytes, static_cast<std::int64_t>(bytes));
-      from.memory = std::move(fresh);
+      from.memory = cleared(bytes);
       from.bytes = bytes;
       from.uses = 0;
     }
@@ -179,12 +252,11 @@ class gpu_backend final : public backend {
   }
 
   const driver_api& api_ = driver();
-  device where_;
   int architecture_;
   fusion::gpu_limits limits_;
   int block_shared_bytes_ = attribute_of(where_.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   CUcontext context_ = nullptr;
-  CUstream stream_ = CU_STREAM_LEGACY;
+  std::optional<stream_order> streams_;
   CUmemoryPool pool_ = nullptr;
   loaded_kernels kernels_;
 

@@ -30,10 +30,16 @@ namespace fuselage::detail::jit::cuda {
   X(cuMemAllocFromPoolAsync, 11020)  \
   X(cuMemFreeAsync, 11020)           \
   X(cuMemHostAlloc, 2020)            \
+  X(cuMemFreeHost, 2000)             \
   X(cuMemGetInfo, 3020)              \
   X(cuMemcpy, 4000)                  \
+  X(cuMemcpyAsync, 4000)             \
   X(cuMemsetD8Async, 3020)           \
   X(cuPointerGetAttributes, 7000)    \
+  X(cuStreamCreate, 2000)            \
+  X(cuStreamGetCtx, 9020)            \
+  X(cuStreamIsCapturing, 10000)      \
+  X(cuStreamWaitEvent, 3020)         \
   X(cuStreamSynchronize, 2000)       \
   X(cuEventCreate, 2000)             \
   X(cuEventRecord, 2000)             \

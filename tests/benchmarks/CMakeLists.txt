@@ -1,4 +1,5 @@
-add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp ordering_rows.cpp scan_rows.cpp stencil_rows.cpp)
+add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp ordering_rows.cpp scan_rows.cpp stencil_rows.cpp
+  ported_calls.cpp ported_rows.cpp)
 target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
 target_compile_options(rows PRIVATE -ffp-contract=off)
@@ -12,8 +13,7 @@ target_link_libraries(bench_gpu PRIVATE rows)
 add_library(openmp_peers OBJECT plain_peers.cpp plain_ordering_peers.cpp cpu_peers.cpp)
 target_compile_definitions(openmp_peers PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP)
 target_compile_options(openmp_peers PRIVATE -O3 -march=native -fno-math-errno -fno-trapping-math)
-list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_folders)
-target_include_directories(openmp_peers SYSTEM PRIVATE ${thrust_folders} ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(openmp_peers SYSTEM PRIVATE ${thrust_folders})
 target_link_libraries(openmp_peers PUBLIC OpenMP::OpenMP_CXX)
 
 add_executable(bench_cpu main.cpp)

@@ -13,7 +13,8 @@ namespace fl = fuselage;
 struct workload {
   explicit workload(int size);
   arrays raw() {
-    return {static_cast<int>(x.size()), x.data(), y.data(), keys.data(), out.data(), spare.data(), heads.data()};
+    return {
+        static_cast<int>(x.size()), x.data(), y.data(), keys.data(), out.data(), spare.data(), heads.data(), &answers};
   }
 
   fl::vector<float> x;
@@ -24,6 +25,7 @@ struct workload {
   fl::vector<int> heads;
   std::vector<float> host_x;
   std::vector<float> host_y;
+  std::vector<double> answers;
 };
 
 struct row {
@@ -77,6 +79,9 @@ void verify(const row& checked);
 /// The cost of a call, of a compile and of a disk hit. `program` is this one, for the processes that it starts.
 void print_call_costs(const std::string& program);
 void print_first_calls();
+
+/// Each row's plain form in Thrust and in `fuselage::stl`.
+void print_ported_rows(int size, int sorted_size);
 
 void print_sweep();
 void print_sort_sweep();

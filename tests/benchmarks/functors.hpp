@@ -18,6 +18,8 @@ struct brighten { PEER unsigned char operator()(unsigned char v) const { return 
 struct scale { PEER float operator()(float v) const { return v * 2.5F; } };
 struct shift { PEER float operator()(float v) const { return v + 1.0F; } };
 struct root { PEER float operator()(float v) const { return sqrtf(v); } };
+struct halve { PEER void operator()(float& v) const { v *= 0.5F; } };
+struct from_end { int last; PEER int operator()(int i) const { return last - i; } };
 struct positive { PEER bool operator()(float v) const { return v > 0; } };
 template <int Width> struct row_of { PEER int operator()(int i) const { return i / Width; } };
 struct by_low_bits {

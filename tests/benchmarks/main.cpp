@@ -1,7 +1,8 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts" or "functors".
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts", "functors" or "stl".
 // docs/performance.md gives the method.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
@@ -43,9 +44,12 @@ int main(int count, char** words) try {
     return 0;
   }
 
-  if (names.empty() ||
-      names.size() > names.count("calls") + names.count("sweep") + names.count("sorts") + names.count("functors"))
-    print_rows(on_gpu ? 1 << 28 : 1 << 26, on_gpu ? 1 << 28 : 1 << 23, wanted);
+  constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
+  constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
+  const std::set<std::string> tables{"calls", "functors", "sorts", "stl", "sweep"};
+  if (names.empty() || !std::includes(tables.begin(), tables.end(), names.begin(), names.end()))
+    print_rows(size, sorted_size, wanted);
+  if (wanted("stl")) print_ported_rows(size, sorted_size);
 #if PEERS_ON_GPU
   if (wanted("calls")) print_call_costs(words[0]);
   if (wanted("functors")) print_functor_costs();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 using action = std::function<void()>;
 using peers = std::map<std::string, action>;
@@ -17,6 +18,7 @@ struct arrays {
   float* out;
   float* spare;
   int* heads;
+  std::vector<double>* answers;  ///< What the plain calls return is added to it.
 };
 
 constexpr int softmax_width = 4096;
@@ -27,6 +29,9 @@ constexpr int stencil_plane = 512 * 512;
 
 /// One Thrust call a step, with the default policy and no allocation of intermediates.
 peers plain_peers(const arrays& data);
+
+/// The same calls in `fuselage::stl`.
+peers ported_calls(const arrays& data);
 
 /// The fastest form found: fused functors, and on the GPU CUB's calls with reused scratch and no wait.
 peers tuned_peers(const arrays& data);

@@ -6,12 +6,14 @@
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 #include <thrust/sequence.h>
+#include <thrust/sort.h>
 
-#include <fuselage/fuselage.hpp>
+#include <fuselage/stl.hpp>
 #include <thread>
 #include <vector>
 
 namespace fl = fuselage;
+namespace stl = fl::stl;
 
 TEST_CASE("a span wraps cudaMalloc memory, in order with the runtime's calls") {
   constexpr int size = 1 << 24;
@@ -36,6 +38,26 @@ TEST_CASE("a span wraps Thrust's vectors, and Thrust reads ours") {
   CHECK(thrust::reduce(thrust::device, ours.data(), ours.data() + ours.size()) == 999'000);
   fl::eval(ours | fl::store(fl::span(theirs.data(), 1000)));
   CHECK(theirs[999] == 1998);
+}
+
+TEST_CASE("Thrust's algorithms and ours take turns on one vector") {
+  using namespace stl::placeholders;
+  stl::device_vector<int> keys(1000);
+  stl::device_vector<float> values(1000, 0.5F);
+  const thrust::device_ptr<int> theirs(stl::raw_pointer_cast(keys.data()));
+  stl::tabulate(keys.begin(), keys.end(), _1 * 7 % 10 - 3);
+  thrust::sort(theirs, theirs + 1000);
+  CHECK(stl::is_sorted(keys.begin(), keys.end()));
+
+  stl::device_vector<float> sums(10);
+  stl::reduce_by_key(keys.begin(), keys.end(), values.begin(), stl::make_discard_iterator(), sums.rbegin());
+  const auto both = stl::make_zip_iterator(keys.begin(), sums.begin());
+  stl::for_each_n(both, 10, [](auto pair) { stl::get<1>(pair) += stl::get<0>(pair); });
+  stl::for_each_n(sums.begin(), 10, FUSELAGE_LAMBDA([](float& x) { x = -x; }));
+  stl::sort_by_key(keys.begin(), keys.end(), values.begin(), stl::greater<int>());
+  CHECK(stl::remove_if(keys.begin(), keys.end(), _1 < 0) - keys.begin() == 700);
+  CHECK(stl::host_vector<float>(sums) == std::vector<float>(10, -47));
+  CHECK(thrust::reduce(theirs, theirs + 700) == 2100);
 }
 
 TEST_CASE("managed memory is the GPU's, and pinned memory the CPU's") {

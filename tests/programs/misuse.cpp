@@ -1,14 +1,20 @@
 // Each case must fail to compile, with the words that follow its name. With no case chosen, the file compiles.
 #include <array>
 #include <cmath>
-#include <fuselage/fuselage.hpp>
+#include <fuselage/stl.hpp>
 #include <string>
 
 namespace fl = fuselage;
+namespace stl = fl::stl;
 
 struct unreflected {
   int value;
 };
+
+struct reflected {
+  int value;
+};
+FUSELAGE_STRUCT(reflected, value);
 
 void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vector<float>& y) {
 #if defined(NATIVE_IF)  // fl::select or fl::branch
@@ -76,6 +82,16 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
   x | fl::multi_gather(fl::zip(x, y));
 #elif defined(COMPLEX_ORDER)            // Apply it to fl::real
   fl::complex(1.0) < fl::complex(2.0);
+#elif defined(MIXED_RANGES)             // mixes host and device ranges
+  stl::transform(stl::device_ptr<int>(), stl::device_ptr<int>(), std::string().begin(), stl::negate<>());
+#elif defined(HOST_RANGE_ON_DEVICE)     // mixes host and device ranges
+  stl::sort(stl::device, std::string().begin(), std::string().end());
+#elif defined(HOST_FUNCTOR_ON_DEVICE)   // inside FUSELAGE_LAMBDA
+  stl::count_if(stl::device_ptr<int>(), stl::device_ptr<int>(), [](int v) { return v > 0; });
+#elif defined(FUNCTION_ON_DEVICE)       // it must be generic
+  stl::generate(stl::device_ptr<int>(), stl::device_ptr<int>(), rand);
+#elif defined(STRUCT_OPERATOR)          // Give the algorithm a generic comparator
+  stl::sort(stl::device_ptr<reflected>(), stl::device_ptr<reflected>());
 #elif defined(LARGE_ELEMENT)            // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif

@@ -93,6 +93,10 @@ extern "C" CUresult cuGetProcAddress_v2(const char* name, void** function, int, 
       {"cuMemcpy", as<PFN_cuMemcpy_v4000>([](CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
          return std::memmove(pointer(to), pointer(from), bytes), CUDA_SUCCESS;
        })},
+      {"cuMemcpyAsync", as<PFN_cuMemcpyAsync_v4000>([](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream) {
+         return std::memcpy(pointer(to), pointer(from), bytes), CUDA_SUCCESS;
+       })},
+      {"cuMemFreeHost", as<PFN_cuMemFreeHost_v2000>([](void* memory) { return std::free(memory), CUDA_SUCCESS; })},
       {"cuMemsetD8Async",
        as<PFN_cuMemsetD8Async_v3020>([](CUdeviceptr to, unsigned char byte, std::size_t bytes, CUstream) {
          return std::memset(pointer(to), byte, bytes), CUDA_SUCCESS;

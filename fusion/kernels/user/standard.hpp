@@ -83,12 +83,12 @@ template <> struct numeric_limits<double> : float_limits<double> {};
 
 }  // namespace std
 
-namespace thrust = std;
 namespace cuda { namespace std = user::std; }
 
 namespace fuselage {
 
 using namespace std;
+namespace stl { using namespace std; }
 
 struct thread {
   int number, local, count, size;
@@ -103,6 +103,8 @@ struct thread {
 }  // namespace fuselage
 
 namespace fl = fuselage;
+namespace stl = fuselage::stl;
+namespace thrust = fuselage::stl;
 
 }  // namespace user
 // clang-format on

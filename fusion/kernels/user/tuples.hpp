@@ -69,6 +69,7 @@ template <class T, class... Rest> array(T, Rest...) -> array<T, 1 + sizeof...(Re
 template <size_t I, class X> constexpr auto& get(X&& x) { return x.template get<I>(); }
 template <class... T> constexpr tuple<T...> make_tuple(T... x) { return {x...}; }
 template <class... T> constexpr tuple<T&...> tie(T&... x) { return {x...}; }
+template <class... T> constexpr tuple<T...> forward_as_tuple(T&&... x) { return {x...}; }
 template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
 
 template <class T> T without_reference(const T&);

@@ -41,7 +41,14 @@ struct call_signature {
   const layout* element;    ///< Of the result.
   std::uint32_t size;       ///< Of the functor, if it is passed to the kernel; else 0.
   std::uint32_t alignment;
+
+  /// If set, the functor is given references to its parameters, and the result is their tuple afterwards.
+  /// Each `*` is one, and brackets make a tuple of references: "(*(**))" is the list of two arguments.
+  const char* references;
 };
+
+/// Whether any leaf of an element differs in its bits between `before` and `after`.
+value_id trace_bits_differ(const layout& element, const value_id* before, const value_id* after);
 
 /// Gives the first of as many consecutive values as the result has leaves.
 value_id trace_call(const text_ptr& text, const call_signature& signature, const void* functor,

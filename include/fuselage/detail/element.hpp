@@ -63,6 +63,10 @@ template <class T>
 struct forms<val<T>> : leaf_forms<T, true> {};
 template <class T>
 struct forms<literal_number<T>> : leaf_forms<T, false> {};
+template <class X>
+requires is_remote<X>
+struct forms<X> : leaf_forms<typename X::value_type, false> {
+};
 
 template <template <class...> class Product, class... X>
 struct product_forms {

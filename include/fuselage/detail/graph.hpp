@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <fuselage/detail/scalar_type.hpp>
 #include <fuselage/detail/storage.hpp>
+#include <fuselage/stream.hpp>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -17,6 +18,8 @@ struct node;
 struct function;
 using node_ptr = std::shared_ptr<const node>;
 using function_ptr = std::shared_ptr<function>;
+
+void check_length(std::int64_t length);
 
 /// What a node stands for: many values, one value, or only a change to memory.
 enum class rank : std::uint8_t { sequence, scalar, effect };
@@ -108,10 +111,11 @@ struct options {
   bool fast_math = false;
   bool unchecked = false;
   std::optional<device> where;
+  std::optional<CUstream_st*> stream = {};
 };
 
-/// Evaluates `count` roots together. Each that is not an effect fills the next of `results`.
-void run(const node_ptr* roots, std::size_t count, const options& how, storage* results);
+/// Evaluates `count` roots together. Each that is not an effect fills the next of `results`. Gives their device.
+device run(const node_ptr* roots, std::size_t count, const options& how, storage* results);
 
 /// Evaluates a scalar, waits, and copies it to the host.
 void run_to_host(const node_ptr& root, void* to);

@@ -37,6 +37,12 @@ struct storage {
 
 using storage_ptr = std::shared_ptr<storage>;
 
+/// An `open` view is a bare pointer: only its start is known, and any two may overlap. So its indices are not checked.
+enum class view_extent : std::uint8_t { exact, open };
+
+/// Throws unless `count` items from `first` lie within `length`.
+void check_within(std::int64_t first, std::int64_t count, std::int64_t length);
+
 /// A range of a storage, which was `whole_length` long when the range was taken.
 struct view {
   storage_ptr owner;
@@ -45,6 +51,7 @@ struct view {
   std::int64_t whole_length = 0;
   std::shared_ptr<late_length> late =
       {};  ///< If set, it is the length of a whole storage, and the other two are a bound.
+  view_extent reach = view_extent::exact;
 
   /// The storage that holds the range now. Throws if its length has changed.
   storage& current() const;
@@ -77,12 +84,21 @@ storage allocate(const layout& element, std::int64_t length, device where);
 storage allocate_zeroed(const layout& element, std::int64_t length, device where);
 storage allocate_from_host(const layout& element, const void* items, std::int64_t length, device where);
 storage allocate_copy(const layout& element, const view& from, device where);
+storage allocate_pinned(const layout& element, std::int64_t length, device for_gpu);
 
 /// Wraps memory that the library does not own, and finds which device it is on.
-view borrow(const layout& element, const void* data, std::int64_t length);
+view borrow(const layout& element, const void* data, std::int64_t length, view_extent reach = view_extent::exact);
+
+/// Bytes on the default device, which stay until they are given to `free_allocation`.
+void* allocate_until_freed(std::size_t count, std::size_t item_bytes);
+void free_allocation(const void* address);
 
 /// Waits, throws if the contents come from a failed evaluation, and copies them to the host.
 void copy_to_host(const layout& element, const view& from, void* to);
 void copy_from_host(const layout& element, const void* from, const view& to);
+
+/// These do not wait, and give the device that does the work. The two sides of a copy may overlap.
+device copy_memory(const layout& element, const view& from, const view& to);
+device zero_memory(const layout& element, const view& to);
 
 }  // namespace fuselage::detail

@@ -1,0 +1,202 @@
+// Algorithms that keep some items. All of them keep the order.
+#pragma once
+
+#include <algorithm>
+#include <fuselage/filters.hpp>
+#include <fuselage/stl/algorithms/copying.hpp>
+#include <vector>
+
+namespace fuselage::stl {
+
+namespace detail::algorithms {
+
+/// In the place of a stencil: the items are judged themselves.
+struct no_stencil {};
+
+/// Calls `take(item, verdict)` on each item, in order.
+template <class In, class Stencil, class Predicate, class Take>
+void judge_each(In first, In last, Stencil stencil, Predicate& predicate, const Take& take) {
+  const auto judge = [&](auto&& x, auto&&... flag) {
+    take(x, detail::verdict_of(predicate, std::get<sizeof...(flag)>(std::tie(x, flag...))));
+  };
+  if constexpr (iterator<Stencil>) each(on_host{}, judge, first, last, stencil);
+  if constexpr (!iterator<Stencil>) each(on_host{}, judge, first, last);
+}
+
+template <class X, class Stencil, class Predicate>
+expr<bool> verdicts(const X& x, const Stencil& stencil, Predicate& predicate) {
+  if constexpr (iterator<Stencil>) return tested(predicate, beside(x, stencil));
+  if constexpr (!iterator<Stencil>) return tested(predicate, x);
+}
+
+template <class Out, class X>
+void append(Out& out, X&& x) {
+  detail::assign(*out, std::forward<X>(x));
+  ++out;
+}
+
+/// The value of an item that may be overwritten next.
+template <class It, class X>
+value_of<It> taken(X& x) {
+  return std::move(x);
+}
+
+template <venue On, class In, class Stencil, class Out, class Predicate>
+Out copy_if(On, In first, In last, Stencil stencil, Out out, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    judge_each(first, last, stencil, predicate, [&](auto& x, bool kept) { kept ? append(out, x) : void(); });
+    return out;
+  } else {
+    const auto x = items(first, last);
+    return out + written(keep("filter", x, verdicts(x, stencil, predicate)), out).get();
+  }
+}
+
+template <venue On, class In, class Out, class Predicate>
+Out copy_if(On on, In first, In last, Out out, Predicate predicate) {
+  return algorithms::copy_if(on, first, last, no_stencil{}, out, std::move(predicate));
+}
+
+template <venue On, class In, class Stencil, class Out, class Predicate>
+Out remove_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate) {
+  return algorithms::copy_if(on, first, last, stencil, out, stl::not_fn(std::move(predicate)));
+}
+
+template <venue On, class In, class Out, class Predicate>
+Out remove_copy_if(On on, In first, In last, Out out, Predicate predicate) {
+  return algorithms::remove_copy_if(on, first, last, no_stencil{}, out, std::move(predicate));
+}
+
+template <venue On, class In, class Out, class T>
+Out remove_copy(On on, In first, In last, Out out, const T& value) {
+  return algorithms::remove_copy_if(on, first, last, out, equal_to_value(value));
+}
+
+template <venue On, class It, class Stencil, class Predicate>
+It remove_if(On on, It first, It last, Stencil stencil, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    It out = first;
+    judge_each(first, last, stencil, predicate, [&](auto& x, bool drop) { drop ? void() : append(out, taken<It>(x)); });
+    return out;
+  } else {
+    const auto x = items(first, last);
+    return write_over(on, keep("filter", x, !verdicts(x, stencil, predicate)), first);
+  }
+}
+
+template <venue On, class It, class Predicate>
+It remove_if(On on, It first, It last, Predicate predicate) {
+  return algorithms::remove_if(on, first, last, no_stencil{}, std::move(predicate));
+}
+
+/// The value is copied, as it may be an item of the range.
+template <venue On, class It, class T>
+It remove(On on, It first, It last, T value) {
+  return algorithms::remove_if(on, first, last, equal_to_value(value));
+}
+
+template <venue On, class In, class Stencil, class Yes, class No, class Predicate>
+std::pair<Yes, No> stable_partition_copy(On, In first, In last, Stencil stencil, Yes yes, No no, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    judge_each(first, last, stencil, predicate, [&](auto& x, bool holds) { holds ? append(yes, x) : append(no, x); });
+    return {yes, no};
+  } else {
+    const auto x = items(first, last);
+    const auto holds = verdicts(x, stencil, predicate);
+    const auto [front, back] =
+        fl::zip(written(keep("filter", x, holds), yes), written(keep("filter", x, !holds), no)).get();
+    return {yes + front, no + back};
+  }
+}
+
+template <venue On, class In, class Yes, class No, class Predicate>
+std::pair<Yes, No> stable_partition_copy(On on, In first, In last, Yes yes, No no, Predicate predicate) {
+  return algorithms::stable_partition_copy(on, first, last, no_stencil{}, yes, no, std::move(predicate));
+}
+
+template <venue On, class It, class Stencil, class Predicate>
+It stable_partition(On on, It first, It last, Stencil stencil, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    It middle = first;
+    std::vector<value_of<It>> rest;
+    judge_each(first, last, stencil, predicate,
+               [&](auto& x, bool holds) { holds ? append(middle, taken<It>(x)) : rest.push_back(taken<It>(x)); });
+    std::move(rest.begin(), rest.end(), middle);
+    return middle;
+  } else {
+    const auto x = items(first, last);
+    const auto holds = verdicts(x, stencil, predicate);
+    const auto [front, back] = fl::eval(keep("filter", x, holds), keep("filter", x, !holds));
+    write(on, fl::concat(fl::span(front), fl::span(back)), first);
+    return first + front.size();
+  }
+}
+
+template <venue On, class It, class Predicate>
+It stable_partition(On on, It first, It last, Predicate predicate) {
+  return algorithms::stable_partition(on, first, last, no_stencil{}, std::move(predicate));
+}
+
+template <venue On, class... X>
+auto partition_copy(On on, X&&... x) {
+  return algorithms::stable_partition_copy(on, std::forward<X>(x)...);
+}
+
+template <venue On, class... X>
+auto partition(On on, X&&... x) {
+  return algorithms::stable_partition(on, std::forward<X>(x)...);
+}
+
+template <class It, class Equal>
+auto firsts_of_runs(const It& first, const It& last, Equal& equal) {
+  return items(first, last) | fl::unique(as_equality<value_of<It>>(equal));
+}
+
+template <venue On, class In, class Out, class Equal = stl::equal_to<>>
+Out unique_copy(On on, In first, In last, Out out, Equal equal = {}) {
+  if constexpr (hosted<On>) return algorithms::copy_if(on, first, last, out, run_starts<value_of<In>>(equal));
+  if constexpr (!hosted<On>) return out + written(firsts_of_runs(first, last, equal), out).get();
+}
+
+template <venue On, class It, class Equal = stl::equal_to<>>
+It unique(On on, It first, It last, Equal equal = {}) {
+  if constexpr (hosted<On>) return std::unique(first, last, std::ref(equal));
+  if constexpr (!hosted<On>) return write_over(on, firsts_of_runs(first, last, equal), first);
+}
+
+template <venue On, class It, class Equal = stl::equal_to<>>
+std::ptrdiff_t unique_count(On on, It first, It last, Equal equal = {}) {
+  return algorithms::unique_copy(on, first, last, discard_iterator<>(), std::move(equal)).base();
+}
+
+template <venue On, class Keys, class In, class KeysOut, class Out, class Equal = stl::equal_to<>>
+std::pair<KeysOut, Out> unique_by_key_copy(On on, Keys first, Keys last, In values, KeysOut keys_out, Out out,
+                                           Equal equal = {}) {
+  return unzipped(algorithms::unique_copy(on, zip_iterator(first, values), zip_iterator(last, values),
+                                          zip_iterator(keys_out, out), on_keys(equal)));
+}
+
+template <venue On, class Keys, class It, class Equal = stl::equal_to<>>
+std::pair<Keys, It> unique_by_key(On on, Keys first, Keys last, It values, Equal equal = {}) {
+  const zip_iterator both(first, values);
+  return unzipped(algorithms::unique(on, both, std::next(both, std::distance(first, last)), on_keys(equal)));
+}
+
+}  // namespace detail::algorithms
+
+FUSELAGE_DETAIL_ALGORITHM(copy_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(remove, plain);
+FUSELAGE_DETAIL_ALGORITHM(remove_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(remove_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(remove_copy_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(partition, plain);
+FUSELAGE_DETAIL_ALGORITHM(partition_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(stable_partition, plain);
+FUSELAGE_DETAIL_ALGORITHM(stable_partition_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(unique, plain);
+FUSELAGE_DETAIL_ALGORITHM(unique_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(unique_count, plain);
+FUSELAGE_DETAIL_ALGORITHM(unique_by_key, plain);
+FUSELAGE_DETAIL_ALGORITHM(unique_by_key_copy, plain);
+
+}  // namespace fuselage::stl

@@ -1,0 +1,224 @@
+// Algorithms that move items, or replace some, and keep their number.
+#pragma once
+
+#include <fuselage/sorting.hpp>
+#include <fuselage/stl/algorithms/elementwise.hpp>
+#include <fuselage/stl/iterators/views.hpp>
+#include <fuselage/stl/memory.hpp>
+#include <memory>
+#include <random>
+#include <vector>
+
+namespace fuselage::stl {
+
+namespace detail::algorithms {
+
+template <class It>
+concept contiguous = std::contiguous_iterator<It> || std::is_same_v<It, device_ptr<typename It::element_type>>;
+
+template <class It>
+auto* address_of(const It& it) {
+  if constexpr (std::contiguous_iterator<It>) {
+    return std::to_address(it);
+  } else {
+    return it.get();
+  }
+}
+
+template <venue On, class In, class Out>
+Out copy(On on, In first, In last, Out out) {
+  using T = value_of<In>;
+  if constexpr (hosted<On>) {
+    return std::copy(first, last, out);
+  } else if constexpr (contiguous<In> && contiguous<Out> && std::is_same_v<T, value_of<Out>>) {
+    const auto memory = [&](const auto& it) { return borrow(*layout_of<T>(), address_of(it), last - first); };
+    if (first != last) on.finish(copy_memory(*layout_of<T>(), memory(first), memory(out)));
+    return out + (last - first);
+  } else if constexpr (!std::is_same_v<On, across>) {
+    return write(on, items(first, last), out);
+  } else if constexpr (!on_a_device<In> && on_a_device<Out>) {
+    using item = std::conditional_t<contiguous<Out>, value_of<Out>, T>;
+    const fl::vector<item> uploaded(std::vector<item>(first, last));
+    const device_ptr<const item> from(uploaded.data());
+    return algorithms::copy(on_device{on}, from, from + uploaded.size(), out);
+  } else if constexpr ((nature_of<In>() & in_host) == 0 && !on_a_device<Out>) {
+    const std::vector<T> downloaded = [&] {
+      if constexpr (contiguous<In>) return fl::span(address_of(first), last - first).to_host();
+      if constexpr (!contiguous<In>) return items(first, last).to_host();
+    }();
+    return std::copy(downloaded.begin(), downloaded.end(), out);
+  } else {
+    static_assert(never<In>, "fuselage: one side of a copy mixes host and device ranges. Copy each part separately.");
+    return out;
+  }
+}
+
+template <venue On, class In, class Size, class Out>
+Out copy_n(On on, In first, Size size, Out out) {
+  if constexpr (hosted<On>) {
+    return std::copy_n(first, size, out);
+  } else if constexpr (is_at_least<In, std::forward_iterator_tag>) {
+    return algorithms::copy(on, first, std::next(first, std::max<Size>(size, 0)), out);
+  } else {
+    std::vector<value_of<In>> read;
+    std::copy_n(first, size, std::back_inserter(read));
+    return algorithms::copy(on, read.begin(), read.end(), out);
+  }
+}
+
+/// Only the host's memory holds items that need constructing.
+template <class On, class Out>
+concept constructs = hosted<On> && std::is_lvalue_reference_v<reference_of<Out>>;
+
+template <venue On, class In, class Out>
+Out uninitialized_copy(On on, In first, In last, Out out) {
+  if constexpr (constructs<On, Out>) return std::uninitialized_copy(first, last, out);
+  if constexpr (!constructs<On, Out>) return algorithms::copy(on, first, last, out);
+}
+
+template <venue On, class In, class Size, class Out>
+Out uninitialized_copy_n(On on, In first, Size size, Out out) {
+  if constexpr (constructs<On, Out>) return std::uninitialized_copy_n(first, std::max<Size>(size, 0), out);
+  if constexpr (!constructs<On, Out>) return algorithms::copy_n(on, first, size, out);
+}
+
+template <venue On, class Out, class Size, class T>
+Out uninitialized_fill_n(On on, Out first, Size size, const T& value) {
+  if constexpr (constructs<On, Out>) return std::uninitialized_fill_n(first, std::max<Size>(size, 0), value);
+  if constexpr (!constructs<On, Out>) return algorithms::fill_n(on, first, size, value);
+}
+
+template <venue On, class Out, class T>
+void uninitialized_fill(On on, Out first, Out last, const T& value) {
+  algorithms::uninitialized_fill_n(on, first, std::distance(first, last), value);
+}
+
+template <venue On, class Map, class In, class Out>
+Out gather(On on, Map first, Map last, In from, Out out) {
+  return algorithms::copy(on, permutation_iterator(from, first), permutation_iterator(from, last), out);
+}
+
+template <venue On, class In, class Map, class Out>
+void scatter(On on, In first, In last, Map map, Out out) {
+  algorithms::copy(on, first, last, permutation_iterator(out, map));
+}
+
+// In these two, an index that is not wanted may be out of range.
+template <venue On, class Map, class Stencil, class In, class Out, class Predicate = identity<>>
+Out gather_if(On on, Map first, Map last, Stencil stencil, In from, Out out, Predicate predicate = {}) {
+  const auto fetch = [&](const auto& index) -> decltype(auto) { return detail::at(from, index); };
+  return algorithms::transform_if(on, first, last, stencil, out, fetch, std::move(predicate));
+}
+
+template <venue On, class In, class Map, class Stencil, class Out, class Predicate = identity<>>
+void scatter_if(On on, In first, In last, Map map, Stencil stencil, Out out, Predicate predicate = {}) {
+  const auto put = [&](auto&& x, auto&& index, auto&& flag) {
+    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(detail::at(out, index), x); });
+  };
+  each(on, put, first, last, map, stencil);
+}
+
+template <venue On, class It>
+void reverse(On on, It first, It last) {
+  algorithms::swap_ranges(on, first, std::next(first, std::distance(first, last) / 2), reverse_iterator<It>(last));
+}
+
+template <venue On, class In, class Out>
+Out reverse_copy(On on, In first, In last, Out out) {
+  return algorithms::copy(on, reverse_iterator<In>(last), reverse_iterator<In>(first), out);
+}
+
+template <venue On, class In, class Out, class Engine>
+void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
+  if constexpr (hosted<On>) {
+    std::vector<value_of<In>> all(first, last);
+    std::shuffle(all.begin(), all.end(), engine);
+    std::move(all.begin(), all.end(), out);
+  } else {
+    write(on, items(first, last) | fl::shuffle(std::uniform_int_distribution<std::uint64_t>()(engine)), out);
+  }
+}
+
+template <venue On, class It, class Engine>
+void shuffle(On on, It first, It last, Engine&& engine) {
+  if constexpr (constructs<On, It>) std::shuffle(first, last, engine);
+  if constexpr (!constructs<On, It>) algorithms::shuffle_copy(on, first, last, first, engine);
+}
+
+template <class T>
+auto equal_to_value(const T& value) {
+  return [&value](const auto& x) { return same{}(x, value); };
+}
+
+template <venue On, class It, class Predicate, class T>
+void replace_if(On on, It first, It last, Predicate predicate, const T& value) {
+  const auto put = [&](auto&& x) {
+    fl::branch(detail::verdict_of(predicate, x), [&] { detail::assign(x, as_item<It>(value)); });
+  };
+  each(on, put, first, last);
+}
+
+template <venue On, class It, class Stencil, class Predicate, class T>
+void replace_if(On on, It first, It last, Stencil stencil, Predicate predicate, const T& value) {
+  const auto put = [&](auto&& x, auto&& flag) {
+    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(x, as_item<It>(value)); });
+  };
+  each(on, put, first, last, stencil);
+}
+
+/// The values are copied, as they may be items of the range.
+template <venue On, class It, class T>
+void replace(On on, It first, It last, T old_value, std::type_identity_t<T> value) {
+  algorithms::replace_if(on, first, last, equal_to_value(old_value), value);
+}
+
+template <class In, class Predicate, class T>
+auto replacing(Predicate& predicate, const T& value) {
+  return [&]<class X>(const X& x, const auto&... flag) {
+    const auto replaces = detail::verdict_of(predicate, std::get<sizeof...(flag)>(std::tie(x, flag...)));
+    if constexpr (traced<X>) {
+      return fl::select(replaces, as_item<In>(value), x);
+    } else {
+      using either = std::common_type_t<value_of<In>, T>;
+      return replaces ? either(value) : either(x);
+    }
+  };
+}
+
+template <venue On, class In, class Out, class Predicate, class T>
+Out replace_copy_if(On on, In first, In last, Out out, Predicate predicate, const T& value) {
+  return algorithms::transform(on, first, last, out, replacing<In>(predicate, value));
+}
+
+template <venue On, class In, class Stencil, class Out, class Predicate, class T>
+Out replace_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate, const T& value) {
+  return algorithms::transform(on, first, last, stencil, out, replacing<In>(predicate, value));
+}
+
+template <venue On, class In, class Out, class T>
+Out replace_copy(On on, In first, In last, Out out, const T& old_value, const std::type_identity_t<T>& value) {
+  return algorithms::replace_copy_if(on, first, last, out, equal_to_value(old_value), value);
+}
+
+}  // namespace detail::algorithms
+
+FUSELAGE_DETAIL_ALGORITHM(copy, copy);
+FUSELAGE_DETAIL_ALGORITHM(copy_n, copy);
+FUSELAGE_DETAIL_ALGORITHM(uninitialized_copy, copy);
+FUSELAGE_DETAIL_ALGORITHM(uninitialized_copy_n, copy);
+FUSELAGE_DETAIL_ALGORITHM(uninitialized_fill, plain);
+FUSELAGE_DETAIL_ALGORITHM(uninitialized_fill_n, plain);
+FUSELAGE_DETAIL_ALGORITHM(gather, plain);
+FUSELAGE_DETAIL_ALGORITHM(gather_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(scatter, plain);
+FUSELAGE_DETAIL_ALGORITHM(scatter_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(reverse, plain);
+FUSELAGE_DETAIL_ALGORITHM(reverse_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(shuffle, plain);
+FUSELAGE_DETAIL_ALGORITHM(shuffle_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(replace, plain);
+FUSELAGE_DETAIL_ALGORITHM(replace_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(replace_copy, plain);
+FUSELAGE_DETAIL_ALGORITHM(replace_copy_if, plain);
+
+}  // namespace fuselage::stl

@@ -1,0 +1,186 @@
+// Algorithms that do one thing at each position.
+#pragma once
+
+#include <algorithm>
+#include <fuselage/stl/detail/ranges.hpp>
+
+namespace fuselage::stl {
+
+namespace detail::algorithms {
+
+/// Calls `f` with a reference into each range, at each position. Gives the end of the last range.
+template <venue On, class F, class It, class... More>
+auto each(On on, F f, It first, It last, More... more) {
+  if constexpr (is_intercepted<On>) {
+    const auto size = std::distance(first, last);
+    const auto all = stl::make_zip_iterator(first, more...);
+    const auto end = std::next(all, size);
+    overloads::own_for_each(*on.policy, all, end, zip_function<F>(std::move(f)));
+    return std::get<sizeof...(More)>(end.get_iterator_tuple());
+  } else if constexpr (hosted<On>) {
+    for (; first != last; ++first, (++more, ...)) f(*first, *more...);
+    return std::get<sizeof...(More)>(std::tie(first, more...));
+  } else {
+    const auto at = [&](const position& i) { f(dissolve::place(first, i), dissolve::place(more, i)...); };
+    if (first != last) run_on(on, run_each("for_each", at, fl::iota(last - first)));
+    return std::get<sizeof...(More)>(std::tie(first, more...)) + (last - first);
+  }
+}
+
+/// Whether the results go out as one sequence, and not item by item.
+template <class On, class Out>
+concept streams = !hosted<On> && !is_intercepted<On> && has_sinks<Out>();
+
+template <venue On, class It, class F>
+It for_each(On on, It first, It last, F f) {
+  return each(
+      on, [&]<class X>(X&& item) { static_cast<void>(detail::invoke(f, std::forward<X>(item))); }, first, last);
+}
+
+template <venue On, class It, class Size, class F>
+It for_each_n(On on, It first, Size size, F f) {
+  if constexpr (hosted<On> && !is_intercepted<On>) {
+    return std::for_each_n(first, size, std::ref(f));
+  } else {
+    return algorithms::for_each(on, first, std::next(first, std::max<Size>(size, 0)), std::move(f));
+  }
+}
+
+template <venue On, class In, class Out, class F>
+Out transform(On on, In first, In last, Out out, F f) {
+  if constexpr (streams<On, Out>) {
+    return write(on, mapped(f, items(first, last)), out);
+  } else {
+    const auto put = [&]<class X>(X&& x, auto&& to) { detail::assign(to, detail::result_of(f, std::forward<X>(x))); };
+    return each(on, put, first, last, out);
+  }
+}
+
+template <venue On, class In, class Other, class Out, class F>
+Out transform(On on, In first, In last, Other other, Out out, F f) {
+  if constexpr (streams<On, Out>) {
+    return write(on, mapped(f, items(first, last), dissolve::range(other, last - first)), out);
+  } else {
+    const auto put = [&](auto&& a, auto&& b, auto&& to) { detail::assign(to, detail::result_of(f, a, b)); };
+    return each(on, put, first, last, other, out);
+  }
+}
+
+template <venue On, class In, class Out, class F, class Predicate>
+Out transform_if(On on, In first, In last, Out out, F f, Predicate predicate) {
+  const auto put = [&](auto&& x, auto&& to) {
+    fl::branch(detail::verdict_of(predicate, x), [&] { detail::assign(to, detail::result_of(f, x)); });
+  };
+  return each(on, put, first, last, out);
+}
+
+template <venue On, class In, class Stencil, class Out, class F, class Predicate>
+Out transform_if(On on, In first, In last, Stencil stencil, Out out, F f, Predicate predicate) {
+  const auto put = [&](auto&& x, auto&& flag, auto&& to) {
+    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(to, detail::result_of(f, x)); });
+  };
+  return each(on, put, first, last, stencil, out);
+}
+
+template <venue On, class In, class Other, class Stencil, class Out, class F, class Predicate>
+Out transform_if(On on, In first, In last, Other other, Stencil stencil, Out out, F f, Predicate predicate) {
+  const auto put = [&](auto&& a, auto&& b, auto&& flag, auto&& to) {
+    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(to, detail::result_of(f, a, b)); });
+  };
+  return each(on, put, first, last, other, stencil, out);
+}
+
+template <venue On, class Out, class F>
+void generate(On on, Out first, Out last, F f) {
+  const auto draw = [&]<class Place>(const Place&) {
+    if constexpr (traced<Place>) {
+      return detail::invoke_traced(f);
+    } else {
+      return f();
+    }
+  };
+  if constexpr (streams<On, Out>) {
+    write(on, lift("generate", draw, fl::iota(last - first)), first);
+  } else {
+    each(
+        on, [&](auto&& to) { detail::assign(to, draw(to)); }, first, last);
+  }
+}
+
+template <venue On, class Out, class Size, class F>
+Out generate_n(On on, Out first, Size size, F f) {
+  if constexpr (hosted<On> && !is_intercepted<On>) {
+    return std::generate_n(first, size, std::ref(f));
+  } else {
+    const Out last = std::next(first, std::max<Size>(size, 0));
+    algorithms::generate(on, first, last, std::move(f));
+    return last;
+  }
+}
+
+/// `value` as an item of `Out`, where C++ converts it to one but a trace would not: a complex number from a real one.
+template <class Out, class T>
+decltype(auto) as_item(const T& value) {
+  if constexpr (element<value_of<Out>> && !same_shape<T, value_of<Out>>) {
+    return static_cast<value_of<Out>>(value);
+  } else {
+    return value;
+  }
+}
+
+template <venue On, class Out, class T>
+void fill(On on, Out first, Out last, const T& value) {
+  algorithms::generate(on, first, last, [&] { return as_item<Out>(value); });
+}
+
+template <venue On, class Out, class Size, class T>
+Out fill_n(On on, Out first, Size size, const T& value) {
+  return algorithms::generate_n(on, first, size, [&] { return as_item<Out>(value); });
+}
+
+template <venue On, class Out, class F>
+void tabulate(On on, Out first, Out last, F f) {
+  const counting_iterator<std::ptrdiff_t> index;
+  algorithms::transform(on, index, index + std::distance(first, last), first, std::move(f));
+}
+
+template <venue On, class Out, class T = value_of<Out>>
+void sequence(On on, Out first, Out last, T start = T(0), std::type_identity_t<T> step = T(1)) {
+  algorithms::tabulate(on, first, last, [&](const auto& i) {
+    if constexpr (number<T>) {
+      return detail::as<T>(start + step * detail::as<T>(i));
+    } else {
+      return start + step * i;
+    }
+  });
+}
+
+template <venue On, class A, class B>
+B swap_ranges(On on, A first, A last, B other) {
+  const auto exchange = []<class X, class Y>(X&& a, Y&& b) {
+    if constexpr (!traced<X> && std::is_lvalue_reference_v<X> && std::is_same_v<X, Y>) {
+      std::ranges::swap(a, b);
+    } else {
+      const auto saved = detail::as<value_of<A>>(detail::loaded(a));
+      detail::assign(a, b);
+      detail::assign(b, saved);
+    }
+  };
+  return each(on, exchange, first, last, other);
+}
+
+}  // namespace detail::algorithms
+
+FUSELAGE_DETAIL_ALGORITHM(for_each, loop);
+FUSELAGE_DETAIL_ALGORITHM(for_each_n, loop);
+FUSELAGE_DETAIL_ALGORITHM(transform, loop);
+FUSELAGE_DETAIL_ALGORITHM(transform_if, loop);
+FUSELAGE_DETAIL_ALGORITHM(generate, loop);
+FUSELAGE_DETAIL_ALGORITHM(generate_n, loop);
+FUSELAGE_DETAIL_ALGORITHM(fill, loop);
+FUSELAGE_DETAIL_ALGORITHM(fill_n, loop);
+FUSELAGE_DETAIL_ALGORITHM(tabulate, loop);
+FUSELAGE_DETAIL_ALGORITHM(sequence, loop);
+FUSELAGE_DETAIL_ALGORITHM(swap_ranges, loop);
+
+}  // namespace fuselage::stl

@@ -1,0 +1,193 @@
+// Algorithms that give one value or one position.
+#pragma once
+
+#include <algorithm>
+#include <fuselage/filters.hpp>
+#include <fuselage/stl/algorithms/copying.hpp>
+#include <numeric>
+
+namespace fuselage::stl {
+
+namespace detail::algorithms {
+
+template <class T, class X, class Op>
+T folded(const X& x, const T& start, Op& op) {
+  return (converted<T>(x) | fl::reduce(start, closed<T>(op))).get();
+}
+
+template <venue On, class In, class T = value_of<In>, class Op = stl::plus<T>>
+T reduce(On, In first, In last, T start = T(), Op op = {}) {
+  if constexpr (hosted<On>) return std::accumulate(first, last, std::move(start), std::ref(op));
+  if constexpr (!hosted<On>) return folded(items(first, last), start, op);
+}
+
+template <venue On, class In, class F, class T, class Op>
+T transform_reduce(On, In first, In last, F f, T start, Op op) {
+  if constexpr (hosted<On>) {
+    for (; first != last; ++first) start = op(std::move(start), detail::result_of(f, *first));
+    return start;
+  } else {
+    return folded(mapped(f, items(first, last)), start, op);
+  }
+}
+
+template <venue On, class In, class Other, class T, class Op = stl::plus<T>, class F = stl::multiplies<T>>
+T inner_product(On, In first, In last, Other other, T start, Op op = {}, F f = {}) {
+  if constexpr (hosted<On>) {
+    return std::inner_product(first, last, other, std::move(start), std::ref(op), std::ref(f));
+  } else {
+    return folded(mapped(f, items(first, last), dissolve::range(other, last - first)), start, op);
+  }
+}
+
+template <venue On, class In, class Predicate>
+std::ptrdiff_t count_if(On, In first, In last, Predicate predicate) {
+  if constexpr (hosted<On>) return std::count_if(first, last, std::ref(predicate));
+  if constexpr (!hosted<On>) return (tested(predicate, items(first, last)) | fl::sum()).get();
+}
+
+template <venue On, class In, class T>
+std::ptrdiff_t count(On on, In first, In last, const T& value) {
+  return algorithms::count_if(on, first, last, equal_to_value(value));
+}
+
+/// The position of the first item that nothing goes before, or with `Last`, after.
+template <bool Last, class T, class Compare>
+scalar_expr<std::int64_t> extreme(const expr<T>& x, Compare& compare) {
+  if constexpr (number<T> && (is_standard<stl::less, Compare, T> || is_standard<stl::greater, Compare, T>)) {
+    if constexpr (Last == is_standard<stl::less, Compare, T>) return x | fl::argmax();
+    if constexpr (Last != is_standard<stl::less, Compare, T>) return x | fl::argmin();
+  } else {
+    const auto better = [&](const auto& a, const auto& b) {
+      return fl::select(detail::verdict_of(compare, std::get<1>(Last ? a : b), std::get<1>(Last ? b : a)), b, a);
+    };
+    return x | fl::enumerate() | fl::reduce(better) | fl::map([](const auto& at, const auto&) { return at; });
+  }
+}
+
+template <venue On, class It, class Compare = stl::less<>>
+It min_element(On, It first, It last, Compare compare = {}) {
+  if constexpr (hosted<On>) return std::min_element(first, last, std::ref(compare));
+  if constexpr (!hosted<On>) return first == last ? last : first + extreme<false>(items(first, last), compare).get();
+}
+
+template <venue On, class It, class Compare = stl::less<>>
+It max_element(On, It first, It last, Compare compare = {}) {
+  if constexpr (hosted<On>) return std::max_element(first, last, std::ref(compare));
+  if constexpr (!hosted<On>) return first == last ? last : first + extreme<true>(items(first, last), compare).get();
+}
+
+/// Unlike std::minmax_element, it gives the first of the greatest.
+template <venue On, class It, class Compare = stl::less<>>
+std::pair<It, It> minmax_element(On, It first, It last, Compare compare = {}) {
+  if constexpr (hosted<On>) {
+    return {std::min_element(first, last, std::ref(compare)), std::max_element(first, last, std::ref(compare))};
+  } else {
+    if (first == last) return {last, last};
+    const auto x = items(first, last);
+    const auto [least, greatest] = fl::zip(extreme<false>(x, compare), extreme<true>(x, compare)).get();
+    return {first + least, first + greatest};
+  }
+}
+
+template <venue On, class It, class Predicate>
+It find_if(On, It first, It last, Predicate predicate) {
+  if constexpr (hosted<On>) return std::find_if(first, last, std::ref(predicate));
+  if constexpr (!hosted<On>) return first + (tested(predicate, items(first, last)) | fl::find_first()).get();
+}
+
+template <venue On, class It, class Predicate>
+It find_if_not(On on, It first, It last, Predicate predicate) {
+  return algorithms::find_if(on, first, last, stl::not_fn(std::move(predicate)));
+}
+
+template <venue On, class It, class T>
+It find(On on, It first, It last, const T& value) {
+  return algorithms::find_if(on, first, last, equal_to_value(value));
+}
+
+template <venue On, class In, class Predicate>
+bool any_of(On, In first, In last, Predicate predicate) {
+  if constexpr (hosted<On>) return std::any_of(first, last, std::ref(predicate));
+  if constexpr (!hosted<On>) return (tested(predicate, items(first, last)) | fl::any()).get();
+}
+
+template <venue On, class In, class Predicate>
+bool none_of(On on, In first, In last, Predicate predicate) {
+  return !algorithms::any_of(on, first, last, std::move(predicate));
+}
+
+template <venue On, class In, class Predicate>
+bool all_of(On on, In first, In last, Predicate predicate) {
+  return !algorithms::any_of(on, first, last, stl::not_fn(std::move(predicate)));
+}
+
+template <venue On, class A, class B, class Equal = stl::equal_to<>>
+std::pair<A, B> mismatch(On, A first, A last, B other, Equal equal = {}) {
+  if constexpr (hosted<On>) {
+    return std::mismatch(first, last, other, std::ref(equal));
+  } else {
+    const auto agree = tested(equal, items(first, last), dissolve::range(other, last - first));
+    const std::int64_t at = ((!agree) | fl::find_first()).get();
+    return {first + at, other + at};
+  }
+}
+
+template <venue On, class A, class B, class Equal = stl::equal_to<>>
+bool equal(On on, A first, A last, B other, Equal equal = {}) {
+  return algorithms::mismatch(on, first, last, other, std::move(equal)).first == last;
+}
+
+template <venue On, class It, class Compare = stl::less<>>
+It is_sorted_until(On, It first, It last, Compare compare = {}) {
+  if constexpr (hosted<On>) {
+    return std::is_sorted_until(first, last, std::ref(compare));
+  } else {
+    if (last - first < 2) return last;
+    return first + 1 + (tested(compare, items(first + 1, last), items(first, last - 1)) | fl::find_first()).get();
+  }
+}
+
+template <venue On, class It, class Compare = stl::less<>>
+bool is_sorted(On on, It first, It last, Compare compare = {}) {
+  return algorithms::is_sorted_until(on, first, last, std::move(compare)) == last;
+}
+
+template <venue On, class In, class Predicate>
+bool is_partitioned(On, In first, In last, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    return std::is_partitioned(first, last, std::ref(predicate));
+  } else {
+    return !(tested(predicate, items(first, last)) | fl::adjacent(fl::less) | fl::any()).get();
+  }
+}
+
+template <venue On, class It, class Predicate>
+It partition_point(On on, It first, It last, Predicate predicate) {
+  return algorithms::find_if_not(on, first, last, std::move(predicate));
+}
+
+}  // namespace detail::algorithms
+
+FUSELAGE_DETAIL_ALGORITHM(reduce, plain);
+FUSELAGE_DETAIL_ALGORITHM(transform_reduce, plain);
+FUSELAGE_DETAIL_ALGORITHM(inner_product, plain);
+FUSELAGE_DETAIL_ALGORITHM(count, plain);
+FUSELAGE_DETAIL_ALGORITHM(count_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(min_element, plain);
+FUSELAGE_DETAIL_ALGORITHM(max_element, plain);
+FUSELAGE_DETAIL_ALGORITHM(minmax_element, plain);
+FUSELAGE_DETAIL_ALGORITHM(find, plain);
+FUSELAGE_DETAIL_ALGORITHM(find_if, plain);
+FUSELAGE_DETAIL_ALGORITHM(find_if_not, plain);
+FUSELAGE_DETAIL_ALGORITHM(all_of, plain);
+FUSELAGE_DETAIL_ALGORITHM(any_of, plain);
+FUSELAGE_DETAIL_ALGORITHM(none_of, plain);
+FUSELAGE_DETAIL_ALGORITHM(mismatch, plain);
+FUSELAGE_DETAIL_ALGORITHM(equal, plain);
+FUSELAGE_DETAIL_ALGORITHM(is_sorted, plain);
+FUSELAGE_DETAIL_ALGORITHM(is_sorted_until, plain);
+FUSELAGE_DETAIL_ALGORITHM(is_partitioned, plain);
+FUSELAGE_DETAIL_ALGORITHM(partition_point, plain);
+
+}  // namespace fuselage::stl

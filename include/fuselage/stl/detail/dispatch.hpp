@@ -1,0 +1,155 @@
+// From a call to the algorithm: finds the policy's own overload, or else decides between host and device.
+#pragma once
+
+#include <fuselage/device.hpp>
+#include <fuselage/stl/iterators/sources.hpp>
+
+namespace fuselage::stl::detail {
+
+/// Each algorithm is a function here. It takes where to run, and then Thrust's arguments.
+namespace algorithms {
+
+struct on_host {};
+
+struct on_device {
+  void finish(fl::device where) const {
+    if (waits) fl::wait(stream(stream_scope::current_handle(), where));
+  }
+
+  bool waits = true;
+};
+
+/// For a copy between the two.
+struct across : on_device {};
+
+/// With a policy that has its own `for_each`.
+template <class On, class Policy>
+struct intercepted : On {
+  Policy* policy;
+};
+
+template <class On>
+concept hosted = std::is_base_of_v<on_host, On>;
+
+/// It also keeps these functions out of the search for a policy's overloads.
+template <class On>
+concept venue = hosted<On> || std::is_base_of_v<on_device, On>;
+
+template <class On>
+concept is_intercepted = requires(On on) {
+  on.policy;
+};
+
+}  // namespace algorithms
+
+/// Names are looked up from here, so that only a policy's namespace can supply them.
+namespace overloads {
+
+void for_each() = delete;
+
+struct idle {
+  void operator()(const auto&) const {}
+};
+
+template <class Policy, class It, class F>
+auto own_for_each(Policy& policy, It first, It last, F f) -> decltype(for_each(policy, first, last, f)) {
+  return for_each(policy, first, last, f);
+}
+
+template <class Policy>
+concept has_for_each = requires(Policy& policy, counting_iterator<int> it) {
+  overloads::own_for_each(policy, it, it, idle{});
+};
+
+}  // namespace overloads
+
+/// `loop` is an algorithm that a policy's `for_each` sees, and a `copy` may cross between host and device.
+enum class role { plain, loop, copy };
+
+template <class Derived>
+Derived& derived(const execution_policy<Derived>& policy) {
+  return const_cast<Derived&>(static_cast<const Derived&>(policy));
+}
+
+template <class X>
+concept policy = requires(const X& x) {
+  detail::derived(x);
+};
+
+struct no_policy {};
+
+/// A device_reference that is given as a value is read first.
+template <class X>
+decltype(auto) argument(X&& x) {
+  if constexpr (proxy<X>) {
+    return detail::loaded(x);
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+template <class Name, role Role>
+class algorithm {
+ public:
+  template <class First, class... Rest>
+  auto operator()(First&& first, Rest&&... rest) const {
+    if constexpr (!policy<First>) {
+      no_policy none;
+      return run(none, std::forward<First>(first), detail::argument(std::forward<Rest>(rest))...);
+    } else if constexpr (requires { Name::overload(detail::derived(first), std::forward<Rest>(rest)...); }) {
+      return Name::overload(detail::derived(first), std::forward<Rest>(rest)...);
+    } else {
+      return run(detail::derived(first), detail::argument(std::forward<Rest>(rest))...);
+    }
+  }
+
+ private:
+  template <class Policy, class... X>
+  static auto run(Policy& policy, X&&... x) {
+    using namespace algorithms;
+    constexpr unsigned all = (nature_of<std::decay_t<X>>() | ...);
+    constexpr bool asks_device = std::is_base_of_v<device_execution_policy<Policy>, Policy>;
+    constexpr bool asks_host = std::is_base_of_v<host_execution_policy<Policy>, Policy>;
+    constexpr bool has_host = (all & (asks_device ? in_host : in_host | raw)) != 0;
+    constexpr bool has_device = asks_device || (all & in_device) != 0;
+    static_assert(!has_host || !has_device || Role == role::copy,
+                  "fuselage: this call mixes host and device ranges, which only stl::copy may. Copy the data to one "
+                  "side first. For a raw pointer to a device's memory, write stl::device_pointer_cast(pointer).");
+
+    using On = std::conditional_t<has_host && has_device && Role == role::copy, across,
+                                  std::conditional_t<has_host || asks_host, on_host, on_device>>;
+    On on;
+    std::optional<stream_scope> scope;
+    if constexpr (std::is_same_v<Policy, device_policy> && !hosted<On>) {
+      on.waits = policy.waits;
+      scope.emplace(policy.queue);
+    }
+    if constexpr (Role == role::loop && overloads::has_for_each<Policy>) {
+      return Name::run(intercepted<On, Policy>{on, &policy}, std::forward<X>(x)...);
+    } else {
+      return Name::run(on, std::forward<X>(x)...);
+    }
+  }
+};
+
+}  // namespace fuselage::stl::detail
+
+/// Makes `stl::name` of the function of that name in `algorithms`. It is an object, so that a call with a user's policy
+/// can look for the user's overload without finding itself.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
+#define FUSELAGE_DETAIL_ALGORITHM(name, its_role)                             \
+  namespace detail::overloads {                                               \
+  void name(idle) = delete;                                                   \
+  struct of_##name {                                                          \
+    template <class... X>                                                     \
+    static auto overload(X&&... x) -> decltype(name(std::forward<X>(x)...)) { \
+      return name(std::forward<X>(x)...);                                     \
+    }                                                                         \
+    template <class... X>                                                     \
+    static auto run(X&&... x) {                                               \
+      return algorithms::name(std::forward<X>(x)...);                         \
+    }                                                                         \
+  };                                                                          \
+  }                                                                           \
+  inline constexpr detail::algorithm<detail::overloads::of_##name, detail::role::its_role> name
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,152 @@
+// Calls a user's functor as Thrust would: with whole items, by reference, and on a copy that it may change.
+#pragma once
+
+#include <functional>
+#include <fuselage/source_functors.hpp>
+#include <fuselage/stl/detail/proxy.hpp>
+#include <string>
+
+namespace fuselage::stl::detail {
+
+/// The functor to trace in place of F. The standard library's typed ones have twins.
+template <class F>
+struct twin_of : std::type_identity<F> {};
+
+template <class F>
+inline constexpr bool is_source_functor = false;
+template <class F>
+inline constexpr bool is_source_functor<source_functor<F>> = true;
+
+/// `X` is the type of a forwarding reference, or of a tuple's member.
+template <class X>
+inline constexpr bool is_changeable = std::is_lvalue_reference_v<X> && !std::is_const_v<std::remove_reference_t<X>>;
+
+/// What a zip gives: a tuple that holds references.
+template <class X>
+inline constexpr bool is_zipped = false;
+template <class... X>
+inline constexpr bool is_zipped<std::tuple<X...>> = ((std::is_reference_v<X> || proxy<X> || is_zipped<X>) || ...);
+
+/// The items that an argument reaches, and how a source functor is to be given them.
+template <class X, class Bare = std::remove_cvref_t<X>, bool = is_zipped<Bare>>
+struct cells {
+  static constexpr bool changeable = is_changeable<X> || proxy<X>;
+  using argument = plain_t<decltype(detail::loaded(std::declval<X>()))>&;
+  static std::string pattern() { return "*"; }
+
+  template <class Visit>
+  static auto each(std::remove_reference_t<X>& x, const Visit& visit) {
+    return visit(x, std::bool_constant<changeable>{});
+  }
+};
+
+template <class X, class... Part>
+struct cells<X, std::tuple<Part...>, true> {
+  static constexpr bool changeable = (cells<Part>::changeable || ...);
+  using argument = std::tuple<typename cells<Part>::argument...>;
+  static std::string pattern() { return "(" + (cells<Part>::pattern() + ...) + ")"; }
+
+  /// Joins the tuples that `visit` gives, in order.
+  template <class Visit>
+  static auto each(std::tuple<Part...> x, const Visit& visit) {
+    const auto join = [](auto... found) { return std::tuple_cat(found...); };
+    return std::apply(
+        [&](auto&... part) {
+          using found = std::tuple<decltype(cells<Part>::each(part, visit))...>;
+          return std::apply(join, found{cells<Part>::each(part, visit)...});
+        },
+        x);
+  }
+};
+
+/// A source functor works on copies, and those whose bits it has changed are stored. The compiler drops the rest.
+template <class F, class... X>
+void call_and_store(const source_functor<F>& f, X&&... x) {
+  static_assert(std::is_invocable_v<F&, typename cells<X>::argument...>,
+                "fuselage: the source functor cannot be called with a reference to this item. Check its parameters.");
+  using all = cells<std::tuple<X&&...>, std::tuple<X...>, true>;
+  const std::tuple<X...> given(std::forward<X>(x)...);
+  const auto before = all::each(given, [](auto& cell, auto) { return std::make_tuple(detail::loaded(cell)); });
+  const auto now = flatten(source_access::record_changes<all>(f, before));
+  const auto old = flatten(before);
+  std::uint32_t next = 0;
+  all::each(given, [&](auto& cell, auto changeable) {
+    using T = plain_t<decltype(detail::loaded(cell))>;
+    const std::uint32_t own = std::exchange(next, next + forms_of<T>::leaves);
+    if constexpr (changeable) {
+      const val<bool> differs(from_id{trace_bits_differ(*layout_of<T>(), &old[own], &now[own])});
+      fl::branch(differs, [&] { cell = assemble<T>([&](std::uint32_t leaf) { return now[own + leaf]; }); });
+    }
+    return std::tuple{};
+  });
+}
+
+template <class F, class... X>
+decltype(auto) invoke_traced(F& f, X&&... x) {
+  using bare = std::remove_const_t<F>;
+  using twin = typename twin_of<bare>::type;
+  if constexpr (!std::is_same_v<twin, bare>) {
+    return twin{}(x...);
+  } else if constexpr (names_its_text<bare>) {
+    const source_functor<bare> source(f, bare::fuselage_text());
+    return detail::invoke_traced(source, std::forward<X>(x)...);
+  } else if constexpr (is_source_functor<bare>) {
+    if constexpr ((cells<X>::changeable || ...)) {
+      detail::call_and_store(f, std::forward<X>(x)...);
+    } else {
+      return source_access::record(f, detail::loaded(x)...);
+    }
+  } else if constexpr (has_fixed_parameters<bare> && (sizeof...(X) > 0 || !std::is_class_v<bare>)) {
+    static_assert(never<F>,
+                  "fuselage: on a device range a functor is traced with symbolic values, so it must be generic. Write "
+                  "its parameters as `auto`, or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR.");
+    return val<refused>();
+  } else {
+    const number_rule rule(std::is_empty_v<bare>);
+    std::conditional_t<std::is_invocable_v<const bare&, X...>, const bare&, bare> own = f;
+    return [&] { return own(std::forward<X>(x)...); }();
+  }
+}
+
+/// Works on the host and in a trace.
+template <class F, class... X>
+decltype(auto) invoke(F& f, X&&... x) {
+  if constexpr ((traced<X> || ...)) {
+    return detail::invoke_traced(f, std::forward<X>(x)...);
+  } else {
+    return std::invoke(f, std::forward<X>(x)...);
+  }
+}
+
+/// `f` of the values of its arguments. On the host, a reference that it returns is copied.
+template <class F, class... X>
+auto result_of(F& f, X&&... x) {
+  using result = decltype(detail::invoke(f, detail::loaded(std::forward<X>(x))...));
+  if constexpr (holds_proxy<std::remove_cvref_t<result>>) {
+    return detail::loaded(detail::invoke(f, detail::loaded(std::forward<X>(x))...));
+  } else {
+    return detail::invoke(f, detail::loaded(std::forward<X>(x))...);
+  }
+}
+
+/// A predicate's verdict: a bool, or in a trace a val<bool>.
+template <class F, class... X>
+auto verdict_of(F& f, X&&... x) {
+  using verdict = std::conditional_t<(traced<X> || ...), val<bool>, bool>;
+  return verdict(detail::result_of(f, std::forward<X>(x)...));
+}
+
+/// `x` as a T, traced if it was.
+template <class T, class X>
+auto as(const X& x) {
+  if constexpr (!traced<X>) {
+    return static_cast<T>(x);
+  } else if constexpr (same_shape<T, X>) {
+    return to_traced<T>(x);
+  } else {
+    static_assert(is_complex<T>, "fuselage: a traced item converts only to a type of the same shape. Transform it.");
+    return traced_t<T>(x);
+  }
+}
+
+}  // namespace fuselage::stl::detail

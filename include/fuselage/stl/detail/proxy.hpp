@@ -1,0 +1,139 @@
+// Objects that stand for an item which no C++ reference can reach.
+#pragma once
+
+#include <fuselage/complex.hpp>
+#include <fuselage/control.hpp>
+#include <fuselage/operators.hpp>
+#include <iosfwd>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#define FUSELAGE_DETAIL_ARITHMETIC(X) X(+) X(-) X(*) X(/) X(%) X(&) X(|) X(^) X(<<) X(>>)
+#define FUSELAGE_DETAIL_COMPARISONS(X) X(==) X(!=) X(<) X(<=) X(>) X(>=)
+
+namespace fuselage::stl::detail {
+
+namespace fl = ::fuselage;
+using namespace fl::detail;
+
+/// A position in a range, inside a functor.
+using position = val<std::int64_t>;
+
+/// `Value` is what reading it gives: a traced value or a plain one, or void if it can only be written.
+template <class Value, bool Traced>
+struct proxy_base {
+  using value_type = Value;
+};
+
+template <class Value, bool Traced>
+std::bool_constant<Traced> is_traced_proxy(const proxy_base<Value, Traced>*);
+
+template <class X>
+concept proxy = requires(std::remove_cvref_t<X>* x) {
+  detail::is_traced_proxy(x);
+};
+
+template <class X>
+inline constexpr bool holds_proxy = proxy<X>;
+template <class... X>
+inline constexpr bool holds_proxy<std::tuple<X...>> = (holds_proxy<std::remove_cvref_t<X>> || ...);
+
+template <class X>
+inline constexpr bool holds_val = requires {
+  requires is_traced<X>;
+};
+template <proxy X>
+inline constexpr bool holds_val<X> = decltype(detail::is_traced_proxy(std::declval<X*>()))::value;
+template <class... X>
+inline constexpr bool holds_val<std::tuple<X...>> = (holds_val<std::remove_cvref_t<X>> || ...);
+
+/// A value or a reference that exists only inside a traced functor.
+template <class X>
+concept traced = holds_val<std::remove_cvref_t<X>>;
+
+/// The value that a proxy or a traced reference stands for. Anything else stays as it is.
+template <class X>
+decltype(auto) loaded(X&& x) {
+  using bare = std::remove_cvref_t<X>;
+  if constexpr (proxy<X>) {
+    const typename bare::value_type value = x;
+    return typename bare::value_type(value);
+  } else if constexpr (holds_proxy<bare>) {
+    return std::apply([](auto&... part) { return std::make_tuple(detail::loaded(part)...); }, x);
+  } else if constexpr (traced<X>) {
+    return to_traced<plain_t<X>>(x);
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+template <class Place, class X>
+void assign(Place&& place, X&& x) {
+  if constexpr (!traced<Place> || !element<Place>) {
+    std::forward<Place>(place) = detail::loaded(std::forward<X>(x));
+  } else if constexpr (same_shape<Place, decltype(detail::loaded(x))>) {
+    place = to_traced<plain_t<Place>>(detail::loaded(x));
+  } else {
+    static_assert(never<X>, "fuselage: the items do not have the shape of their destination's. Reshape them first.");
+  }
+}
+
+/// What C++'s own operators cannot take through a conversion. A number on the host is also a leaf, for ours.
+template <class X>
+concept opaque_proxy = proxy<X> && !std::is_arithmetic_v<typename X::value_type>;
+
+template <class A, class B>
+concept proxy_operands = (opaque_proxy<A> || opaque_proxy<B>)&&(proxy<A> || element<A>)&&(proxy<B> ||
+                                                                                          element<B>)&&!deferred<A, B>;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator token
+#define FUSELAGE_BINARY(symbol) \
+  template <class A, class B>   \
+  requires proxy_operands<A, B> \
+  auto operator symbol(const A& a, const B& b) { return detail::loaded(a) symbol detail::loaded(b); }
+#define FUSELAGE_COMPOUND(symbol)                     \
+  FUSELAGE_BINARY(symbol)                             \
+  template <proxy A, class B>                         \
+  A operator symbol##=(A a, const B& b) {             \
+    if constexpr (traced<B>) {                        \
+      a = detail::loaded(a) symbol detail::loaded(b); \
+    } else {                                          \
+      auto value = detail::loaded(a);                 \
+      a = value symbol## = detail::loaded(b);         \
+    }                                                 \
+    return a;                                         \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+FUSELAGE_DETAIL_ARITHMETIC(FUSELAGE_COMPOUND)
+FUSELAGE_DETAIL_COMPARISONS(FUSELAGE_BINARY)
+#undef FUSELAGE_BINARY
+#undef FUSELAGE_COMPOUND
+
+template <proxy A>
+A operator++(A a) {
+  return a += 1;
+}
+template <proxy A>
+A operator--(A a) {
+  return a -= 1;
+}
+template <proxy A>
+auto operator++(A a, int) {
+  const auto before = detail::loaded(a);
+  a = before + 1;
+  return before;
+}
+template <proxy A>
+auto operator--(A a, int) {
+  const auto before = detail::loaded(a);
+  a = before - 1;
+  return before;
+}
+
+template <proxy A>
+auto operator<<(std::ostream& out, const A& a) -> decltype(out << std::declval<typename A::value_type>()) {
+  return out << detail::loaded(a);
+}
+
+}  // namespace fuselage::stl::detail

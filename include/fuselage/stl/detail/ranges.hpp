@@ -1,0 +1,173 @@
+// Between iterators and pipelines: a range becomes a sequence, and a sequence is written through an iterator.
+#pragma once
+
+#include <fuselage/detail/neighbours.hpp>
+#include <fuselage/detail/ordering.hpp>
+#include <fuselage/effects.hpp>
+#include <fuselage/eval.hpp>
+#include <fuselage/stl/detail/dispatch.hpp>
+#include <fuselage/stl/functional.hpp>
+#include <fuselage/stl/iterators/zip.hpp>
+
+namespace fuselage::stl::detail::algorithms {
+
+template <class It>
+auto items(const It& first, const It& last) {
+  return dissolve::range(first, last - first);
+}
+
+/// As many items from `first` as `x` has.
+template <class It, class X>
+auto beside(const X& x, const It& first) {
+  return dissolve::range(first, length_of(*access::node(x)));
+}
+
+template <class F, class... X>
+auto mapped(F& f, const X&... x) {
+  return lift(
+      "transform", [&](const auto&... item) { return detail::result_of(f, item...); }, x...);
+}
+
+template <class Predicate, class... X>
+expr<bool> tested(Predicate& predicate, const X&... x) {
+  return lift(
+      "test", [&](const auto&... item) { return detail::verdict_of(predicate, item...); }, x...);
+}
+
+template <class T, class X>
+expr<T> converted(const X& x) {
+  return access::wrap<expr<T>>(node_as<T>(x));
+}
+
+/// An operator that gives a T, whatever C++ would promote its result to.
+template <class T, class Op>
+auto closed(Op& op) {
+  return [&op](const auto& a, const auto& b) { return to_traced<T>(detail::result_of(op, a, b)); };
+}
+
+template <class Predicate>
+auto as_relation(Predicate& predicate) {
+  return [&predicate](const auto& a, const auto& b) { return detail::verdict_of(predicate, a, b); };
+}
+
+/// The same on the first parts of two tuples.
+template <class Predicate>
+auto on_keys(Predicate& predicate) {
+  return [&predicate](const auto& a, const auto& b) {
+    return detail::verdict_of(predicate, std::get<0>(a), std::get<0>(b));
+  };
+}
+
+/// Whether each key that it is shown starts a run.
+template <class Key, class Equal>
+auto run_starts(Equal& equal) {
+  return [&equal, previous = std::optional<Key>()](const Key& key) mutable {
+    const bool starts = !previous || !equal(*previous, key);
+    previous = key;
+    return starts;
+  };
+}
+
+template <class T>
+inline constexpr bool is_plainly_ordered = number<T>;
+template <template <class...> class Product, class... T>
+requires is_product<Product<T...>>
+inline constexpr bool is_plainly_ordered<Product<T...>> = (is_plainly_ordered<T> && ...);
+
+/// Whether F is the standard functor `Standard` on numbers, or tuples of them, which it does not convert.
+template <template <class> class Standard, class F, class T>
+concept is_standard = is_plainly_ordered<T> &&(std::is_same_v<typename twin_of<F>::type, Standard<T>> ||
+                                               std::is_same_v<typename twin_of<F>::type, Standard<void>>);
+
+/// A comparator for a pipeline. The standard ones become the natural order, which is sorted by radix.
+template <class T, class Compare>
+auto as_order(Compare& compare) {
+  if constexpr (is_standard<stl::less, Compare, T>) {
+    return fl::less;
+  } else if constexpr (is_standard<stl::greater, Compare, T>) {
+    return fl::greater;
+  } else {
+    return as_relation(compare);
+  }
+}
+
+template <class T, class Equal>
+auto as_equality(Equal& equal) {
+  if constexpr (is_standard<stl::equal_to, Equal, T>) {
+    return same_leaves{};
+  } else {
+    return as_relation(equal);
+  }
+}
+
+/// Whether what is written through `Out` can be stored in whole packets.
+template <class Out>
+constexpr bool has_sinks() {
+  if constexpr ((nature_of<Out>() & (indirect | in_host)) == 0) {
+    return std::tuple_size_v<decltype(dissolve::sinks(std::declval<Out>(), 0, {}))> > 0;
+  }
+  return false;
+}
+
+/// Gives `x`, in the shape that the output's spans take, to the stage that `store` makes of those.
+template <class X, class Out, class Store>
+auto into_sinks(const X& x, const Out& out, view_extent extent, const Store& store) {
+  const auto to = dissolve::sinks(out, length_of(*access::node(x)), extent);
+  if constexpr (requires { requires number<typename Out::element_type>; } || std::is_pointer_v<Out>) {
+    return x | std::apply(store, to);
+  } else {
+    const auto reshape = [&](const auto& item) {
+      const auto parts = dissolve::for_sinks(out, item);
+      return std::apply([]<class... Part>(const Part&... part) { return zipped_t<Part...>(part...); }, parts);
+    };
+    return lift("output", reshape, x) | std::apply(store, to);
+  }
+}
+
+inline void run_on(const on_device& on, const effect& work) {
+  const node_ptr root = access::node(work);
+  on.finish(run(&root, 1, {}, nullptr));
+}
+
+/// Writes a sequence whose length the host knows.
+template <class X, class Out>
+Out write(const on_device& on, const X& x, const Out& out) {
+  const std::int64_t size = length_of(*access::node(x));
+  if (size == 0) return out;
+  if constexpr (has_sinks<Out>()) {
+    run_on(on, into_sinks(x, out, view_extent::exact, [](const auto&... to) { return fl::store(to...); }));
+  } else {
+    const auto put = [&](const auto& item) { detail::assign(dissolve::place(out, own_position()), item); };
+    run_on(on, run_each("output", put, x));
+  }
+  return out + size;
+}
+
+/// Writes any sequence, when its length is read. The output has room for that many, and overlaps no input.
+template <class X, class Out>
+scalar_expr<std::int64_t> written(const X& x, const Out& out) {
+  if constexpr (has_sinks<Out>()) {
+    return into_sinks(x, out, view_extent::open, [](const auto&... to) { return fl::store_prefix(to...); });
+  } else {
+    const auto put = [&](const auto& item) {
+      detail::assign(dissolve::place(out, own_position()), item);
+      return literal(true);
+    };
+    return lift("output", put, x) | fl::sum();
+  }
+}
+
+/// Writes any sequence over the range that it is made from.
+template <class X, class Out>
+Out write_over(const on_device& on, const X& x, const Out& out) {
+  const fl::vector<value_t<X>> kept = x;
+  return write(on, fl::span(kept), out);
+}
+
+/// The ends of two outputs, from the end of their zip.
+template <class A, class B>
+std::pair<A, B> unzipped(const zip_iterator<std::tuple<A, B>>& end) {
+  return {std::get<0>(end.get_iterator_tuple()), std::get<1>(end.get_iterator_tuple())};
+}
+
+}  // namespace fuselage::stl::detail::algorithms

@@ -1,0 +1,119 @@
+// Iterators with no memory behind them.
+#pragma once
+
+#include <fuselage/stl/detail/adaptor.hpp>
+
+namespace fuselage::stl {
+
+template <class T, class System = use_default>
+class counting_iterator : public detail::adaptor<counting_iterator<T, System>, T, T, T,
+                                                 detail::nature_of_system<System> | detail::indirect> {
+ public:
+  counting_iterator() = default;
+  explicit counting_iterator(T first) : counting_iterator::adaptor(std::move(first)) {}
+
+  T operator*() const { return this->base(); }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position& i) const { return val<T>(**this + val<T>(i)); }
+};
+
+template <class T>
+counting_iterator<T> make_counting_iterator(T first) {
+  return counting_iterator<T>(std::move(first));
+}
+
+template <class T, class Index = use_default, class System = use_default>
+class constant_iterator
+    : public detail::adaptor<constant_iterator<T, Index, System>, detail::or_default<Index, std::ptrdiff_t>, T, T,
+                             detail::nature_of_system<System> | detail::indirect> {
+ public:
+  constant_iterator() = default;
+  constant_iterator(T item, detail::or_default<Index, std::ptrdiff_t> index = {})
+      : constant_iterator::adaptor(index), item_(std::move(item)) {}
+
+  T operator*() const { return item_; }
+  const T& value() const { return item_; }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position&) const { return fuselage::detail::to_traced<T>(item_); }
+
+  T item_{};
+};
+
+template <class T>
+constant_iterator<T> make_constant_iterator(T item) {
+  return {std::move(item)};
+}
+template <class T, class Index>
+constant_iterator<T, Index> make_constant_iterator(T item, Index index) {
+  return {std::move(item), index};
+}
+
+namespace detail {
+
+template <bool Traced>
+struct ignored : proxy_base<void, Traced> {
+  const ignored& operator=(const auto&) const { return *this; }  // NOLINT(misc-unconventional-assign-operator)
+};
+
+template <class F, class Index>
+struct tabulated : proxy_base<void, traced<Index>> {
+  mutable F f;
+  Index index;
+
+  const tabulated& operator=(const auto& item) const {  // NOLINT(misc-unconventional-assign-operator)
+    detail::invoke(f, Index(index), detail::loaded(item));
+    return *this;
+  }
+};
+
+}  // namespace detail
+
+template <class System = use_default>
+class discard_iterator : public detail::adaptor<discard_iterator<System>, std::ptrdiff_t, detail::ignored<false>,
+                                                detail::ignored<false>, detail::nature_of_system<System>> {
+ public:
+  discard_iterator(std::ptrdiff_t index = 0) : discard_iterator::adaptor(index) {}
+
+  detail::ignored<false> operator*() const { return {}; }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position&) const { return detail::ignored<true>{}; }
+  auto sinks(std::int64_t, detail::view_extent) const { return std::tuple{}; }
+  auto for_sinks(const auto&) const { return std::tuple{}; }
+};
+
+inline discard_iterator<> make_discard_iterator(std::ptrdiff_t index = 0) { return index; }
+
+/// Writing an item calls `f(index, item)`.
+template <class F, class System = use_default, class Index = std::ptrdiff_t>
+class tabulate_output_iterator
+    : public detail::adaptor<tabulate_output_iterator<F, System, Index>, Index, void, detail::tabulated<F, Index>,
+                             detail::nature_of_system<System> | detail::indirect> {
+ public:
+  tabulate_output_iterator() = default;
+  tabulate_output_iterator(F f) : f_(std::move(f)) {}
+
+  detail::tabulated<F, Index> operator*() const { return {{}, *f_, this->base()}; }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position& i) const { return detail::tabulated<F, val<Index>>{{}, *f_, this->base() + i}; }
+
+  detail::held<F> f_;
+};
+
+template <class F>
+tabulate_output_iterator<F> make_tabulate_output_iterator(F f) {
+  return {std::move(f)};
+}
+
+}  // namespace fuselage::stl

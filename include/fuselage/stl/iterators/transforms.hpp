@@ -1,0 +1,188 @@
+// Iterators that apply a functor to what is read or written.
+#pragma once
+
+#include <fuselage/stl/detail/adaptor.hpp>
+
+namespace fuselage::stl {
+
+namespace detail {
+
+/// What F gives for an item of `It`. It is traced only if it must be, as it may not compile for the other kind of
+/// value.
+template <class F, class It>
+auto transformed() {
+  if constexpr (on_a_device<It>) {
+    using result = decltype(detail::result_of(std::declval<F&>(), std::declval<traced_t<value_of<It>>>()));
+    check_element<result>();
+    return std::type_identity<plain_t<result>>{};
+  } else {
+    using result = decltype(detail::invoke(std::declval<F&>(), *std::declval<It&>()));
+    using value = std::remove_cvref_t<decltype(detail::loaded(std::declval<result>()))>;
+    if constexpr (traced<result>) {
+      return std::type_identity<plain_t<value>>{};
+    } else {
+      constexpr bool refers = std::is_lvalue_reference_v<result> && std::is_lvalue_reference_v<reference_of<It>>;
+      return std::type_identity<std::conditional_t<refers, result, value>>{};
+    }
+  }
+}
+
+template <class F, class It>
+struct transformed_by : decltype(transformed<F, It>()) {};
+
+template <class F, class It, class Given>
+using transformed_t = typename std::conditional_t<std::is_same_v<Given, use_default>, transformed_by<F, It>,
+                                                  std::type_identity<Given>>::type;
+
+template <class Place, class Write>
+struct written_through : proxy_base<void, traced<Place>> {
+  Place place;
+  mutable Write write;
+
+  const written_through& operator=(const auto& item) const {  // NOLINT(misc-unconventional-assign-operator)
+    detail::assign(static_cast<Place>(place), detail::result_of(write, item));
+    return *this;
+  }
+};
+
+template <class Place, class Read, class Write, class Value>
+class read_and_written_through : public proxy_base<Value, traced<Place>> {
+ public:
+  read_and_written_through(Place place, Read read, Write write)
+      : to_{{}, std::forward<Place>(place), std::move(write)}, read_(std::move(read)) {}
+  read_and_written_through(const read_and_written_through&) = default;
+  ~read_and_written_through() = default;
+
+  operator Value() const { return detail::result_of(read_, to_.place); }
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment): they assign the item
+  const read_and_written_through& operator=(const auto& item) const { return to_ = detail::loaded(item), *this; }
+  const read_and_written_through& operator=(const read_and_written_through& other) const {
+    return *this = detail::loaded(other);
+  }
+  // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+
+ private:
+  written_through<Place, Write> to_;
+  mutable Read read_;
+};
+
+}  // namespace detail
+
+/// Item i is `f(first[i])`.
+template <class F, class It, class Reference = use_default, class Value = use_default>
+class transform_iterator
+    : public detail::adaptor<transform_iterator<F, It, Reference, Value>, It,
+                             detail::or_default<Value, std::remove_cvref_t<detail::transformed_t<F, It, Reference>>>,
+                             detail::transformed_t<F, It, Reference>, detail::nature_of<It>() | detail::indirect> {
+ public:
+  transform_iterator() = default;
+  transform_iterator(It first, F f) : transform_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
+  explicit transform_iterator(It first) : transform_iterator::adaptor(std::move(first)) {}
+
+  typename transform_iterator::reference operator*() const {
+    return detail::invoke(*f_, detail::loaded(*this->cursor_));
+  }
+  F functor() const { return *f_; }
+
+ private:
+  friend detail::dissolve;
+
+  template <class X>
+  auto of(const X& item) const {
+    return fuselage::detail::to_traced<typename transform_iterator::value_type>(detail::result_of(*f_, item));
+  }
+
+  auto place(const detail::position& i) const { return of(detail::dissolve::item(this->base(), i)); }
+  auto range(std::int64_t size) const {
+    return detail::lift(
+        "transform", [&](const auto& item) { return of(item); }, detail::dissolve::range(this->base(), size));
+  }
+
+  detail::held<F> f_;
+};
+
+template <class F, class It>
+transform_iterator<F, It> make_transform_iterator(It first, F f) {
+  return {std::move(first), std::move(f)};
+}
+
+/// Writing an item writes `f(item)`.
+template <class F, class It>
+class transform_output_iterator
+    : public detail::adaptor<transform_output_iterator<F, It>, It, void,
+                             detail::written_through<detail::reference_of<It>, F>, detail::nature_of<It>()> {
+ public:
+  transform_output_iterator() = default;
+  transform_output_iterator(It first, F f) : transform_output_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
+
+  typename transform_output_iterator::reference operator*() const { return {{}, *this->cursor_, *f_}; }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position& i) const {
+    return detail::written_through<decltype(detail::dissolve::place(this->base(), i)), F>{
+        {}, detail::dissolve::place(this->base(), i), *f_};
+  }
+  auto sinks(std::int64_t size, detail::view_extent extent) const {
+    return detail::dissolve::sinks(this->base(), size, extent);
+  }
+  auto for_sinks(const auto& item) const {
+    const auto result = detail::result_of(*f_, item);
+    return detail::dissolve::for_sinks(this->base(),
+                                       fuselage::detail::to_traced<detail::plain_t<decltype(result)>>(result));
+  }
+
+  detail::held<F> f_;
+};
+
+template <class F, class It>
+transform_output_iterator<F, It> make_transform_output_iterator(It first, F f) {
+  return {std::move(first), std::move(f)};
+}
+
+/// Reads as a transform_iterator with `read`, and writes as a transform_output_iterator with `write`.
+template <class Read, class Write, class It>
+class transform_input_output_iterator
+    : public detail::adaptor<transform_input_output_iterator<Read, Write, It>, It,
+                             detail::value_of<transform_iterator<Read, It>>,
+                             detail::read_and_written_through<detail::reference_of<It>, Read, Write,
+                                                              detail::value_of<transform_iterator<Read, It>>>,
+                             detail::nature_of<It>()> {
+ public:
+  transform_input_output_iterator() = default;
+  transform_input_output_iterator(It first, Read read, Write write)
+      : transform_input_output_iterator::adaptor(std::move(first)), read_(std::move(read)), write_(std::move(write)) {}
+
+  typename transform_input_output_iterator::reference operator*() const { return {*this->cursor_, *read_, *write_}; }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position& i) const {
+    using value = detail::traced_t<typename transform_input_output_iterator::value_type>;
+    return detail::read_and_written_through<decltype(detail::dissolve::place(this->base(), i)), Read, Write, value>(
+        detail::dissolve::place(this->base(), i), *read_, *write_);
+  }
+  auto range(std::int64_t size) const {
+    return detail::dissolve::range(stl::make_transform_iterator(this->base(), *read_), size);
+  }
+  auto sinks(std::int64_t size, detail::view_extent extent) const {
+    return detail::dissolve::sinks(this->base(), size, extent);
+  }
+  auto for_sinks(const auto& item) const {
+    return detail::dissolve::for_sinks(stl::make_transform_output_iterator(this->base(), *write_), item);
+  }
+
+  detail::held<Read> read_;
+  detail::held<Write> write_;
+};
+
+template <class Read, class Write, class It>
+transform_input_output_iterator<Read, Write, It> make_transform_input_output_iterator(It first, Read read,
+                                                                                      Write write) {
+  return {std::move(first), std::move(read), std::move(write)};
+}
+
+}  // namespace fuselage::stl

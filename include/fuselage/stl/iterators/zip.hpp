@@ -1,0 +1,93 @@
+// Several iterators that move as one.
+#pragma once
+
+#include <fuselage/sources.hpp>
+#include <fuselage/stl/detail/adaptor.hpp>
+
+namespace fuselage::stl {
+
+namespace detail {
+
+/// The first alone says how far they are, so the others' ends need not be known.
+template <class... It>
+struct in_step {
+  std::tuple<It...> all;
+
+  void operator+=(std::ptrdiff_t by) {
+    std::apply([by](It&... each) { (detail::step(each, by), ...); }, all);
+  }
+  std::ptrdiff_t operator-(const in_step& other) const { return std::get<0>(all) - std::get<0>(other.all); }
+  bool operator==(const in_step& other) const { return std::get<0>(all) == std::get<0>(other.all); }
+};
+
+/// An output iterator has no values, but a tuple cannot hold void.
+template <class It>
+using zipped_value = std::conditional_t<std::is_void_v<value_of<It>>, decltype(std::ignore), value_of<It>>;
+
+}  // namespace detail
+
+template <class Iterators>
+class zip_iterator;
+
+/// Item i is the tuple of references to each iterator's item i.
+template <class... It>
+class zip_iterator<std::tuple<It...>>
+    : public detail::adaptor<zip_iterator<std::tuple<It...>>, detail::in_step<It...>,
+                             std::tuple<detail::zipped_value<It>...>, std::tuple<detail::reference_of<It>...>,
+                             (detail::nature_of<It>() | ...), detail::category_of<It...>> {
+ public:
+  zip_iterator() = default;
+  zip_iterator(std::tuple<It...> all) : zip_iterator::adaptor({std::move(all)}) {}
+  zip_iterator(It... each) : zip_iterator(std::tuple<It...>(std::move(each)...)) {}
+  template <std::convertible_to<It>... Other>
+  zip_iterator(const zip_iterator<std::tuple<Other...>>& other)
+      : zip_iterator(std::tuple<It...>(other.get_iterator_tuple())) {}
+
+  const std::tuple<It...>& get_iterator_tuple() const { return this->base().all; }
+
+  std::tuple<detail::reference_of<It>...> operator*() const {
+    return std::apply([](It&... each) { return std::tuple<detail::reference_of<It>...>{*each...}; }, this->cursor_.all);
+  }
+
+ private:
+  friend detail::dissolve;
+
+  auto place(const detail::position& i) const {
+    const auto places = [&](const auto&... each) {
+      return std::tuple<decltype(detail::dissolve::place(each, i))...>{detail::dissolve::place(each, i)...};
+    };
+    return std::apply(places, get_iterator_tuple());
+  }
+  auto range(std::int64_t size) const {
+    return std::apply([&](const auto&... each) { return fuselage::zip(detail::dissolve::range(each, size)...); },
+                      get_iterator_tuple());
+  }
+  auto sinks(std::int64_t size, detail::view_extent extent) const {
+    return std::apply(
+        [&](const auto&... each) { return std::tuple_cat(detail::dissolve::sinks(each, size, extent)...); },
+        get_iterator_tuple());
+  }
+  auto for_sinks(const auto& item) const {
+    const auto deal = [&](const auto&... each) {
+      return std::apply([&](const auto&... part) { return std::tuple_cat(detail::dissolve::for_sinks(each, part)...); },
+                        item);
+    };
+    return std::apply(deal, get_iterator_tuple());
+  }
+};
+
+template <class... It>
+zip_iterator(std::tuple<It...>) -> zip_iterator<std::tuple<It...>>;
+template <class A, class B, class... More>
+zip_iterator(A, B, More...) -> zip_iterator<std::tuple<A, B, More...>>;
+
+template <class... It>
+zip_iterator<std::tuple<It...>> make_zip_iterator(std::tuple<It...> all) {
+  return {std::move(all)};
+}
+template <class... It>
+zip_iterator<std::tuple<It...>> make_zip_iterator(It... each) {
+  return {std::tuple<It...>(std::move(each)...)};
+}
+
+}  // namespace fuselage::stl
