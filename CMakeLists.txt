@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(fuselage VERSION 0.1.0 DESCRIPTION "Kernel fusion for C++20" LANGUAGES CXX)
 
 option(FUSELAGE_CUDA "Use the CUDA toolkit, if there is one" ON)
+option(FUSELAGE_COMMAND "Build the `fuselage` command" ${PROJECT_IS_TOP_LEVEL})
 option(FUSELAGE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(FUSELAGE_TESTS "Build the tests, and define the target `benchmarks`" OFF)
 

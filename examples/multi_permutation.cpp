@@ -10,8 +10,9 @@ int main() {
   stl::device_vector<int> squares(size);
   stl::tabulate(squares.begin(), squares.end(), stl::square<int>());
 
-  const auto places = stl::make_transform_iterator(
-      stl::counting_iterator<int>(0), [=](auto i) { return stl::make_tuple((i + size - 1) % size, i, (i + 1) % size); });
+  const auto places = stl::make_transform_iterator(stl::counting_iterator<int>(0), [=](auto i) {
+    return stl::make_tuple((i + size - 1) % size, i, (i + 1) % size);
+  });
   const auto taps = stl::make_multi_permutation_iterator(squares.begin(), places);
 
   stl::device_vector<int> curvature(size);

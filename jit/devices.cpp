@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <fuselage/error.hpp>
 #include <mutex>
@@ -12,15 +10,20 @@
 #include "jit/cpu/backend.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/environment.hpp"
+#include "jit/log.hpp"
 
 namespace fuselage {
 namespace {
 
 device choose_default() {
-  const std::string given = detail::jit::setting("FUSELAGE_DEVICE");
-  const std::string name =
-      boost::to_lower_copy(boost::trim_copy(given, std::locale::classic()), std::locale::classic());
-  if (name.empty()) return gpu_count() > 0 && detail::jit::cuda::why_unusable(0).empty() ? gpu() : cpu();
+  using namespace detail::jit;
+  const std::string name = word_setting("FUSELAGE_DEVICE");
+  if (name.empty()) {
+    const std::string problem = cuda::why_unusable(0);
+    if (problem.empty()) return gpu();
+    if (cuda::has_driver()) say(fmt::format("running on the CPU, since {}, or set FUSELAGE_DEVICE=cpu.", problem));
+    return cpu();
+  }
   if (name == "cpu") return cpu();
   if (name == "gpu") return gpu();
   if (name.starts_with("gpu:")) {
@@ -29,7 +32,8 @@ device choose_default() {
     const auto parsed = std::from_chars(name.data() + name.find(':') + 1, end, ordinal);
     if (parsed.ec == std::errc{} && parsed.ptr == end) return gpu(ordinal);
   }
-  throw error(fmt::format("FUSELAGE_DEVICE is \"{}\". Set it to cpu, gpu or gpu:N, or unset it.", given));
+  throw error(
+      fmt::format("FUSELAGE_DEVICE is \"{}\". Set it to cpu, gpu or gpu:N, or unset it.", setting("FUSELAGE_DEVICE")));
 }
 
 }  // namespace

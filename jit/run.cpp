@@ -16,9 +16,11 @@
 #include "fusion/plan/planner.hpp"
 #include "jit/cache/once_map.hpp"
 #include "jit/counters.hpp"
+#include "jit/cuda/gpus.hpp"
 #include "jit/devices.hpp"
 #include "jit/dump.hpp"
 #include "jit/history.hpp"
+#include "jit/log.hpp"
 #include "jit/routines.hpp"
 
 namespace fuselage::detail {
@@ -60,6 +62,7 @@ const loaded_program& find_program(fusion::request& graph, device where) {
       jit::dump_if_asked(planned);
       made.code.push_back(jit::state_of(where).engine->load(planned));
     }
+    if (!made.kernels.empty()) jit::watch_for_recompiles(graph, made.kernels.back().name);
     return made;
   });
   if (!is_new) jit::tally(&counts::memory_hits, std::ssize(found.kernels));
@@ -179,6 +182,7 @@ class evaluation {
 
   void launch(std::uint32_t number) {
     const fusion::kernel& planned = program_.kernels[number];
+    const jit::cuda::profiler_range range(planned.name.c_str());
     launching_ = &planned;
     count_.reset();
     small_vector<std::uint64_t, 32> words(planned.argument_bytes / sizeof(std::uint64_t) + 1);

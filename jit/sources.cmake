@@ -3,11 +3,22 @@ target_sources(fuselage PRIVATE ${sources})
 
 if(FUSELAGE_HAS_CUDA)
   # The driver and NVRTC are opened at run time, so only their headers are needed here.
-  target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/driver.cpp jit/cuda/nvrtc.cpp jit/cuda/streams.cpp)
+  target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/driver.cpp jit/cuda/nvrtc.cpp jit/cuda/ranges.cpp
+    jit/cuda/streams.cpp)
   target_include_directories(fuselage SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   # The tests' runner replaces this object at link time, so it stays out of the batches.
-  set_source_files_properties(jit/cuda/nvrtc.cpp jit/cuda/streams.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  set_source_files_properties(jit/cuda/nvrtc.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_DEFINITIONS FUSELAGE_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}")
 else()
   target_sources(fuselage PRIVATE jit/cuda/absent.cpp)
+endif()
+
+if(FUSELAGE_COMMAND)
+  find_package(CLI11 2 REQUIRED)
+  add_executable(command jit/command/cache.cpp jit/command/doctor.cpp jit/command/main.cpp)
+  set_target_properties(command PROPERTIES OUTPUT_NAME fuselage UNITY_BUILD ON INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+  target_include_directories(command PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(command PRIVATE -O0)  # It needs no speed, and CLI11 takes long to optimise.
+  target_link_libraries(command PRIVATE fuselage CLI11::CLI11 fmt::fmt-header-only)
+  install(TARGETS command)
 endif()

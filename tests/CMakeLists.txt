@@ -6,7 +6,7 @@ list(APPEND thrust_folders ${CUDAToolkit_INCLUDE_DIRS})
 if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
   set(has_nvcc ON)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the peers are built for")
+  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU that the peers and tests are built for")
   enable_language(CUDA)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda>")
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
@@ -64,6 +64,14 @@ set_tests_properties(suite_cpu PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_
 
 add_script(cache $<TARGET_FILE:probe>)
 add_script(process $<TARGET_FILE:probe>)
+if(FUSELAGE_COMMAND)
+  if(has_nvcc)
+    set(targets sm_${CMAKE_CUDA_ARCHITECTURES} sm_80)
+    list(REMOVE_DUPLICATES targets)
+  endif()
+  add_script(command $<TARGET_FILE:command> $<TARGET_FILE:probe>)
+  add_script(shipping $<TARGET_FILE:probe> $<TARGET_FILE:command> ${targets})
+endif()
 add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 set(compiler ${CMAKE_CXX_COMPILER} -std=c++20
@@ -92,6 +100,9 @@ if(FUSELAGE_HAS_CUDA)
       --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*)
     set_tests_properties(suite_runner PROPERTIES COST 1000
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
+    add_test(NAME faults COMMAND faults)
+    set_tests_properties(faults PROPERTIES
+      ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=")
     add_script(planted_bug $<TARGET_FILE:runner>)
   endif()
 
@@ -107,9 +118,11 @@ if(FUSELAGE_HAS_CUDA)
 endif()
 
 if(has_nvcc)
-  add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE})
+  add_library(profiler MODULE programs/profiler.cpp)
+  target_include_directories(profiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE} $<TARGET_FILE:profiler>)
 
-  add_executable(interop programs/interop.cu)
+  add_executable(interop programs/interop.cu programs/streams.cu)
   target_link_libraries(interop PRIVATE fuselage doctest::doctest)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)

@@ -223,6 +223,12 @@ void request::compare_rows() {
   }
 }
 
+void request::suppose_aligned(node_id buffer, bool aligned) {
+  for (const node_id id : inputs_) {
+    if (entries_[id].is.buffer == buffer) entries_[id].is.aligned = aligned ? 1 : 0;
+  }
+}
+
 digest request::key(int salt) {
   key_bytes_.clear();
   const std::array<int, 5> head{salt, how_.fast_math, how_.unchecked, static_cast<int>(size()),

@@ -62,6 +62,9 @@ class request {
   const std::vector<node_id>& inputs() const { return inputs_; }
   const options& how() const { return how_; }
 
+  /// Plans from now on are for inputs on that memory that do, or do not, start on a packet.
+  void suppose_aligned(node_id buffer, bool aligned);
+
   /// `salt` stands for whatever else the caller's plans depend on.
   digest key(int salt);
 

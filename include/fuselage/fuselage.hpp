@@ -22,6 +22,7 @@
 #include <fuselage/multi_gather.hpp>
 #include <fuselage/operators.hpp>
 #include <fuselage/plan.hpp>
+#include <fuselage/precompile.hpp>
 #include <fuselage/random.hpp>
 #include <fuselage/reductions.hpp>
 #include <fuselage/rows.hpp>

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+#include <chrono>
 #include <fuselage/error.hpp>
 #include <regex>
 #include <set>
@@ -10,29 +12,69 @@
 #include "fusion/emit/user_code.hpp"
 #include "jit/cache/folder.hpp"
 #include "jit/counters.hpp"
+#include "jit/cuda/gpus.hpp"
+#include "jit/environment.hpp"
+#include "jit/log.hpp"
 
 namespace fuselage::detail::jit {
+namespace {
+
+void report_unsaved(const std::string& problem, purpose why) {
+  const std::string message = fmt::format(
+      "kernels are not being cached, so each run compiles them again ({}). Set FUSELAGE_CACHE_DIR to a folder that "
+      "only "
+      "you can write to.",
+      problem);
+  if (why == purpose::stocking) throw error(message);
+  static std::atomic<bool> warned = false;
+  if (!warned.exchange(true)) say(message);
+}
+
+}  // namespace
 
 fusion::digest recipe::key() const {
   return fusion::digest_of(fmt::format("{}\n{}\n{}", compiler, fmt::join(options, " "), source));
 }
 
-entry build(const recipe& wanted) {
+bool is_strict() { return choice_setting("FUSELAGE_STRICT", {"0", "1"}) == 1; }
+
+entry build(const recipe& wanted, purpose why) {
   const build_guard building;
+  const log_level logs = configured_log_level();
+  const bool must_find = is_strict() && why == purpose::running;
+  const auto start = std::chrono::steady_clock::now();
+  entry built = wanted.blank_entry();
+  const auto log = [&](const char* deed) {
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    say(fmt::format("{} {} for {} in {:.1f} ms (key {:012x})", deed, wanted.name, wanted.target, time.count(),
+                    built.key[0] >> 16));
+  };
+
   const cache_folder folder;
-  entry built{.key = wanted.key(), .resources = {}, .source = wanted.source, .binary = {}};
-  if (std::optional<entry> found = folder.read(built.key)) {
+  cache_folder::finding found = folder.read(built.key);
+  if (found.read) {
     tally(&counts::disk_hits);
-    return std::move(*found);
+    if (logs == log_level::all) log("read");
+    return std::move(*found.read);
   }
+  if (must_find) {
+    throw error(
+        fmt::format("FUSELAGE_STRICT forbids compiling {} for {}, and {}. Give the pipeline to fl::precompile, with "
+                    "this release of "
+                    "Fuselage and this compiler.",
+                    wanted.name, wanted.target, found.problem));
+  }
+
+  const cuda::profiler_range range(("compile " + wanted.name).c_str());
   wanted.compile(wanted, built);
   tally(&counts::compiles);
-  folder.write(built);
+  if (logs != log_level::off) log("compiled");
+  if (const std::string problem = folder.write(built); !problem.empty()) report_unsaved(problem, why);
   return built;
 }
 
 void* loaded_kernels::get(const recipe& wanted, const std::function<void*(const entry&)>& load) {
-  const auto [code, is_new] = known_.get(wanted.key(), [&] { return load(build(wanted)); });
+  const auto [code, is_new] = known_.get(wanted.key(), [&] { return load(build(wanted, purpose::running)); });
   if (!is_new) tally(&counts::memory_hits);
   return code;
 }
@@ -42,7 +84,7 @@ void with_origins(const fusion::kernel& planned, std::string_view source, const 
 } catch (const compile_error& failure) {
   if (planned.callees.empty()) throw;
   // NVRTC writes "kernel.cu(12): error", and the host's compilers "kernel.cpp:12:5: error".
-  const std::regex line_number(R"(kernel\.c(?:u\(|pp:)(\d+)[):\d]* (?:fatal |catastrophic )?error)");
+  const std::regex line_number(R"(\.c(?:u\(|pp:)(\d+)[):\d]* (?:fatal |catastrophic )?error)");
   std::cmatch first;
   const std::string at_fault = std::regex_search(failure.what(), first, line_number)
                                    ? fusion::origin_of(planned, source, std::stoul(first[1]))

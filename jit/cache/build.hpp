@@ -14,6 +14,8 @@ namespace fuselage::detail::jit {
 
 /// All that decides a binary, and so all that its key covers.
 struct recipe {
+  std::string name;
+  std::string target;
   std::string source;
   std::string compiler;  ///< Tells one build of the compiler, and one target, from another.
   std::vector<std::string> options;
@@ -22,10 +24,17 @@ struct recipe {
   std::function<void(const recipe&, entry&)> compile;
 
   fusion::digest key() const;
+  entry blank_entry() const { return {key(), {}, name, target, source, {}}; }
 };
 
+/// Strict mode refuses to compile for `running`. For `stocking`, a cache that cannot be written is an error.
+enum class purpose : std::uint8_t { running, explaining, stocking };
+
+/// From FUSELAGE_STRICT.
+bool is_strict();
+
 /// Reads the entry from disk, or compiles and saves it.
-entry build(const recipe& wanted);
+entry build(const recipe& wanted, purpose why);
 
 /// One device's kernels, as `load` has returned them.
 class loaded_kernels {

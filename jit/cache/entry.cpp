@@ -8,16 +8,17 @@
 namespace fuselage::detail::jit {
 namespace {
 
+constexpr std::array texts{&entry::name, &entry::target, &entry::source, &entry::binary};
+
 struct header {
   std::array<char, 8> magic = {'F', 'U', 'S', 'E', 'L', 'A', 'G', 'E'};
   std::uint32_t version = 1;
   kernel_resources resources;
   fusion::digest key{};
-  std::uint64_t source_bytes = 0;
-  std::uint64_t binary_bytes = 0;
+  std::array<std::uint64_t, texts.size()> lengths{};
 };
 
-static_assert(sizeof(header) == 56 && std::has_unique_object_representations_v<header>,
+static_assert(sizeof(header) == 72 && std::has_unique_object_representations_v<header>,
               "a new layout needs a new version");
 
 template <class T>
@@ -28,11 +29,10 @@ std::string_view bytes_of(const T& value) {
 }  // namespace
 
 std::string encode(const entry& built) {
-  const header front{.resources = built.resources,
-                     .key = built.key,
-                     .source_bytes = built.source.size(),
-                     .binary_bytes = built.binary.size()};
-  std::string bytes = std::string(bytes_of(front)) + built.source + built.binary;
+  header front{.resources = built.resources, .key = built.key};
+  for (std::size_t k = 0; k < texts.size(); ++k) front.lengths[k] = (built.*texts[k]).size();
+  std::string bytes(bytes_of(front));
+  for (const auto text : texts) bytes += built.*text;
   return bytes += bytes_of(fusion::digest_of(bytes));
 }
 
@@ -45,9 +45,15 @@ std::optional<entry> decode(std::string_view bytes) {
   std::memcpy(&front, body.data(), sizeof front);
   body.remove_prefix(sizeof front);
   if (front.magic != header().magic || front.version != header().version) return std::nullopt;
-  if (front.source_bytes > body.size() || front.binary_bytes != body.size() - front.source_bytes) return std::nullopt;
-  return entry{front.key, front.resources, std::string(body.substr(0, front.source_bytes)),
-               std::string(body.substr(front.source_bytes))};
+  entry read;
+  read.key = front.key;
+  read.resources = front.resources;
+  for (std::size_t k = 0; k < texts.size(); ++k) {
+    if (front.lengths[k] > body.size()) return std::nullopt;
+    read.*texts[k] = body.substr(0, front.lengths[k]);
+    body.remove_prefix(front.lengths[k]);
+  }
+  return body.empty() ? std::optional(std::move(read)) : std::nullopt;
 }
 
 }  // namespace fuselage::detail::jit

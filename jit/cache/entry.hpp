@@ -13,6 +13,8 @@ namespace fuselage::detail::jit {
 struct entry {
   fusion::digest key{};
   kernel_resources resources;
+  std::string name;
+  std::string target;  ///< "cpu", or such as "sm_90".
   std::string source;
   std::string binary;  ///< A cubin, PTX or a shared object.
 };

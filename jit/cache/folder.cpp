@@ -5,13 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <charconv>
-#include <cstdio>
-#include <fuselage/error.hpp>
+#include <functional>
 #include <mutex>
+#include <numeric>
 #include <regex>
-#include <tuple>
 #include <vector>
 
 #include "jit/environment.hpp"
@@ -29,18 +26,6 @@ fs::path configured_path() {
   return home.empty() ? home : home / ".cache" / "fuselage";
 }
 
-std::int64_t configured_limit() {
-  const std::string given = setting("FUSELAGE_CACHE_MIB", "1024");
-  std::uint32_t mebibytes = 0;
-  const char* end = given.data() + given.size();
-  const auto parsed = std::from_chars(given.data(), end, mebibytes);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) {
-    throw error(fmt::format("FUSELAGE_CACHE_MIB is \"{}\". Set it to a whole number of MiB, such as 1024, or unset it.",
-                            given));
-  }
-  return std::int64_t{mebibytes} << 20;
-}
-
 /// Entries are code. Whoever can write them can run anything as this user.
 bool is_trusted(const fs::path& file) {
   struct stat status {};
@@ -48,79 +33,88 @@ bool is_trusted(const fs::path& file) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-void warn_once(const std::string& problem) {
-  static std::atomic<bool> warned = false;
-  if (warned.exchange(true)) return;
-  static_cast<void>(std::fprintf(stderr,
-                                 "fuselage: kernels are not being cached, so each run compiles them again (%s). "
-                                 "Set FUSELAGE_CACHE_DIR to a folder that only you can write to.\n",
-                                 problem.c_str()));
-}
+constexpr const char* no_home = "HOME is not set";
 
-/// Removes the least recently used entries until `limit` holds, and returns the bytes left.
-std::int64_t trim(const fs::path& folder, std::int64_t limit) {
-  const std::regex ours(R"([0-9a-f]{32}\.kernel(\.\w{6})?)");  // With a suffix, the draft of a writer that was killed.
-  std::vector<std::tuple<fs::file_time_type, std::int64_t, fs::path>> files;
-  std::int64_t total = 0;
-  std::error_code gone;
-  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-    if (!std::regex_match(file.path().filename().string(), ours)) continue;
-    const auto size = static_cast<std::int64_t>(file.file_size(gone));
-    if (gone) continue;
-    files.emplace_back(file.last_write_time(gone), size, file.path());
-    total += size;
-  }
-  if (total <= limit) return total;
-  std::sort(files.begin(), files.end());
-  for (const auto& [used, size, file] : files) {
-    if (total <= limit - limit / 8) break;  // The slack spares the next writes a search.
-    fs::remove(file, gone);
-    total -= size;
-  }
-  return total;
-}
+std::string distrust(const fs::path& file) { return fmt::format("another user can write to {}", file.string()); }
 
 }  // namespace
 
-cache_folder::cache_folder() : path_(configured_path()), limit_(configured_limit()) {}
+std::int64_t bytes_in(const std::vector<cache_file>& files) {
+  return std::transform_reduce(files.begin(), files.end(), std::int64_t{0}, std::plus(),
+                               std::mem_fn(&cache_file::bytes));
+}
+
+cache_folder::cache_folder()
+    : path_(configured_path()), limit_(std::int64_t{number_setting("FUSELAGE_CACHE_MIB", 1024, "MiB")} << 20) {}
 
 fs::path cache_folder::file_of(const fusion::digest& key) const {
   return path_ / fmt::format("{:016x}{:016x}.kernel", key[0], key[1]);
 }
 
-std::optional<entry> cache_folder::read(const fusion::digest& key) const {
-  const fs::path file = file_of(key);
-  if (!is_trusted(path_) || !is_trusted(file)) return std::nullopt;
-  try {
-    std::optional<entry> found = decode(read_file(file));
-    if (!found || found->key != key) return std::nullopt;
-    std::error_code read_only;
-    fs::last_write_time(file, fs::file_time_type::clock::now(), read_only);
-    return found;
-  } catch (const std::system_error&) {
-    return std::nullopt;
-  }
+cache_folder::finding cache_folder::read(const fusion::digest& key) const {
+  if (path_.empty()) return {{}, no_home};
+  finding found = inspect(file_of(key));
+  std::error_code read_only;
+  if (found.read) fs::last_write_time(file_of(key), fs::file_time_type::clock::now(), read_only);
+  return found;
 }
 
-void cache_folder::write(const entry& built) const {
-  if (path_.empty()) return warn_once("HOME is not set");
-  try {
-    create();
-    if (!is_trusted(path_)) return warn_once(fmt::format("another user can write to {}", path_.string()));
-    const std::string bytes = encode(built);
-    publish_file(file_of(built.key), bytes);
-    make_room(std::ssize(bytes));
-  } catch (const std::system_error& failure) {
-    warn_once(failure.what());
+cache_folder::finding cache_folder::inspect(const fs::path& file) const try {
+  if (!fs::exists(file)) return {{}, fmt::format("there is no {}", file.string())};
+  for (const fs::path& each : {path_, file}) {
+    if (!is_trusted(each)) return {{}, distrust(each)};
   }
+  std::optional<entry> found = decode(read_file(file));
+  if (!found) return {{}, fmt::format("{} is damaged, or from a later release", file.string())};
+  if (file_of(found->key) != file) return {{}, fmt::format("{} holds another kernel", file.string())};
+  return {std::move(found), {}};
+} catch (const std::system_error& failure) {
+  return {{}, failure.what()};
 }
 
-void cache_folder::create() const {
+std::string cache_folder::why_unwritable() const try {
+  if (path_.empty()) return no_home;
   const fs::path folder = fs::absolute(path_ / "").parent_path();
   fs::create_directories(folder.parent_path());
-  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+  if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) || ::access((folder / ".").c_str(), W_OK) != 0)
     throw std::system_error(errno, std::generic_category(), folder);
+  return is_trusted(path_) ? "" : distrust(path_);
+} catch (const std::system_error& failure) {
+  return failure.what();
+}
+
+std::string cache_folder::write(const entry& built) const try {
+  if (std::string problem = why_unwritable(); !problem.empty()) return problem;
+  const std::string bytes = encode(built);
+  publish_file(file_of(built.key), bytes);
+  make_room(std::ssize(bytes));
+  return {};
+} catch (const std::system_error& failure) {
+  return failure.what();
+}
+
+std::vector<cache_file> cache_folder::files() const {
+  const std::regex ours(R"([0-9a-f]{32}\.kernel(\.\w{6})?)");
+  std::vector<cache_file> found;
+  if (!fs::is_directory(path_)) return found;
+  for (const fs::directory_entry& file : fs::directory_iterator(path_)) {
+    if (!std::regex_match(file.path().filename().string(), ours)) continue;
+    std::error_code gone;
+    const auto bytes = static_cast<std::int64_t>(file.file_size(gone));
+    if (!gone) found.push_back({file.last_write_time(gone), bytes, file.path()});
   }
+  std::sort(found.begin(), found.end(), [](const cache_file& a, const cache_file& b) { return a.used < b.used; });
+  return found;
+}
+
+std::int64_t cache_folder::trim(std::int64_t bytes) const {
+  const std::vector<cache_file> all = files();
+  std::int64_t total = bytes_in(all);
+  for (auto next = all.begin(); next != all.end() && (total > bytes || bytes == 0); ++next) {
+    fs::remove(next->path);
+    total -= next->bytes;
+  }
+  return total;
 }
 
 void cache_folder::make_room(std::int64_t added) const {
@@ -134,7 +128,8 @@ void cache_folder::make_room(std::int64_t added) const {
   const std::scoped_lock held(known.lock);
   known.bytes += added;
   if (known.of == path_ && known.bytes <= limit_) return;
-  known.bytes = trim(path_, limit_);
+  known.bytes = bytes_in(files());
+  if (known.bytes > limit_) known.bytes = trim(limit_ - limit_ / 8);  // The slack spares the next writes a search.
   known.of = path_;
 }
 

@@ -21,12 +21,22 @@ namespace {
                   problem));
 }
 
+process_result run_compiler(const std::vector<std::string>& command) {
+  const std::chrono::seconds limit(number_setting("FUSELAGE_CXX_SECONDS", 300, "seconds"));
+  process_result result = run_process(command, limit);
+  if (!result.timed_out) return result;
+  throw error(
+      fmt::format("{} did not finish in {} s, and was stopped. Raise FUSELAGE_CXX_SECONDS, or name another compiler in "
+                  "FUSELAGE_CXX.",
+                  command[0], limit.count()));
+}
+
 /// The predefined macros give the compiler's version, and the features that -march=native stands for.
 const std::string& identity_of(const std::string& compiler) {
   static auto& known = *new once_map<std::string>;
   const auto ask = [&] {
     try {
-      const process_result macros = run_process({compiler, "-march=native", "-dM", "-E", "-x", "c++", "/dev/null"});
+      const process_result macros = run_compiler({compiler, "-march=native", "-dM", "-E", "-x", "c++", "/dev/null"});
       if (!macros.succeeded) refuse_compiler(fmt::format("{} failed: {}", compiler, macros.output));
       return macros.output;
     } catch (const std::system_error& failure) {
@@ -68,7 +78,7 @@ std::string compile(const std::string& compiler, const recipe& wanted) {
     publish_file(folder / "kernel.cpp", wanted.source);
     std::vector<std::string> command{compiler, folder / "kernel.cpp", "-o", folder / "kernel.so"};
     command.insert(command.end(), wanted.options.begin(), wanted.options.end());
-    const process_result result = run_process(std::move(command));
+    const process_result result = run_compiler(command);
     if (!result.succeeded || !std::filesystem::exists(folder / "kernel.so")) {
       refuse_source(compiler, result.output, wanted.source);
     }
@@ -82,7 +92,11 @@ std::string compile(const std::string& compiler, const recipe& wanted) {
 
 recipe recipe_of(const fusion::kernel& planned) {
   const std::string compiler = setting("FUSELAGE_CXX", "c++");
-  return {fusion::source_of(planned, fusion::language::cpp), identity_of(compiler), options_for(planned.fast_math),
+  return {planned.name,
+          "cpu",
+          fusion::source_of(planned, fusion::language::cpp),
+          identity_of(compiler),
+          options_for(planned.fast_math),
           [compiler, &planned](const recipe& wanted, entry& built) {
             with_origins(planned, wanted.source, [&] { built.binary = compile(compiler, wanted); });
           }};

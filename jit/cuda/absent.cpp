@@ -6,14 +6,20 @@
 namespace fuselage::detail::jit::cuda {
 namespace {
 
-[[noreturn]] void refuse() {
-  throw error("Fuselage was built without the CUDA toolkit. Install the toolkit, and build Fuselage again.");
-}
+constexpr const char* no_toolkit =
+    "Fuselage was built without the CUDA toolkit. Install that, and build Fuselage again";
+
+[[noreturn]] void refuse() { throw error(std::string(no_toolkit) + "."); }
 
 }  // namespace
 
 int device_count() { return 0; }
-std::string why_unusable(int) { return "Fuselage was built without the CUDA toolkit"; }
+bool has_driver() { return false; }
+std::string target_of(int) { refuse(); }
+std::string why_unusable(int) { return no_toolkit; }
+recipe loadable_recipe(const fusion::kernel&, const std::string&) { refuse(); }
+profiler_range::profiler_range(const char*) {}
+profiler_range::~profiler_range() = default;
 std::unique_ptr<backend> make_backend(device) { refuse(); }
 device owner_of(const void*) { return cpu(); }
 std::string ptx_of(const fusion::kernel&, const std::string&) { refuse(); }

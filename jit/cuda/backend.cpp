@@ -30,15 +30,18 @@ class gpu_backend final : public backend {
     CUdevice handle = 0;
     check(api_.cuDeviceGet_(&handle, where.ordinal()), "find the GPU");
     check(api_.cuDevicePrimaryCtxRetain_(&context_, handle), "start the GPU");
+    retained_ = {context_, [this, handle](CUcontext) { api_.cuDevicePrimaryCtxRelease_(handle); }};
     streams_.emplace(context_);
     const context_scope current(context_);
     CUmemPoolProps properties{};
     properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, where.ordinal()};
-    check(api_.cuMemPoolCreate_(&pool_, &properties), "create a memory pool");
+    CUmemoryPool pool = nullptr;
+    check(api_.cuMemPoolCreate_(&pool, &properties), "create a memory pool");
+    pool_ = {pool, api_.cuMemPoolDestroy_};
     // By default a pool gives all its free memory back at every wait.
     cuuint64_t kept = std::numeric_limits<cuuint64_t>::max();
-    check(api_.cuMemPoolSetAttribute_(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up the memory pool");
+    check(api_.cuMemPoolSetAttribute_(pool_.get(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up the memory pool");
   }
 
   std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& given, std::size_t bytes) override {
@@ -96,6 +99,7 @@ class gpu_backend final : public backend {
       CUmodule module = nullptr;
       CUfunction function = nullptr;
       check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
+      std::unique_ptr<CUmod_st, PFN_cuModuleUnload_v2000> unless_ready(module, api_.cuModuleUnload_);
       check(api_.cuModuleGetFunction_(&function, module, planned.name.c_str()), "find a kernel");
       if (planned.parks() || planned.form == fusion::skeleton::blocks || planned.form == fusion::skeleton::routine) {
         check(api_.cuFuncSetAttribute_(
@@ -103,6 +107,7 @@ class gpu_backend final : public backend {
                   planned.parks() ? fusion::most_parked_bytes(limits_) : free_shared_bytes(function)),
               "give a kernel its shared memory");
       }
+      static_cast<void>(unless_ready.release());  // A captured graph may hold it for ever.
       return function;
     });
   }
@@ -195,11 +200,11 @@ class gpu_backend final : public backend {
 
   void* take_from_pool(std::size_t bytes, CUstream on) {
     CUdeviceptr address = 0;
-    CUresult result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, on);
+    CUresult result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_.get(), on);
     if (result == CUDA_ERROR_OUT_OF_MEMORY && !is_capturing()) {
       check(api_.cuStreamSynchronize_(streams_->after_all()), "finish the GPU's work");
-      check(api_.cuMemPoolTrimTo_(pool_, 0), "empty the memory pool");
-      result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_, on);
+      check(api_.cuMemPoolTrimTo_(pool_.get(), 0), "empty the memory pool");
+      result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_.get(), on);
     }
     if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE) {
       std::size_t free = 0;
@@ -256,8 +261,9 @@ class gpu_backend final : public backend {
   fusion::gpu_limits limits_;
   int block_shared_bytes_ = attribute_of(where_.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   CUcontext context_ = nullptr;
+  std::shared_ptr<CUctx_st> retained_;
   std::optional<stream_order> streams_;
-  CUmemoryPool pool_ = nullptr;
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
   loaded_kernels kernels_;
 
   shared_scratch scratch_;

@@ -10,6 +10,7 @@
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/cuda/nvrtc.hpp"
+#include "jit/dump.hpp"
 
 namespace fuselage::detail::jit::cuda {
 namespace {
@@ -48,26 +49,37 @@ int parse_target(const std::string& target) {
 }  // namespace
 
 recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted) {
+  std::string source = fusion::source_of(planned, fusion::language::cuda);
+  std::vector<std::string> flags{"-std=c++20", "-default-device", "-Xptxas=-v",
+                                 planned.fast_math ? "--use_fast_math" : "--fmad=false"};
+  // A profiler finds each instruction's line in the dumped file.
+  const std::string file = is_strict() ? "" : dump_file_of(planned, source).string();
+  if (!file.empty()) flags.emplace_back("-lineinfo");
   const auto compile = [=, &planned](const recipe& given, entry& built) {
     std::vector<std::string> options = given.options;
     options.push_back(target_option(architecture, wanted));
     nvrtc_output output;
-    with_origins(planned, given.source, [&] { output = run_nvrtc(given.source, options); });
+    with_origins(planned, given.source,
+                 [&] { output = run_nvrtc(given.source, options, file.empty() ? "kernel.cu" : file); });
     built.binary = std::move(output.binary);
     built.resources = read_resources(output.log);
   };
-  return {fusion::source_of(planned, fusion::language::cuda),
-          fmt::format("{} {} {}", nvrtc_identity(), architecture, static_cast<int>(wanted)),
-          {"-std=c++20", "-default-device", "-Xptxas=-v", planned.fast_math ? "--use_fast_math" : "--fmad=false"},
-          compile};
+  return {planned.name,      fmt::format("sm_{}", architecture),
+          std::move(source), fmt::format("{} {} {}{}", nvrtc_identity(), architecture, static_cast<int>(wanted), file),
+          std::move(flags),  compile};
+}
+
+recipe loadable_recipe(const fusion::kernel& planned, const std::string& target) {
+  if (target.empty()) refuse_target(target);
+  return recipe_of(planned, parse_target(target), product::loadable);
 }
 
 std::string ptx_of(const fusion::kernel& planned, const std::string& target) {
-  return build(recipe_of(planned, parse_target(target), product::ptx)).binary;
+  return build(recipe_of(planned, parse_target(target), product::ptx), purpose::explaining).binary;
 }
 
 kernel_resources resources_of(const fusion::kernel& planned, const std::string& target) {
-  return build(recipe_of(planned, parse_target(target), product::cubin)).resources;
+  return build(recipe_of(planned, parse_target(target), product::cubin), purpose::explaining).resources;
 }
 
 }  // namespace fuselage::detail::jit::cuda

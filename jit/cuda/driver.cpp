@@ -22,17 +22,26 @@ std::string describe(const driver_api& api, CUresult result) {
 /// Returns what went wrong.
 std::string open_driver(driver_api& api) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return "no NVIDIA driver is installed";
+  if (library == nullptr) return "no NVIDIA driver is installed. Install one, or give the container a GPU";
+  api.is_installed = true;
+  const std::string too_old = fmt::format(
+      "the NVIDIA driver is older than CUDA {}, which Fuselage was built with. Update it", CUDA_VERSION / 1000);
   const auto find = reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
-  if (find == nullptr) return "the NVIDIA driver is older than CUDA 12";
+  if (find == nullptr) return too_old;
 #define FUSELAGE_FIND(name, version)                                                                        \
   find(#name, reinterpret_cast<void**>(&api.name##_), version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr); \
-  if (api.name##_ == nullptr) return "libcuda.so.1 is a stub, or lacks " #name;
+  if (api.name##_ == nullptr) return "libcuda.so.1 is a stub, or lacks " #name ". Check LD_LIBRARY_PATH";
   FUSELAGE_DRIVER_FUNCTIONS(FUSELAGE_FIND)
 #undef FUSELAGE_FIND
-  CUresult result = api.cuInit_(0);
+  int version = 0;
+  CUresult result = api.cuDriverGetVersion_(&version);
+  if (result == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000) return too_old;
+  if (result == CUDA_SUCCESS) result = api.cuInit_(0);
   if (result == CUDA_SUCCESS) result = api.cuDeviceGetCount_(&api.device_count);
-  return result == CUDA_SUCCESS ? "" : fmt::format("the driver found no GPU ({})", describe(api, result));
+  if (result == CUDA_SUCCESS || result == CUDA_ERROR_NO_DEVICE) api.is_installed = api.device_count > 0;
+  return result == CUDA_SUCCESS ? ""
+                                : fmt::format("the driver found no GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES",
+                                              describe(api, result));
 }
 
 /// After one of these, the context refuses all further work.
@@ -95,14 +104,16 @@ context_scope::~context_scope() {
 }
 
 int device_count() { return driver().device_count; }
+bool has_driver() { return driver().is_installed; }
+std::string target_of(int ordinal) { return fmt::format("sm_{}", architecture_of(ordinal)); }
 
 std::string why_unusable(int ordinal) {
   if (!driver().problem.empty()) return driver().problem;
   if (ordinal < 0 || ordinal >= device_count())
-    return fmt::format("the driver lists {}, numbered from 0", device_count());
+    return fmt::format("the driver lists {}, numbered from 0. Choose one of those", device_count());
   const int architecture = architecture_of(ordinal);
   if (architecture < oldest_architecture)
-    return fmt::format("it is sm_{}, older than sm_{}", architecture, oldest_architecture);
+    return fmt::format("the GPU is sm_{}, older than sm_{}. Use a newer GPU", architecture, oldest_architecture);
   return {};
 }
 

@@ -9,41 +9,45 @@
 namespace fuselage::detail::jit::cuda {
 
 // Each function, at the version whose signature is used here.
-#define FUSELAGE_DRIVER_FUNCTIONS(X) \
-  X(cuInit, 2000)                    \
-  X(cuGetErrorString, 6000)          \
-  X(cuDeviceGetCount, 2000)          \
-  X(cuDeviceGet, 2000)               \
-  X(cuDeviceGetAttribute, 2000)      \
-  X(cuDevicePrimaryCtxRetain, 7000)  \
-  X(cuCtxGetCurrent, 4000)           \
-  X(cuCtxPushCurrent, 4000)          \
-  X(cuCtxPopCurrent, 4000)           \
-  X(cuModuleLoadData, 2000)          \
-  X(cuModuleGetFunction, 2000)       \
-  X(cuFuncGetAttribute, 2020)        \
-  X(cuFuncSetAttribute, 9000)        \
-  X(cuLaunchKernel, 4000)            \
-  X(cuMemPoolCreate, 11020)          \
-  X(cuMemPoolSetAttribute, 11020)    \
-  X(cuMemPoolTrimTo, 11020)          \
-  X(cuMemAllocFromPoolAsync, 11020)  \
-  X(cuMemFreeAsync, 11020)           \
-  X(cuMemHostAlloc, 2020)            \
-  X(cuMemFreeHost, 2000)             \
-  X(cuMemGetInfo, 3020)              \
-  X(cuMemcpy, 4000)                  \
-  X(cuMemcpyAsync, 4000)             \
-  X(cuMemsetD8Async, 3020)           \
-  X(cuPointerGetAttributes, 7000)    \
-  X(cuStreamCreate, 2000)            \
-  X(cuStreamGetCtx, 9020)            \
-  X(cuStreamIsCapturing, 10000)      \
-  X(cuStreamWaitEvent, 3020)         \
-  X(cuStreamSynchronize, 2000)       \
-  X(cuEventCreate, 2000)             \
-  X(cuEventRecord, 2000)             \
-  X(cuEventQuery, 2000)              \
+#define FUSELAGE_DRIVER_FUNCTIONS(X)  \
+  X(cuInit, 2000)                     \
+  X(cuDriverGetVersion, 2020)         \
+  X(cuGetErrorString, 6000)           \
+  X(cuDeviceGetCount, 2000)           \
+  X(cuDeviceGet, 2000)                \
+  X(cuDeviceGetAttribute, 2000)       \
+  X(cuDevicePrimaryCtxRetain, 7000)   \
+  X(cuDevicePrimaryCtxRelease, 11000) \
+  X(cuCtxGetCurrent, 4000)            \
+  X(cuCtxPushCurrent, 4000)           \
+  X(cuCtxPopCurrent, 4000)            \
+  X(cuModuleLoadData, 2000)           \
+  X(cuModuleUnload, 2000)             \
+  X(cuModuleGetFunction, 2000)        \
+  X(cuFuncGetAttribute, 2020)         \
+  X(cuFuncSetAttribute, 9000)         \
+  X(cuLaunchKernel, 4000)             \
+  X(cuMemPoolCreate, 11020)           \
+  X(cuMemPoolDestroy, 11020)          \
+  X(cuMemPoolSetAttribute, 11020)     \
+  X(cuMemPoolTrimTo, 11020)           \
+  X(cuMemAllocFromPoolAsync, 11020)   \
+  X(cuMemFreeAsync, 11020)            \
+  X(cuMemHostAlloc, 2020)             \
+  X(cuMemFreeHost, 2000)              \
+  X(cuMemGetInfo, 3020)               \
+  X(cuMemcpy, 4000)                   \
+  X(cuMemcpyAsync, 4000)              \
+  X(cuMemsetD8Async, 3020)            \
+  X(cuPointerGetAttributes, 7000)     \
+  X(cuStreamCreate, 2000)             \
+  X(cuStreamGetCtx, 9020)             \
+  X(cuStreamIsCapturing, 10000)       \
+  X(cuStreamWaitEvent, 3020)          \
+  X(cuStreamSynchronize, 2000)        \
+  X(cuEventCreate, 2000)              \
+  X(cuEventRecord, 2000)              \
+  X(cuEventQuery, 2000)               \
   X(cuEventDestroy, 4000)
 
 struct driver_api {
@@ -51,6 +55,7 @@ struct driver_api {
   FUSELAGE_DRIVER_FUNCTIONS(FUSELAGE_DECLARE)
 #undef FUSELAGE_DECLARE
 
+  bool is_installed = false;
   int device_count = 0;
   std::string problem;  ///< Why there is no device.
 };

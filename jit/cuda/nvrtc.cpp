@@ -143,7 +143,7 @@ std::vector<int> nvrtc_architectures() {
   return supported;
 }
 
-nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>& options) {
+nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>& options, const std::string& file) {
   const nvrtc_api& api = nvrtc();
   std::vector<const char*> words{"--no-source-include"};
   // Its own cache would start the driver, and a hit in it has no log.
@@ -153,7 +153,7 @@ nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>
   for (const std::string& option : options) words.push_back(option.c_str());
 
   nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram_(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  check(api.nvrtcCreateProgram_(&program, source.c_str(), file.c_str(), 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram_)> owner(&program, api.nvrtcDestroyProgram_);
   // NVRTC recurses along chains of statements, and the caller's stack may be small.
   const nvrtcResult result = std::async(std::launch::async, compile_guarded, program, words).get();

@@ -17,6 +17,6 @@ struct nvrtc_output {
   std::string log;
 };
 
-nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>& options);
+nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>& options, const std::string& file);
 
 }  // namespace fuselage::detail::jit::cuda

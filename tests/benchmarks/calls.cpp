@@ -56,6 +56,13 @@ void print_call_costs(const std::string& program) {
   compare("copy_if, read", plain.at("copy_if"),
           [&] { (data.x | fl::filter([](auto v) { return v > 0; }) | fl::store_prefix(data.out)).get(); });
 
+  fmt::print("\nPlanning a chain of sums\n");
+  for (const int nodes : {10'000, 100'000}) {
+    fl::expr<float> chain = data.x;
+    for (int k = 0; k < nodes; ++k) chain = chain + 1.0F;
+    fmt::print("{:<7} nodes {:7.2f} us a node\n", nodes, wall_microseconds(1, [&] { fl::explain(chain); }) / nodes);
+  }
+
   fmt::print("\nA new process, once its GPU has started\n");
   const fl::detail::jit::private_folder folder;
   for (const char* cache : {"empty cache", "on disk"}) {

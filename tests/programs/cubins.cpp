@@ -11,8 +11,8 @@ int main(int, char** words) try {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(words[1])) {
     if (file.path().extension() != ".cu") continue;
-    const jit::cuda::nvrtc_output built =
-        jit::cuda::run_nvrtc(jit::read_file(file), {"-std=c++20", "-default-device", "--fmad=false", words[2]});
+    const jit::cuda::nvrtc_output built = jit::cuda::run_nvrtc(
+        jit::read_file(file), {"-std=c++20", "-default-device", "--fmad=false", words[2]}, file.path());
     if (!built.binary.starts_with("\177ELF")) throw std::runtime_error(file.path().string() + " gave no cubin");
     ++count;
   }

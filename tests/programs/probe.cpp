@@ -1,4 +1,5 @@
 // A small user of the library, for tests that need whole processes. Prints "<result> <compiles> <disk hits>".
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,8 +39,35 @@ std::int64_t float_bits() {
   return bits;
 }
 
+/// Writes three fours, from and to the given places.
+fl::effect fours(fl::vector<int>& out, int from, int to) {
+  return (fl::span<const int>(fl::vector<int>(std::vector(4, 1))).subspan(from, 3) * 4) |
+         fl::store(fl::span(out).subspan(to, 3));
+}
+
+std::int64_t run_variants() {
+  std::int64_t sum = 0;
+  for (const int offsets : {0, 1, 2, 3}) {
+    fl::vector<int> out(4);
+    fl::eval(fours(out, offsets % 2, offsets / 2));
+    for (const int item : out.to_host()) sum += item;
+  }
+  return sum;
+}
+
+enum class disk { sound, full, fatal } cache_disk = disk::sound;
+
+bool is_entry(const char* name) { return std::string_view(name).find(".kernel") != std::string_view::npos; }
+
 std::int64_t step(const std::string& action) {
   if (action == "delete") return std::filesystem::remove_all(std::getenv("FUSELAGE_CACHE_DIR")) > 0 ? 0 : -1;
+  if (action == "full") return cache_disk = disk::full, 0;
+  if (action == "killed") return cache_disk = disk::fatal, 0;
+  if (action == "variants") return run_variants();
+  if (action.starts_with("for:")) {
+    fl::vector<int> out(4);
+    return fl::precompile({action.substr(4)}, fours(out, 0, 0));
+  }
   if (action == "bits") return float_bits();
   if (action == "dot") {
     std::cout << fl::explain(fl::iota(3) | fl::label("*/ \"quoted\"\n<b>\xff\\") | fl::sum()).dot();
@@ -76,6 +104,18 @@ std::int64_t step(const std::string& action) {
 }
 
 }  // namespace
+
+// These two stand in for the C library's, to fail the writing of an entry.
+extern "C" int mkostemp(char* name, int flags) {
+  const int file = mkostemps(name, 0, flags);
+  if (cache_disk == disk::full && is_entry(name)) dup2(open("/dev/full", O_WRONLY), file);
+  return file;
+}
+
+extern "C" int rename(const char* from, const char* to) noexcept {
+  if (cache_disk == disk::fatal && is_entry(to) && truncate(from, 100) == 0) static_cast<void>(raise(SIGKILL));
+  return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
 
 int main(int count, char** words) try {
   std::int64_t result = 0;

@@ -28,7 +28,7 @@ const std::string& nvrtc_identity() {
 
 std::vector<int> nvrtc_architectures() { return {75}; }
 
-nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>&) {
+nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>&, const std::string&) {
   std::smatch name;
   const std::string kernel = source.substr(source.rfind("__launch_bounds__"), 200);
   std::regex_search(kernel, name, std::regex(R"(\) (\w+)\()"));

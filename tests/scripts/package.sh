@@ -15,12 +15,17 @@ build_and_run() {
 cmake --install "$2" --prefix "$work/first"
 mv "$work/first" "$work/moved"
 expect "the package names no file of the checkout" "" "$(grep -rlF "$1" "$work/moved" --include '*.cmake' --include '*.hpp' || true)"
-expect "find_package" 14 "$(build_and_run installed -DCMAKE_PREFIX_PATH="$work/moved")"
+both="cpu: 10"$'\n'"[cg]pu*: 10"
+expect "the command is installed" "[0-9]*" "$("$work/moved/bin/fuselage" --version)"
+expect "find_package" "$both" "$(build_and_run installed -DCMAKE_PREFIX_PATH="$work/moved")"
 
-# A repository of the files as they are now, committed or not. This build also covers a machine without the toolkit.
+# A repository of the files as they are now, committed or not.
 mkdir "$work/repository"
 cp -r "$1"/{CMakeLists.txt,include,fusion,jit} "$work/repository"
 git -C "$work/repository" init -q -b main
 git -C "$work/repository" add .
 git -C "$work/repository" -c user.name=test -c user.email=test@example.org commit -q -m Fuselage
-expect "FetchContent, for the CPU only" 14 "$(FUSELAGE_DEVICE='' build_and_run fetched -DREPOSITORY="file://$work/repository" -DFUSELAGE_CUDA=OFF)"
+repository=-DREPOSITORY=file://$work/repository
+expect "FetchContent, with clang and a shared library" "$both" \
+  "$(build_and_run fetched "$repository" -DCMAKE_CXX_COMPILER=clang++-14 -DBUILD_SHARED_LIBS=ON)"
+expect "FetchContent, without the toolkit" "$both" "$(FUSELAGE_DEVICE='' build_and_run bare "$repository" -DFUSELAGE_CUDA=OFF)"

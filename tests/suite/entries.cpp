@@ -6,7 +6,7 @@ namespace jit = fl::detail::jit;
 
 namespace {
 
-const jit::entry sample{{1, 2}, {3, 4, 5}, "source", {"bi\0n", 4}};
+const jit::entry sample{{1, 2}, {3, 4, 5}, "name", "cpu", "source", {"bi\0n", 4}};
 
 std::string from_hex(const std::string& digits) {
   std::string bytes;
@@ -19,13 +19,16 @@ std::string from_hex(const std::string& digits) {
 
 TEST_CASE("an entry of format 1 stays readable") {
   const std::optional<jit::entry> read =
-      jit::decode(from_hex("465553454c41474501000000030000000400000005000000010000000000000002000000000000000600"
-                           "0000000000000400000000000000736f757263656269006e831528544f6b597efcc8d82072029ab4"));
+      jit::decode(from_hex("465553454c41474501000000030000000400000005000000010000000000000002000000000000000400"
+                           "0000000000000300000000000000060000000000000004000000000000006e616d65637075736f757263"
+                           "656269006e263566617051260b1f8c51a6f99439b8"));
   REQUIRE(read);
   CHECK(read->key == sample.key);
   CHECK(read->resources.registers == 3);
   CHECK(read->resources.spill_bytes == 4);
   CHECK(read->resources.shared_bytes == 5);
+  CHECK(read->name == sample.name);
+  CHECK(read->target == sample.target);
   CHECK(read->source == sample.source);
   CHECK(read->binary == sample.binary);
 }

@@ -1,4 +1,5 @@
 // Long sequences, large graphs and many threads.
+#include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -67,6 +68,43 @@ TEST_CASE("a long chain is split into kernels") {
     CHECK(split.kernels()[0].resources().spill_bytes == 0);
 #endif
   });
+}
+
+TEST_CASE("graphs of 10^4 and 10^5 nodes are planned on a small stack, with kernels in proportion" *
+          doctest::test_suite("large")) {
+  on_small_stack([] {
+    const fl::vector<int> x{0, 5};
+    const auto kernels_for = [&](int nodes, const auto& step) {
+      fl::expr<int> e = x;
+      for (int i = 0; i < nodes; i += 2) e = step(e);
+      return static_cast<double>(kernel_count(e));
+    };
+    const auto check = [&](const auto& step) {
+      CHECK(kernels_for(100'000, step) / kernels_for(10'000, step) == doctest::Approx(10).epsilon(0.2));
+    };
+    check([&](const auto& e) { return e + x; });
+    check([](const auto& e) { return -e | fl::reverse(); });
+    check([](const auto& e) { return -e | fl::scan(fl::plus); });
+    check([](const auto& e) { return e ^ (e | fl::max()); });
+  });
+}
+
+TEST_CASE("a million evaluations keep memory level" * doctest::test_suite("large")) {
+  fl::vector<int> x{0, 0, 0};
+  const fl::vector<int> order{2, 0, 1};
+  const auto run = [&](int count) {
+    for (int i = 0; i < count; ++i)
+      x = (x | fl::gather(order)) + 1;  // It has a temporary and a check, and never waits.
+    fl::wait();
+    return mallinfo2().uordblks;
+  };
+  forget_errors();
+  const std::size_t settled = run(100'000);
+  const fl::counts before = fl::counters();
+  CHECK(run(900'000) < settled + (4 << 20));
+  CHECK(x.to_host() == ints(3, 1'000'000));
+  CHECK(fl::counters().compiles == before.compiles);
+  CHECK(fl::counters().launches == before.launches + 2 * 900'000);
 }
 
 TEST_CASE("a graph that shares nodes at every level does not blow up") {

@@ -1,0 +1,31 @@
+// A DLPack tensor, in terms that the library can take without DLPack's header.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <fuselage/detail/storage.hpp>
+
+namespace fuselage::detail {
+
+struct tensor_item {
+  std::uint8_t code;
+  std::uint8_t bits;
+  std::uint16_t lanes;
+
+  bool operator==(const tensor_item&) const = default;
+};
+
+struct foreign_tensor {
+  void* data;
+  std::uint64_t byte_offset;
+  int device_type;
+  tensor_item item;
+  int dimensions;
+  const std::int64_t* shape;
+  const std::int64_t* strides;  ///< May be null.
+};
+
+view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
+                  std::function<void()> release);
+
+}  // namespace fuselage::detail

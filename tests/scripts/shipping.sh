@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Usage: shipping.sh PROBE COMMAND [GPU_TARGET...]. Builds a cache ahead of time, and runs from it with no compile.
+source "$(dirname "$0")/expect.sh"
+probe=$1 fuselage=$2
+shift 2
+export FUSELAGE_CACHE_DIR=$work/built
+
+# An input and an output, each aligned or not, make four variants. Some of a CPU's have the same source.
+FUSELAGE_DEVICE=cpu "$probe" for:cpu
+for target in "$@"; do
+  expect "precompile for $target needs no GPU" "4 4 0" "$(FUSELAGE_DEVICE=cpu CUDA_VISIBLE_DEVICES='' "$probe" "for:$target")"
+  expect "and is listed" 4 "$("$fuselage" cache list | grep -c " $target ")"
+done
+expect "an unknown target" "error: *" "$(output "$probe" for:hopper)"
+expect "a cache that cannot be filled" "error: *not being cached*" "$(FUSELAGE_CACHE_DIR=/dev/null/below output "$probe" for:cpu)"
+
+export FUSELAGE_CACHE_DIR="$work/shipped here" FUSELAGE_STRICT=1
+mv "$work/built" "$FUSELAGE_CACHE_DIR"
+chmod -R a-w "$FUSELAGE_CACHE_DIR"
+expect "strict mode runs every variant from it" "48 0 [1-4]" "$("$probe" variants)"
+expect "and refuses a miss" "error: FUSELAGE_STRICT forbids compiling fused_*there is no*fl::precompile*" "$(output "$probe" 1)"
+chmod 777 "$FUSELAGE_CACHE_DIR"
+expect "with the reason" "error: *another user can write to*" "$(output "$probe" variants)"
