@@ -22,7 +22,7 @@ class backend {
   /// Aligned for packets. Work that was launched before the last owner lets go may still use it.
   std::shared_ptr<void> allocate(std::size_t bytes);
 
-  void set_allocator(std::shared_ptr<allocator> source);
+  virtual void set_allocator(std::shared_ptr<allocator> source);
 
   /// Memory that both kernels and the host can reach.
   virtual std::shared_ptr<void> allocate_shared(std::size_t bytes) = 0;

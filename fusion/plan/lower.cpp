@@ -165,7 +165,9 @@ void list_stages(const kernel_context& context, kernel& made) {
     made.nodes.push_back(id);
     if (n.what == kind::input) continue;
     made.fused.emplace_back(n.text.empty() ? n.name : n.text);
-    if (n.text.empty() && std::find(named.begin(), named.end(), n.name) == named.end()) named.emplace_back(n.name);
+    const bool is_host_value = n.single && n.operands.empty();
+    if (n.text.empty() && !is_host_value && std::find(named.begin(), named.end(), n.name) == named.end())
+      named.emplace_back(n.name);
   }
   if (made.fused.empty()) made.fused = {"copy"};
   if (named.empty()) named = {"copy"};

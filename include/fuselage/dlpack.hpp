@@ -5,6 +5,7 @@
 
 #include <fuselage/complex.hpp>
 #include <fuselage/detail/tensors.hpp>
+#include <fuselage/error.hpp>
 #include <fuselage/span.hpp>
 
 namespace fuselage {

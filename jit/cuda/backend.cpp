@@ -62,6 +62,15 @@ class gpu_backend final : public backend {
     return owned;
   }
 
+  void set_allocator(std::shared_ptr<allocator> source) override {
+    backend::set_allocator(std::move(source));
+    for (shared_scratch* kept : {&scratch_, &carries_}) {
+      const std::scoped_lock held(kept->lock);
+      kept->memory = nullptr;
+      kept->bytes = 0;
+    }
+  }
+
   std::shared_ptr<void> allocate_shared(std::size_t bytes) override {
     const context_scope current(context_);
     void* memory = nullptr;

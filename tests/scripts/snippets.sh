@@ -4,7 +4,7 @@ source "$(dirname "$0")/expect.sh"
 library=$1 root=$2
 shift 2
 
-for page in README.md docs/tutorial.md docs/functors.md docs/ordering.md docs/porting.md; do
+for page in README.md docs/tutorial.md docs/functors.md docs/ordering.md docs/porting.md docs/deployment.md docs/reference.md; do
   awk '
     /^```cpp/ { inside = 1; next }
     /^```/ { inside = 0 }
@@ -14,4 +14,9 @@ for page in README.md docs/tutorial.md docs/functors.md docs/ordering.md docs/po
   "$@" "$work/page.cpp" "$library" -fopenmp -Wl,-rpath,"$(dirname "$library")" -o "$work/page"
   printed=$("$work/page")
   expect "$page runs" "*kernel 1: fused_*" "$printed"
+  shown=$(sed -n '/^```cuda/,/^```/{/^```/d;p}' "$root/$page" | tr -d ' \n')
+  [[ $(tr -d ' \n' <<<"$printed") == *"$shown"* ]] || expect "$page shows the kernel" "$shown" "another"
+  while read -r promised; do
+    grep -qxF -- "$promised" <<<"$printed" || expect "$page prints what it says" "$promised" "$printed"
+  done < <(sed -n "s|^std::cout.*'\\\\n';  // \(\[.*\)|\1|p" "$root/$page")
 done

@@ -91,6 +91,23 @@ TEST_CASE("the standard library's functors run on device ranges") {
   CHECK(stl::reduce(v.begin(), v.end(), 1, std::multiplies<int>()) == 72);
 }
 
+TEST_CASE("values of another type than the items' are not cut to the first one's") {
+  stl::device_vector<float> v(3);
+  stl::sequence(v.begin(), v.end(), 0, 0.5);
+  stl::replace(v.begin(), v.end(), 1, 2.5);
+  CHECK(v == floats{0, 0.5, 2.5});
+
+  using complex = stl::complex<float>;
+  stl::device_vector<complex> z(2);
+  stl::fill(z.begin(), z.end(), 2.0F);
+  stl::sequence(z.begin(), z.begin() + 1, complex(0, 1));
+  CHECK(stl::inner_product(z.begin(), z.end(), z.begin(), complex()) == complex(3, 0));
+  CHECK(stl::reduce(v.begin(), v.end(), complex(0, 1)) == complex(3, 1));
+  stl::copy_n(v.rbegin(), 2, z.begin());
+  stl::copy_n(v.begin(), 1, z.rbegin());
+  CHECK(z == std::vector<complex>{2.5F, 0.0F});
+}
+
 TEST_CASE("an older functor derives from unary_function, and need not be const") {
   struct negated : stl::unary_function<int, int> {};
   static_assert(std::is_same_v<negated::result_type, stl::binary_function<int, char, int>::first_argument_type>);

@@ -30,12 +30,15 @@ arena::arena(int size, unsigned seed) : size(size), items(start_of(ranges), -7) 
 
 namespace {
 
-void compare_with_thrust(const trials& ours, std::initializer_list<int> sizes) {
+template <int Number>
+using part = std::integral_constant<int, Number>;
+
+void compare_with_thrust(const trials& ours, std::initializer_list<int> sizes, int first = 0, int step = 1) {
   const trials theirs = thrust_trials();
   REQUIRE(ours.size() == theirs.size());
   for (const int size : sizes) {
     const arena given(size, size + 1);
-    for (std::size_t k = 0; k < ours.size(); ++k) {
+    for (std::size_t k = first; k < ours.size(); k += step) {
       INFO(ours[k].name, " on ", size, " items");
       const outcome expected = theirs[k].run(given);
       const outcome found = ours[k].run(given);
@@ -52,9 +55,11 @@ TEST_CASE("every algorithm agrees with Thrust on host ranges") {
   compare_with_thrust(host_trials_with_policy(), {0, 37});
 }
 
-TEST_CASE("every algorithm agrees with Thrust on device ranges") {
-  compare_with_thrust(device_trials(), {0, 1, 2, 37, 40'009});
-  compare_with_thrust(device_trials_with_policy(), {0, 37});
+// In parts, which several processes can share.
+TEST_CASE_TEMPLATE("every algorithm agrees with Thrust on device ranges", Part, part<0>, part<1>, part<2>, part<3>,
+                   part<4>, part<5>, part<6>, part<7>) {
+  compare_with_thrust(device_trials(), {0, 1, 2, 37, 40'009}, Part::value, 8);
+  compare_with_thrust(device_trials_with_policy(), {0, 37}, Part::value, 8);
 }
 
 TEST_CASE("the default engine and the uniform distributions give Thrust's values") {

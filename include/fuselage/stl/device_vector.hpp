@@ -124,7 +124,8 @@ class device_vector {
       const size_type kept = std::min(count, size_);
       const iterator added = splice(cbegin() + kept, size_ - kept, count - kept);
       if (count > kept)
-        fuselage::wait(detail::zero_memory(element(), detail::borrow(element(), added.get(), count - kept)));
+        detail::algorithms::on_device().finish(
+            detail::zero_memory(element(), detail::borrow(element(), added.get(), count - kept)));
     } else {
       resize(count, T());
     }

@@ -14,9 +14,6 @@ namespace fuselage::stl {
 namespace detail::algorithms {
 
 template <class It>
-concept contiguous = std::contiguous_iterator<It> || std::is_same_v<It, device_ptr<typename It::element_type>>;
-
-template <class It>
 auto* address_of(const It& it) {
   if constexpr (std::contiguous_iterator<It>) {
     return std::to_address(it);
@@ -167,8 +164,8 @@ void replace_if(On on, It first, It last, Stencil stencil, Predicate predicate, 
 }
 
 /// The values are copied, as they may be items of the range.
-template <venue On, class It, class T>
-void replace(On on, It first, It last, T old_value, std::type_identity_t<T> value) {
+template <venue On, class It, class Old, class T>
+void replace(On on, It first, It last, Old old_value, T value) {
   algorithms::replace_if(on, first, last, equal_to_value(old_value), value);
 }
 
@@ -195,8 +192,8 @@ Out replace_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicat
   return algorithms::transform(on, first, last, stencil, out, replacing<In>(predicate, value));
 }
 
-template <venue On, class In, class Out, class T>
-Out replace_copy(On on, In first, In last, Out out, const T& old_value, const std::type_identity_t<T>& value) {
+template <venue On, class In, class Out, class Old, class T>
+Out replace_copy(On on, In first, In last, Out out, const Old& old_value, const T& value) {
   return algorithms::replace_copy_if(on, first, last, out, equal_to_value(old_value), value);
 }
 

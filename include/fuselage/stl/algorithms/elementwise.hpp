@@ -144,8 +144,9 @@ void tabulate(On on, Out first, Out last, F f) {
   algorithms::transform(on, index, index + std::distance(first, last), first, std::move(f));
 }
 
-template <venue On, class Out, class T = value_of<Out>>
-void sequence(On on, Out first, Out last, T start = T(0), std::type_identity_t<T> step = T(1)) {
+template <venue On, class Out, class Start = value_of<Out>, class Step = Start>
+void sequence(On on, Out first, Out last, Start start = Start(0), Step step = Step(1)) {
+  using T = std::common_type_t<Start, Step>;
   algorithms::tabulate(on, first, last, [&](const auto& i) {
     if constexpr (number<T>) {
       return detail::as<T>(start + step * detail::as<T>(i));

@@ -136,17 +136,4 @@ auto verdict_of(F& f, X&&... x) {
   return verdict(detail::result_of(f, std::forward<X>(x)...));
 }
 
-/// `x` as a T, traced if it was.
-template <class T, class X>
-auto as(const X& x) {
-  if constexpr (!traced<X>) {
-    return static_cast<T>(x);
-  } else if constexpr (same_shape<T, X>) {
-    return to_traced<T>(x);
-  } else {
-    static_assert(is_complex<T>, "fuselage: a traced item converts only to a type of the same shape. Transform it.");
-    return traced_t<T>(x);
-  }
-}
-
 }  // namespace fuselage::stl::detail

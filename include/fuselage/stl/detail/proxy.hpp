@@ -68,14 +68,25 @@ decltype(auto) loaded(X&& x) {
   }
 }
 
+/// `x` as a T, traced if it was.
+template <class T, class X>
+auto as(const X& x) {
+  if constexpr (!traced<X>) {
+    return static_cast<T>(x);
+  } else if constexpr (same_shape<T, X>) {
+    return to_traced<T>(x);
+  } else {
+    static_assert(is_complex<T>, "fuselage: a traced item converts only to a type of the same shape. Transform it.");
+    return traced_t<T>(x);
+  }
+}
+
 template <class Place, class X>
 void assign(Place&& place, X&& x) {
   if constexpr (!traced<Place> || !element<Place>) {
     std::forward<Place>(place) = detail::loaded(std::forward<X>(x));
-  } else if constexpr (same_shape<Place, decltype(detail::loaded(x))>) {
-    place = to_traced<plain_t<Place>>(detail::loaded(x));
   } else {
-    static_assert(never<X>, "fuselage: the items do not have the shape of their destination's. Reshape them first.");
+    place = detail::as<plain_t<Place>>(to_traced<plain_t<decltype(detail::loaded(x))>>(detail::loaded(x)));
   }
 }
 

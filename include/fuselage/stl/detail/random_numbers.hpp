@@ -2,22 +2,22 @@
 // source functors mention it. So it has no includes, and calls only what both have.
 
 // clang-format off
-/// A number that can also be called, as the standard library expects of an engine's bounds.
-template <unsigned Value>
-struct engine_bound {
-  constexpr operator unsigned() const { return Value; }
-  constexpr unsigned operator()() const { return Value; }
-};
-
 /// Park and Miller's generator, with the multiplier of std::minstd_rand.
 class minstd_rand {
+  /// A number that can also be called, as the standard library expects of an engine's bounds.
+  template <unsigned Value>
+  struct bound {
+    constexpr operator unsigned() const { return Value; }
+    constexpr unsigned operator()() const { return Value; }
+  };
+
  public:
   using result_type = unsigned;
   static constexpr unsigned multiplier = 48271;
   static constexpr unsigned modulus = 2147483647;
   static constexpr unsigned default_seed = 1;
-  static constexpr engine_bound<1> min{};
-  static constexpr engine_bound<modulus - 1> max{};
+  static constexpr bound<1> min{};
+  static constexpr bound<modulus - 1> max{};
 
   constexpr explicit minstd_rand(unsigned first = default_seed) { seed(first); }
   constexpr void seed(unsigned first = default_seed) { state_ = first % modulus == 0 ? 1 : first % modulus; }

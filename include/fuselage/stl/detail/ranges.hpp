@@ -8,8 +8,12 @@
 #include <fuselage/stl/detail/dispatch.hpp>
 #include <fuselage/stl/functional.hpp>
 #include <fuselage/stl/iterators/zip.hpp>
+#include <fuselage/stl/memory.hpp>
 
 namespace fuselage::stl::detail::algorithms {
+
+template <class It>
+concept contiguous = std::contiguous_iterator<It> || std::is_same_v<It, device_ptr<typename It::element_type>>;
 
 template <class It>
 auto items(const It& first, const It& last) {
@@ -36,7 +40,12 @@ expr<bool> tested(Predicate& predicate, const X&... x) {
 
 template <class T, class X>
 expr<T> converted(const X& x) {
-  return access::wrap<expr<T>>(node_as<T>(x));
+  if constexpr (std::is_same_v<T, value_t<X>>) {
+    return x;
+  } else {
+    return lift(
+        "cast", [](const auto& item) { return detail::as<T>(item); }, x);
+  }
 }
 
 /// An operator that gives a T, whatever C++ would promote its result to.
@@ -113,8 +122,8 @@ constexpr bool has_sinks() {
 template <class X, class Out, class Store>
 auto into_sinks(const X& x, const Out& out, view_extent extent, const Store& store) {
   const auto to = dissolve::sinks(out, length_of(*access::node(x)), extent);
-  if constexpr (requires { requires number<typename Out::element_type>; } || std::is_pointer_v<Out>) {
-    return x | std::apply(store, to);
+  if constexpr (contiguous<Out>) {
+    return converted<value_of<Out>>(x) | std::apply(store, to);
   } else {
     const auto reshape = [&](const auto& item) {
       const auto parts = dissolve::for_sinks(out, item);
