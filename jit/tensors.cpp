@@ -33,7 +33,7 @@ std::int64_t dense_length(const foreign_tensor& tensor) {
 }  // namespace
 
 view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
-                  std::function<void()> release) {
+                  const std::function<void()>& release) {
   enum device_type { in_cpu = 1, in_cuda = 2, pinned = 3, managed = 13 };
   const bool is_on_host = tensor.device_type == in_cpu || tensor.device_type == pinned;
   if (!is_on_host && tensor.device_type != in_cuda && tensor.device_type != managed)

@@ -34,7 +34,7 @@ DLManagedTensor* to_dlpack(X&& items) {
     std::int64_t size;
     std::shared_ptr<void> allocation;
   };
-  const span<T> all(items);
+  const span<T>& all = items;
   const detail::view memory = detail::access::memory(all);
   detail::copy_to_host(*detail::layout_of<T>(), memory.part(0, 0), nullptr);
 

@@ -54,14 +54,14 @@ auto histogram(const Edges& edges) {
   });
 }
 
-/// Item g is the fold of `start` and the items whose index is g, for each g below `groups`.
+/// Item g is the fold of `init` and the items whose index is g, for each g below `groups`.
 /// Sums, extremes and bit operations go by atomics, member by member. Any other operator keeps the items' order.
 template <class Indices, class Start, class Op>
-auto reduce_by_index(const Indices& indices, std::int64_t groups, const Start& start, Op combine) {
+auto reduce_by_index(const Indices& indices, std::int64_t groups, const Start& init, Op combine) {
   using namespace detail;
   check_indices<Indices>();
-  using Kept = decltype(kept_start(start));
-  return sequence_stage([at = node_as<std::int64_t>(indices), groups, first = kept_start(start),
+  using Kept = decltype(kept_start(init));
+  return sequence_stage([at = node_as<std::int64_t>(indices), groups, first = kept_start(init),
                          combine = std::move(combine)]<class X>(const X& x) {
     using T = decltype(accumulator<Op, value_t<X>, Kept>());
     return access::wrap<expr<T>>(make_groups(node_as<T>(x), at, groups, node_as<T>(first), trace_operator<T>(combine)));

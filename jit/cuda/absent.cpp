@@ -19,7 +19,7 @@ std::string target_of(int) { refuse(); }
 std::string why_unusable(int) { return no_toolkit; }
 recipe loadable_recipe(const fusion::kernel&, const std::string&) { refuse(); }
 profiler_range::profiler_range(const char*) {}
-profiler_range::~profiler_range() = default;
+void profiler_range::close() {}
 std::unique_ptr<backend> make_backend(device) { refuse(); }
 device owner_of(const void*) { return cpu(); }
 std::string ptx_of(const fusion::kernel&, const std::string&) { refuse(); }

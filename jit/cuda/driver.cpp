@@ -24,8 +24,8 @@ std::string open_driver(driver_api& api) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return "no NVIDIA driver is installed. Install one, or give the container a GPU";
   api.is_installed = true;
-  const std::string too_old = fmt::format(
-      "the NVIDIA driver is older than CUDA {}, which Fuselage was built with. Update it", CUDA_VERSION / 1000);
+  std::string too_old = fmt::format("the NVIDIA driver is older than CUDA {}, which Fuselage was built with. Update it",
+                                    CUDA_VERSION / 1000);
   const auto find = reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
   if (find == nullptr) return too_old;
 #define FUSELAGE_FIND(name, version)                                                                        \

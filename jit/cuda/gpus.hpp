@@ -35,11 +35,15 @@ kernel_resources resources_of(const fusion::kernel& planned, const std::string& 
 recipe loadable_recipe(const fusion::kernel& planned, const std::string& target);
 
 /// Shows its lifetime in Nsight, in the NVTX domain "Fuselage".
-struct profiler_range {
+class profiler_range {
+ public:
   explicit profiler_range(const char* name);
   profiler_range(const profiler_range&) = delete;
   profiler_range& operator=(const profiler_range&) = delete;
-  ~profiler_range();
+  ~profiler_range() { close(); }
+
+ private:
+  static void close();
 };
 
 }  // namespace fuselage::detail::jit::cuda

@@ -22,6 +22,6 @@ profiler_range::profiler_range(const char* name) {
   nvtxDomainRangePushEx(domain(), &range);
 }
 
-profiler_range::~profiler_range() { nvtxDomainRangePop(domain()); }
+void profiler_range::close() { nvtxDomainRangePop(domain()); }
 
 }  // namespace fuselage::detail::jit::cuda

@@ -5,7 +5,6 @@
 #include <string>
 
 namespace fl = fuselage;
-namespace stl = fl::stl;
 
 struct unreflected {
   int value;
@@ -83,15 +82,16 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
 #elif defined(COMPLEX_ORDER)            // Apply it to fl::real
   fl::complex(1.0) < fl::complex(2.0);
 #elif defined(MIXED_RANGES)             // mixes host and device ranges
-  stl::transform(stl::device_ptr<int>(), stl::device_ptr<int>(), std::string().begin(), stl::negate<>());
+  fl::stl::transform(fl::stl::device_ptr<int>(), fl::stl::device_ptr<int>(), std::string().begin(),
+                     fl::stl::negate<>());
 #elif defined(HOST_RANGE_ON_DEVICE)     // mixes host and device ranges
-  stl::sort(stl::device, std::string().begin(), std::string().end());
+  fl::stl::sort(fl::stl::device, std::string().begin(), std::string().end());
 #elif defined(HOST_FUNCTOR_ON_DEVICE)   // inside FUSELAGE_LAMBDA
-  stl::count_if(stl::device_ptr<int>(), stl::device_ptr<int>(), [](int v) { return v > 0; });
+  fl::stl::count_if(fl::stl::device_ptr<int>(), fl::stl::device_ptr<int>(), [](int v) { return v > 0; });
 #elif defined(FUNCTION_ON_DEVICE)       // it must be generic
-  stl::generate(stl::device_ptr<int>(), stl::device_ptr<int>(), rand);
+  fl::stl::generate(fl::stl::device_ptr<int>(), fl::stl::device_ptr<int>(), rand);
 #elif defined(STRUCT_OPERATOR)          // Give the algorithm a generic comparator
-  stl::sort(stl::device_ptr<reflected>(), stl::device_ptr<reflected>());
+  fl::stl::sort(fl::stl::device_ptr<reflected>(), fl::stl::device_ptr<reflected>());
 #elif defined(LARGE_ELEMENT)            // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif

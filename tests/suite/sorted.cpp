@@ -26,7 +26,8 @@ void check_combination(const Combine& combine, const Standard& standard) {
                                               {1900, 1940, 900},  {1900, 2453, 0}, {20'000, 30'001, 25'000},
                                               {30'000, 9000, 40}, {3, 50'000, 1},  {40'000, 40'000, 2}};
   for (const auto& [first_size, second_size, keys] : cases) {
-    CAPTURE(first_size + second_size);
+    const int total = first_size + second_size;
+    CAPTURE(total);
     const std::vector<tagged> a = sorted_tags(first_size, keys, 0);
     const std::vector<tagged> b = sorted_tags(second_size, keys, 1);
     std::vector<tagged> expected;

@@ -26,6 +26,6 @@ struct foreign_tensor {
 };
 
 view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
-                  std::function<void()> release);
+                  const std::function<void()>& release);
 
 }  // namespace fuselage::detail

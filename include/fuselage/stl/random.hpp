@@ -4,8 +4,10 @@
 #include <cmath>
 #include <limits>
 
-namespace fuselage::stl::inline random {
+namespace fuselage::stl {
+inline namespace random {
 
 #include <fuselage/stl/detail/random_numbers.hpp>
 
-}  // namespace fuselage::stl::inline random
+}  // namespace random
+}  // namespace fuselage::stl

@@ -90,15 +90,16 @@ Out transform_if(On on, In first, In last, Other other, Stencil stencil, Out out
   return each(on, put, first, last, other, stencil, out);
 }
 
+/// Calls a functor that takes nothing, in the trace if `Place` is in one.
+template <class Place, class F>
+decltype(auto) drawn_for(const Place&, F& f) {
+  if constexpr (traced<Place>) return detail::invoke_traced(f);
+  if constexpr (!traced<Place>) return f();
+}
+
 template <venue On, class Out, class F>
 void generate(On on, Out first, Out last, F f) {
-  const auto draw = [&]<class Place>(const Place&) {
-    if constexpr (traced<Place>) {
-      return detail::invoke_traced(f);
-    } else {
-      return f();
-    }
-  };
+  const auto draw = [&](const auto& place) { return drawn_for(place, f); };
   if constexpr (streams<On, Out>) {
     write(on, lift("generate", draw, fl::iota(last - first)), first);
   } else {
