@@ -166,6 +166,8 @@ device zero_memory(const layout& element, const view& to) {
   return to.current().where;
 }
 
+void finish_work(device where) { jit::state_of(where).outcomes.wait(); }
+
 std::int64_t late_length::get() {
   if (known < 0) {
     std::int64_t read = 0;

@@ -92,19 +92,22 @@ class evaluation {
         is_captured_(state_.engine->is_capturing()),
         report_(program_.may_fault && !is_captured_ ? state_.slots.take() : nullptr) {}
 
-  device run(storage* results) {
+  void run(storage* results) {
     results_ = results;
     for (fusion::buffer_id k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
       refuse_new_result_if_captured();
       if (!has_huge_bound(graph_[program_.buffers[k].node])) address_of(k);
     }
     launch_all();
-    if (is_captured_ || (!report_ && state_.outcomes.is_clear())) return where_;
-    std::vector<outcome_ptr> histories = jit::record_history(graph_, state_.outcomes, std::move(report_));
+    std::vector<outcome_ptr> histories;
+    if (!is_captured_ && (report_ || !state_.outcomes.is_clear()))
+      histories = jit::record_history(graph_, state_.outcomes, std::move(report_));
     for (std::size_t k = 0; k < histories.size(); ++k) {
-      if (graph_[graph_.roots()[k]].shape != rank::effect) (results++)->history = std::move(histories[k]);
+      if (graph_[graph_.roots()[k]].shape != rank::effect) (results++)->history = histories[k];
     }
-    return where_;
+    if (!graph_.how().waits) return;
+    state_.outcomes.wait();
+    for (const outcome_ptr& history : histories) jit::throw_if_set(state_.outcomes.error_of(history));
   }
 
   /// The kernel writes a small value where the host can read it, which saves a copy.
@@ -257,12 +260,12 @@ node_ptr with_room(const node_ptr& root, const options& how) {
   return fusion::pack_into(root, count);
 }
 
-device run_with_counts(std::span<const node_ptr> roots, const options& how, storage* results) {
+void run_with_counts(std::span<const node_ptr> roots, const options& how, storage* results) {
   std::vector<node_ptr> all;
   for (const node_ptr& root : roots) all.push_back(with_room(root, how));
   all = fusion::with_counts(all);
   std::vector<storage> made(all.size());
-  const device where = evaluation(all, how).run(made.data());
+  evaluation(all, how).run(made.data());
 
   auto next = made.begin();
   auto count = next + std::count_if(roots.begin(), roots.end(),
@@ -276,16 +279,15 @@ device run_with_counts(std::span<const node_ptr> roots, const options& how, stor
     }
     *results++ = std::move(*next++);
   }
-  return where;
 }
 
 }  // namespace
 
-device run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
+void run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
   std::optional<stream_scope> scope;
   if (how.stream) scope.emplace(*how.stream);
   if (std::any_of(roots, roots + count, has_late_result)) return run_with_counts({roots, count}, how, results);
-  return evaluation({roots, count}, how).run(results);
+  evaluation({roots, count}, how).run(results);
 }
 
 void run_to_host(const node_ptr& root, void* to) { evaluation({&root, 1}, {}).run_to_host(to); }

@@ -5,8 +5,7 @@
 #include <array>
 #include <fuselage/detail/tensors.hpp>
 #include <fuselage/error.hpp>
-
-#include "jit/devices.hpp"
+#include <fuselage/stream.hpp>
 
 namespace fuselage::detail {
 namespace {
@@ -48,10 +47,10 @@ view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_it
     throw error("the tensor is on a GPU that Fuselage cannot use. `fuselage doctor` says why.");
   if (memory.length == 0) return release(), memory;
 
-  memory.owner->allocation = {memory.owner->data, [&engine = *jit::state_of(where).engine, release](void*) {
+  memory.owner->allocation = {memory.owner->data, [where, release](void*) {
                                 try {
                                   const stream_scope all(nullptr);
-                                  engine.wait();
+                                  finish_work(where);
                                 } catch (const error&) {
                                   // The driver has failed, and a later call reports it.
                                 }

@@ -144,6 +144,21 @@ TEST_CASE("algorithms wait, unless the policy says not to") {
   CHECK(v[0] == 4950);
 }
 
+TEST_CASE("an algorithm throws its own errors, and leaves those of other evaluations") {
+  const fl::vector<int> x{7};
+  forget_errors();
+  const fl::vector<int> failed = x | fl::gather(x);
+  stl::device_vector<int> v(1);
+  stl::fill(v.begin(), v.end(), 2);
+  CHECK(stl::host_vector<int>(v) == ints{2});
+  CHECK_THROWS_AS(fl::wait(), fl::out_of_range);
+
+  const auto from_failed = failed + 1;
+  CHECK_THROWS_AS(stl::copy(from_failed.begin(), from_failed.end(), v.begin()), fl::out_of_range);
+  CHECK_THROWS_AS(stl::tabulate(v.begin(), v.end(), [s = fl::span(x)](auto i) { return s[i + 1]; }), fl::out_of_range);
+  forget_errors();
+}
+
 TEST_CASE("a raw pointer under a device policy runs where it points") {
   ints host{1, 2, 3};
   const std::int64_t launches = fl::counters().launches;

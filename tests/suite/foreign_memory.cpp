@@ -60,6 +60,7 @@ TEST_CASE("pinned memory goes to the device and back with one wait") {
   std::fill_n(staged.data(), 4, 7);
   fl::vector<int> x(4);
 
+  forget_errors();
   const fl::stream on;
   const std::int64_t waits = fl::counters().waits;
   fl::copy_async(staged, x, on);

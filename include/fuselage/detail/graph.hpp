@@ -112,10 +112,11 @@ struct options {
   bool unchecked = false;
   std::optional<device> where;
   std::optional<CUstream_st*> stream = {};
+  bool waits = false;  ///< And then throws an error that belongs to these roots.
 };
 
-/// Evaluates `count` roots together. Each that is not an effect fills the next of `results`. Gives their device.
-device run(const node_ptr* roots, std::size_t count, const options& how, storage* results);
+/// Evaluates `count` roots together. Each that is not an effect fills the next of `results`.
+void run(const node_ptr* roots, std::size_t count, const options& how, storage* results);
 
 /// Evaluates a scalar, waits, and copies it to the host.
 void run_to_host(const node_ptr& root, void* to);

@@ -101,4 +101,7 @@ void copy_from_host(const layout& element, const void* from, const view& to);
 device copy_memory(const layout& element, const view& from, const view& to);
 device zero_memory(const layout& element, const view& to);
 
+/// Waits for the calling thread's stream, and leaves the errors of evaluations to those that they belong to.
+void finish_work(device where);
+
 }  // namespace fuselage::detail

@@ -26,9 +26,10 @@ val<bool> over_parts(const A& a, const B& b, bool if_none, const Step& step) {
 }
 
 template <class A>
-constexpr void check_comparable() {
+constexpr bool check_comparable() {
   static_assert(!reflected<plain_t<A>>,
                 "fuselage: a struct's own operators cannot be traced. Give the algorithm a generic comparator.");
+  return !reflected<plain_t<A>>;
 }
 
 /// The standard library's operators on tuples branch on their verdicts, which a traced value cannot.
@@ -39,9 +40,10 @@ struct same {
       return std::equal_to<>{}(a, b);
     } else if constexpr (tuple_like<A>) {
       return detail::over_parts(a, b, true, [&](auto& x, auto& y, auto rest) { return (*this)(x, y) && rest; });
-    } else {
-      check_comparable<A>();
+    } else if constexpr (check_comparable<A>()) {
       return a == b;
+    } else {
+      return val<bool>();
     }
   }
 };
@@ -54,9 +56,10 @@ struct before {
     } else if constexpr (tuple_like<A>) {
       return detail::over_parts(a, b, false,
                                 [&](auto& x, auto& y, auto rest) { return (*this)(x, y) || (!(*this)(y, x) && rest); });
-    } else {
-      check_comparable<A>();
+    } else if constexpr (check_comparable<A>()) {
       return a < b;
+    } else {
+      return val<bool>();
     }
   }
 };

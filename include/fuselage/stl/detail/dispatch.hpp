@@ -13,7 +13,7 @@ struct on_host {};
 
 struct on_device {
   void finish(fl::device where) const {
-    if (waits) fl::wait(stream(stream_scope::current_handle(), where));
+    if (waits) finish_work(where);
   }
 
   bool waits = true;

@@ -135,7 +135,7 @@ auto into_sinks(const X& x, const Out& out, view_extent extent, const Store& sto
 
 inline void run_on(const on_device& on, const effect& work) {
   const node_ptr root = access::node(work);
-  on.finish(run(&root, 1, {}, nullptr));
+  run(&root, 1, {.where = {}, .waits = on.waits}, nullptr);
 }
 
 /// Writes a sequence whose length the host knows.
