@@ -37,6 +37,8 @@ if(FUSELAGE_HAS_CUDA)
   add_library(thrust_cases OBJECT thrust/by_thrust.cpp thrust/compare.cpp thrust/on_device.cpp thrust/on_host.cpp)
   target_include_directories(thrust_cases SYSTEM PRIVATE ${thrust_folders})
   target_compile_definitions(thrust_cases PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  # Thrust's own references bind a null pointer.
+  set_source_files_properties(thrust/by_thrust.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
   target_link_libraries(thrust_cases PRIVATE case_options)
   target_link_libraries(suite PRIVATE thrust_cases)
 endif()

@@ -108,6 +108,15 @@ TEST_CASE("values of another type than the items' are not cut to the first one's
   CHECK(z == std::vector<complex>{2.5F, 0.0F});
 }
 
+TEST_CASE("a functor may return references to its arguments") {
+  stl::device_vector<int> a{1, 2};
+  stl::device_vector<int> b{3, 4};
+  stl::transform(a.begin(), a.end(), b.begin(), stl::make_zip_iterator(a.begin(), b.begin()),
+                 [](const auto& x, const auto& y) { return stl::tie(y, x); });
+  CHECK(a == ints{3, 4});
+  CHECK(b == ints{1, 2});
+}
+
 TEST_CASE("an older functor derives from unary_function, and need not be const") {
   struct negated : stl::unary_function<int, int> {};
   static_assert(std::is_same_v<negated::result_type, stl::binary_function<int, char, int>::first_argument_type>);

@@ -118,11 +118,11 @@ decltype(auto) invoke(F& f, X&&... x) {
   }
 }
 
-/// `f` of the values of its arguments. On the host, a reference that it returns is copied.
+/// `f` of the values of its arguments. What it returns is copied, as it may refer to those.
 template <class F, class... X>
 auto result_of(F& f, X&&... x) {
   using result = decltype(detail::invoke(f, detail::loaded(std::forward<X>(x))...));
-  if constexpr (holds_proxy<std::remove_cvref_t<result>>) {
+  if constexpr (traced<result> || holds_proxy<std::remove_cvref_t<result>>) {
     return detail::loaded(detail::invoke(f, detail::loaded(std::forward<X>(x))...));
   } else {
     return detail::invoke(f, detail::loaded(std::forward<X>(x))...);
