@@ -213,7 +213,7 @@ class evaluation {
         (planned.form != fusion::skeleton::tiles || !where_.is_gpu()))
       work.size = read_count();
     if (planned.form == fusion::skeleton::routine) {
-      work.piece = graph_[planned.routine.node].piece;
+      work.figure_bound = graph_[planned.routine.node].figure_bound;
       if (count_) work.size = *count_;
       jit::launch_routine(*state_.engine, where_, planned, program_.code[number], arguments, work);
     } else if (work.size > 0 || planned.has_epilogue) {

@@ -40,7 +40,7 @@ node_ptr into_bins(const char* name, node_ptr numbered, const layout* total, con
   }
   const auto made = new_routine(name, {routine_form::method::fold_into_bins}, total, std::move(numbered), combine,
                                 size.count ? size.count : node_as<std::int64_t>(size.bound));
-  made->piece = size.bound;
+  made->figure_bound = size.bound;
   set_extent(*made, std::move(size));
   return made;
 }

@@ -205,8 +205,7 @@ node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, cons
   made->shape = rank::scalar;
   made->single = true;
   made->any_order = any_order;
-  made->stops = idle.has_value();
-  made->first = static_cast<std::int64_t>(idle.value_or(0));
+  made->idle = idle;
   return made;
 }
 

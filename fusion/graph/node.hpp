@@ -8,6 +8,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <fuselage/detail/graph.hpp>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -125,8 +126,7 @@ struct node {
   bool stored = false;   ///< Whether it must go to memory.
   bool in_row = false;   ///< Whether it depends on a `row`.
   bool has_start = false;
-  bool stops = false;  ///< Whether a reduction is settled by any item whose bits are not `first`.
-  bool fits = false;   ///< Whether a pack's destinations have room even if every item survives.
+  bool fits = false;  ///< Whether a pack's destinations have room even if every item survives.
   fusion::routine_form routine;
   std::uint32_t depth = 0;
   std::uint32_t threads = 0;  ///< In each block of an explicit grid.
@@ -145,9 +145,10 @@ struct node {
   view memory;
   std::int64_t first = 0;
   std::int64_t step = 1;
-  std::int64_t width = 0;  ///< Of a row.
-  std::int64_t piece =
-      0;  ///< The most items of a row that one block takes. Of a routine: the most that its figure can be.
+  std::int64_t width = 0;             ///< Of a row.
+  std::int64_t piece = 0;             ///< The most items of a row that one block takes.
+  std::int64_t figure_bound = 0;      ///< Of a routine's rows' width, or of its number of bins.
+  std::optional<std::uint64_t> idle;  ///< If set, any item with other bits settles a reduction.
   std::string text;
 
   node_ptr mask() const { return mask_slot == fusion::none ? nullptr : operands[mask_slot].to; }

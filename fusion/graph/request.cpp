@@ -248,7 +248,7 @@ digest request::key(int salt) {
                          n.has_start,
                          static_cast<std::int8_t>(n.step == 1 || n.step == -1 ? n.step : 0),
                          n.form,
-                         n.stops,
+                         n.idle.has_value(),
                          n.stored,
                          n.piece < n.width,
                          figure_of(n),

@@ -166,7 +166,7 @@ node_ptr sort_within(node_ptr items, const ordering& order, node_ptr groups, std
   const auto made =
       new_routine("sort", form, moved.element(), moved.loaded(), form.digits != 0 ? moved.digits() : moved.comparison(),
                   by_rows ? node_as<std::int64_t>(width) : nullptr);
-  made->piece = by_rows ? width : 0;
+  made->figure_bound = by_rows ? width : 0;
   set_extent(*made, size);
   return moved.unloaded(made);
 }

@@ -84,7 +84,7 @@ std::uint32_t fold_table::reduction_of(node_id id) {
   auto [combine, commutes] = lower_operator(id, *n.body);
   section merge = n.any_order ? lower_operator(id, *n.any_order).first : commutes ? combine : section{};
   kernel_.folds.push_back({n.name, n.element, std::move(combine), std::move(merge)});
-  if (n.stops) kernel_.folds.back().idle = n.first;
+  kernel_.folds.back().idle = n.idle;
   inputs_.push_back(input);
   reads_.emplace_back();
   return static_cast<std::uint32_t>(inputs_.size() - 1);

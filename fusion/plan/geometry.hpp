@@ -12,7 +12,8 @@ namespace fuselage::detail::fusion {
 struct workload {
   std::int64_t size = 0;  ///< A bound, if the kernel has a count.
   std::int64_t width = 0;
-  std::int64_t piece = 0;         ///< Of a routine: the most that its figure can be.
+  std::int64_t piece = 0;
+  std::int64_t figure_bound = 0;  ///< Of a routine.
   std::uint32_t threads = 0;      ///< In each block of an explicit grid.
   std::int64_t shared_bytes = 0;  ///< Likewise.
 };

@@ -18,7 +18,7 @@ using parts::routine_threads;
 class step_planner {
  public:
   step_planner(const routine_plan& planned, const workload& work)
-      : planned_(planned), size_(work.size), figure_(work.piece), item_bytes_(planned.item->size) {
+      : planned_(planned), size_(work.size), figure_(work.figure_bound), item_bytes_(planned.item->size) {
     if (is_unbounded(size_) && planned.form.by != method::fold_into_bins)
       throw error("a sort or merge has more than 2^40 items. Work on less at a time.");
   }
@@ -75,7 +75,7 @@ class step_planner {
       case method::fold_into_bins:
         made_.spare_bytes = figure_ * planned_.result->size;
         add(tasks_for(figure_), 0);
-        figure_* tasks <= size_ ? add(tasks, 1, figure_ * planned_.result->size) : add(tasks, 0);
+        size_ >= figure_* tasks ? add(tasks, 1, figure_ * planned_.result->size) : add(tasks, 0);
         add(tasks_for(figure_), 0);
         break;
     }
