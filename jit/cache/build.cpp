@@ -20,11 +20,8 @@ namespace fuselage::detail::jit {
 namespace {
 
 void report_unsaved(const std::string& problem, purpose why) {
-  const std::string message = fmt::format(
-      "kernels are not being cached, so each run compiles them again ({}). Set FUSELAGE_CACHE_DIR to a folder that "
-      "only "
-      "you can write to.",
-      problem);
+  const std::string message =
+      fmt::format("kernels are not being cached, so each run compiles them again ({}). {}", problem, unwritable_remedy);
   if (why == purpose::stocking) throw error(message);
   static std::atomic<bool> warned = false;
   if (!warned.exchange(true)) say(message);
@@ -60,8 +57,7 @@ entry build(const recipe& wanted, purpose why) {
   if (must_find) {
     throw error(
         fmt::format("FUSELAGE_STRICT forbids compiling {} for {}, and {}. Give the pipeline to fl::precompile, with "
-                    "this release of "
-                    "Fuselage and this compiler.",
+                    "this release of Fuselage and this compiler.",
                     wanted.name, wanted.target, found.problem));
   }
 

@@ -11,6 +11,8 @@
 
 namespace fuselage::detail::jit {
 
+inline constexpr const char* unwritable_remedy = "Set FUSELAGE_CACHE_DIR to a folder that only you can write to.";
+
 /// An entry, or the draft of a writer that was killed.
 struct cache_file {
   std::filesystem::file_time_type used;

@@ -72,8 +72,7 @@ std::string check_cache() {
   const std::vector<cache_file> files = folder.files();
   const auto usable = std::count_if(files.begin(), files.end(),
                                     [&](const cache_file& file) { return folder.inspect(file.path).read.has_value(); });
-  if (!problem.empty() && (!is_strict() || usable == 0))
-    throw error(problem + ". Set FUSELAGE_CACHE_DIR to a folder that only you can write to.");
+  if (!problem.empty() && (!is_strict() || usable == 0)) throw error(problem + ". " + unwritable_remedy);
   return fmt::format("{} has {} usable kernels, in {} of {} MiB", folder.path().string(), usable, bytes_in(files) >> 20,
                      folder.limit() >> 20);
 }

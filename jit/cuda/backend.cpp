@@ -195,8 +195,7 @@ class gpu_backend final : public backend {
     if (!is_capturing()) return;
     throw error(
         "the host cannot wait for a stream that is being captured. Store each result in a vector or scalar that "
-        "exists, "
-        "and read it after the graph has run.");
+        "exists, and read it after the graph has run.");
   }
 
   void order_for_freeing() noexcept {
