@@ -25,7 +25,7 @@ struct workload {
   fl::vector<int> heads;
   std::vector<float> host_x;
   std::vector<float> host_y;
-  std::vector<double> answers;
+  std::vector<answer> answers;
 };
 
 struct row {

@@ -4,10 +4,14 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 using action = std::function<void()>;
 using peers = std::map<std::string, action>;
+
+/// A position or a count, or a sum that rounding may change.
+using answer = std::variant<std::ptrdiff_t, float>;
 
 /// Each array has `size` items, on the device under test.
 struct arrays {
@@ -18,7 +22,7 @@ struct arrays {
   float* out;
   float* spare;
   int* heads;
-  std::vector<double>* answers;  ///< What the plain calls return is added to it.
+  std::vector<answer>* answers;  ///< What the plain calls return is added to it.
 };
 
 constexpr int softmax_width = 4096;

@@ -11,7 +11,7 @@ static peers plain_calls(const arrays& data) {
   const thrust::device_ptr<const unsigned char> bytes(reinterpret_cast<const unsigned char*>(data.x));
   const thrust::device_ptr<unsigned char> out_bytes(reinterpret_cast<unsigned char*>(data.out));
 
-  const auto keep = [to = data.answers](double answer) { to->push_back(answer); };
+  const auto keep = [to = data.answers](answer given) { to->push_back(given); };
 
   peers rows;
   rows["saxpy"] = [=] { thrust::transform(x, x + n, y, out, saxpy()); };

@@ -15,6 +15,11 @@ bool is_near(const fl::vector<float>& a, const fl::vector<float>& b) {
   return ((same_bits || fl::abs(a - b) <= 1e-3F * (fl::abs(a) | fl::max())) | fl::all()).get();
 }
 
+bool is_close(const answer& a, const answer& b) {
+  if (!std::holds_alternative<float>(a)) return a == b;
+  return std::abs(std::get<float>(a) - std::get<float>(b)) <= 1e-3F * std::abs(std::get<float>(a));
+}
+
 template <class T>
 bool is_same(const fl::vector<T>& a, const fl::vector<T>& b) {
   return ((a == b) | fl::all()).get();
@@ -60,7 +65,6 @@ auto float_rows(ported_table& table, workload& data) {
       from_scratch(theirs);
       const auto [out, heads, answers] = std::tuple(data.out, data.heads, data.answers);
       from_scratch(ours);
-      const auto is_close = [](double a, double b) { return std::abs(a - b) <= 1e-3 * std::abs(a); };
       return is_near(out, data.out) && is_same(heads, data.heads) &&
              std::ranges::equal(answers, data.answers, is_close);
     };
