@@ -113,8 +113,11 @@ class step_planner {
 
   void radix_sort_on(const gpu_limits& gpu) {
     const std::int64_t budget = most_routine_bytes(gpu);
-    constexpr std::int64_t most_for_one_block = 5120;
-    if (size_ <= most_for_one_block && 2 * size_ * item_bytes_ <= budget) return add(1, 0, 2 * size_ * item_bytes_);
+    constexpr std::int64_t most_for_one_step = 5120;
+    const std::int64_t rows = divide_up(size_, 32);
+    const std::int64_t parked_bytes =
+        planned_.in_place ? 2 * size_ * item_bytes_ : rows * 32 * divide_up(planned_.form.digits, 4) * 4;
+    if (size_ <= most_for_one_step && parked_bytes <= budget) return add(planned_.in_place ? 1 : rows, 0, parked_bytes);
 
     // A lane's counter has 16 bits.
     const std::int64_t wave = 2 * gpu.processors;

@@ -9,7 +9,7 @@
 
 namespace {
 
-/// Around the end of one block's sort, of a merge's tile, and of several tiles.
+/// Around the end of a sort in one step, of a merge's tile, and of several tiles.
 const longs sort_sizes{0, 1, 2, 33, 257, 5120, 5121, 8448, 8449, 16'385, 70'001};
 
 template <class T>
@@ -63,6 +63,14 @@ TEST_CASE_TEMPLATE("integers are sorted", T, std::int8_t, std::uint16_t, int, st
   }
 }
 
+TEST_CASE("a small sort tells the greatest key from the end of the items") {
+  for (const std::int64_t size : {1, 31, 32, 33, 300}) {
+    std::vector<keyed> items = numbered_keys(size, 1);
+    for (keyed& item : items) std::get<0>(item) += ~1U;
+    CHECK(fl::eval(fl::vector<keyed>(items) | fl::sort_by(first_part)).to_host() == stably_sorted(items, by_first));
+  }
+}
+
 TEST_CASE_TEMPLATE("floats keep their bits, with NaN last and both zeros equal", T, fl::half, float, double) {
   constexpr bool descends = std::is_same_v<T, double>;
   for (const std::int64_t size : {300, 20'001}) {
@@ -81,7 +89,10 @@ TEST_CASE("tuples are sorted member by member") {
   using row = std::tuple<bool, std::int16_t, double, unsigned char>;
   std::vector<row> items;
   for (const int v : random_items(9000, -4000, 4000)) items.emplace_back(v % 2 == 0, v / 500, v % 7 * 0.5, v % 3);
-  CHECK(fl::eval(fl::vector<row>(items) | fl::sort(fl::greater)).to_host() == stably_sorted(items, std::greater<>()));
+  for (const std::size_t size : {9000, 1001}) {
+    items.resize(size);
+    CHECK(fl::eval(fl::vector<row>(items) | fl::sort(fl::greater)).to_host() == stably_sorted(items, std::greater<>()));
+  }
 }
 
 TEST_CASE("a payload keeps its order among equal keys, whichever digits vary, in place or not") {

@@ -11,6 +11,19 @@ struct radix_key {
 
   u32 words[(Digits + 3) / 4];
 
+  static FL_INLINE radix_key greatest() {
+    radix_key made;
+    for (u32& word : made.words) word = ~0U;
+    return made;
+  }
+
+  FL_INLINE bool operator<(const radix_key& other) const {
+    bool is_less = false;
+    for (int k = 0; k < (Digits + 3) / 4; ++k)
+      is_less = words[k] == other.words[k] ? is_less : words[k] < other.words[k];
+    return is_less;
+  }
+
   FL_INLINE u32 digit(int place) const {
 #ifdef __CUDA_ARCH__
     // Each other word gives zero. Choosing the word instead would put them all in memory.

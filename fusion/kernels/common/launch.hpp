@@ -10,7 +10,7 @@ struct launch {
   void* workspace;  // zero before the first step
   void* spare;      // room for the items between passes, once or twice over
   int step;
-  int runs;  // the items that a thread takes, or the copies of each bin; 0 if one block does all in one step
+  int runs;  // the items that a thread takes, or the copies of each bin; 0 if one step does all
 };
 
 constexpr int routine_threads = 256;

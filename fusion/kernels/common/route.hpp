@@ -62,6 +62,8 @@ FL_INLINE auto borrow(const launch& now, i64 size, Output*... outputs) {
 template <bool InPlace, class Source, class Consume, class Other>
 struct route {
   using item = typename Source::item;
+  static constexpr bool in_place = InPlace;
+  static constexpr bool light = Source::light;
 
   i64 size;
   const Source& source;

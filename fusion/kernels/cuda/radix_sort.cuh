@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusion/kernels/cuda/radix_pass.cuh"
+#include "fusion/kernels/cuda/small_sort.cuh"
 
 namespace fuselage::parts {
 
@@ -30,28 +31,14 @@ FL_INLINE void count_digits(const Source& source, i64 size, const Key& key_of, i
   }
 }
 
-template <int Digits, class Route, class Key>
-FL_INLINE void sort_in_one_block(const Route& route, const Key& key_of, radix_counters& counters) {
-  using T = typename Route::item;
-  const int count = int(route.size);
-  cell<T>* from = parked_cells<T>();
-  fill_cells<16>(from, count, route.source, [](int at) { return at; });
-#pragma unroll 1
-  for (int place = 0; place < Digits; ++place) {
-    cell<T>* to = parked_cells<T>() + (place % 2 == 0 ? count : 0);
-    order_by_ballots<4>(
-        counters, count, [&](int at) { return from[at].item; },
-        [&](const T& item) { return key_of(item).digit(place); }, to);
-    from = to;
-  }
-  drain_cells(from, 0, count, route.consume);
-}
-
 template <int Items, bool Whole, class Route, class Key>
 FL_INLINE void radix_sort(const launch& now, const Route& route, const Key& key_of) {
   constexpr int digits = decltype(key_of(route.source.read(0)))::digits;
   __shared__ radix_counters counters;
-  if (now.runs == 0) return sort_in_one_block<digits>(route, key_of, counters);
+  if (now.runs == 0) {
+    if constexpr (Route::in_place) return sort_in_one_block<digits>(route, key_of, counters);
+    if constexpr (!Route::in_place) return sort_by_counting<digits>(route, key_of, counters);
+  }
   auto* header = static_cast<radix_header*>(now.workspace);
   u64* counts = reinterpret_cast<u64*>(header + 1);
   if (now.step == 0) return count_digits<digits, Items / 2>(route.source, route.size, key_of, now.runs, counts);
