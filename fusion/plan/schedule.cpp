@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -64,7 +65,9 @@ class scheduler {
       }
     }
     for (const sink& result : results) place(job_for(result));
-    for (const std::vector<node_id>& group : effects) {
+    for (std::vector<node_id> group : effects) {
+      std::erase_if(group, [&](node_id effect) { return spared_.contains(effect); });
+      if (group.empty()) continue;
       job together = job_for({group[0]});
       for (std::size_t i = 1; i < group.size(); ++i) absorb(together, job_for({group[i]}));
       place(std::move(together));
@@ -96,13 +99,37 @@ class scheduler {
         results.push_back({root, result});
       }
     }
-    for (node_id id = 0; id < graph_.size(); ++id) {
+    for (const node_id id : graph_.inputs()) {
       const node_id first = graph_.traits_of(id).buffer;
-      if (first != none)
-        made_.input_buffers[id] = first == id ? add(buffer::origin::input, id) : made_.input_buffers[first];
+      made_.input_buffers[id] = first == id ? add(buffer::origin::input, id) : made_.input_buffers[first];
+    }
+    spare_copies();
+    for (node_id id = 0; id < graph_.size(); ++id) {
       if (parts_.is_cut(id) && made_.homes[id] == none) made_.homes[id] = add(buffer::origin::temporary, id);
     }
     return results;
+  }
+
+  /// Rows' results are computed straight into a store's destination, if nothing else uses them or that memory.
+  void spare_copies() {
+    std::vector<std::uint32_t> uses(graph_.size());
+    const auto uses_of = [&](node_id id) -> std::uint32_t& {
+      return uses[graph_[id].what == kind::input ? graph_.traits_of(id).overlap : id];
+    };
+    for (const node_id root : graph_.roots()) ++uses_of(root);
+    for (node_id id = 0; id < graph_.size(); ++id) {
+      for (const node_id operand : graph_.operands(id)) ++uses_of(operand);
+    }
+    for (const node_id root : graph_.roots()) {
+      if (graph_[root].what != kind::store || graph_.operands(root).size() != 2) continue;
+      const node_id source = graph_.operands(root)[0];
+      const node_id destination = graph_.operands(root)[1];
+      if (graph_[source].what != kind::per_piece || graph_[source].element != graph_[destination].element ||
+          uses_of(source) != 1 || uses_of(destination) != 1)
+        continue;
+      made_.homes[source] = made_.input_buffers[destination];
+      spared_.insert(root);
+    }
   }
 
   job job_for(sink wanted) const {
@@ -155,6 +182,7 @@ class scheduler {
   const partition& parts_;
   schedule made_;
   std::vector<job> open_;
+  std::set<node_id> spared_;                 ///< Stores that need no kernel.
   std::map<node_id, std::size_t> last_use_;  ///< By overlap: the last kernel that touches it.
 };
 

@@ -83,6 +83,26 @@ TEST_CASE("within a row, positions and counts are the row's") {
   CHECK(kernel_count(x | fl::per_row(3, best)) == 1);
 }
 
+TEST_CASE("rows' results go straight into an output that nothing else uses") {
+  fl::vector<std::int64_t> x{5, 9, 1, 8, 2, 2};
+  fl::vector<std::int64_t> out(4);
+  const auto sums = x | fl::per_row(3, total);
+  const auto inner = fl::span(out).subspan(1, 2);
+  CHECK(kernel_count(sums | fl::store(inner)) == 1);
+  fl::eval(sums | fl::store(inner));
+  CHECK(out.to_host() == longs{0, 15, 12, 0});
+
+  // Here the output's old items are read, and then it is part of the rows.
+  const auto greatest = [](auto row) { return row | fl::max(); };
+  const fl::vector<std::int64_t> old = fl::eval(x | fl::per_row(3, greatest) | fl::store(inner), inner * 2);
+  CHECK(old.to_host() == longs{30, 24});
+  CHECK(out.to_host() == longs{0, 9, 8, 0});
+  const auto last = fl::span(x).subspan(3, 2);
+  CHECK(kernel_count(sums | fl::store(last)) == 2);
+  fl::eval(sums | fl::store(last));
+  CHECK(x.to_host() == longs{5, 9, 1, 15, 12, 2});
+}
+
 TEST_CASE("a row may meet values from outside") {
   const fl::vector<int> matrix{1, 2, 3, 4, 5, 6};
   const fl::vector<int> weights{10, 1};
