@@ -24,8 +24,10 @@ geometry chain_geometry(const kernel& planned, const workload& work, const gpu_l
       planned.parks() ? odd_below(std::min<std::int64_t>(chain_budget(gpu) / std::max<std::int64_t>(bytes, 1), 13)) : 5;
 
   // A short input takes one block, which needs no look-back. A longer one takes the fewest waves of blocks, all full.
+  // Each block pays for a look-back, so where two for each processor hold all the items, there are no more.
   const std::int64_t all_runs = divide_up(work.size, std::int64_t{shape.threads} * shape.run);
-  const std::int64_t wave = gpu.processors * std::max(shape.resident_blocks, 2U);
+  const bool two_suffice = all_runs <= 2 * gpu.processors * most_runs;
+  const std::int64_t wave = gpu.processors * (two_suffice ? 2 : std::max(shape.resident_blocks, 2U));
   const std::int64_t blocks = all_runs <= 5 ? 1 : divide_up(all_runs, wave * most_runs) * wave;
   const std::int64_t least_runs = all_runs > gpu.processors ? 3 : 1;
   const std::int64_t runs = std::min(std::max(divide_up(all_runs, blocks) | 1, least_runs), most_runs);
