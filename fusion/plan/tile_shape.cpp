@@ -161,7 +161,8 @@ tile_shape shape_for_routine(routine_plan& routine) {
     routine.items = std::bit_floor(std::max(64 / registers, by == method::radix_sort ? 4U : 1U));
     shape.resident_blocks = 2;
   } else if (by == method::combine_sets) {
-    routine.items = merged_per_thread(routine.item->size) - 2;  // With one more, they have a bit each in a word.
+    // A thread holds one item more than these. Beyond 27, the spills cost more than the larger tiles save.
+    routine.items = std::min(merged_per_thread(routine.item->size) - 2, 27U);
   } else {
     routine.items = merged_per_thread(routine.item->size);
     if (registers == 1 && by == method::merge_sort) shape.resident_blocks = 5;

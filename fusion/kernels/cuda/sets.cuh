@@ -11,6 +11,7 @@ namespace fuselage::parts {
 // item more than its share.
 template <set_rule Rule, int Items, class T, class Before>
 FL_INLINE int keep_parked(const merge_tile<Items, T, Before, true>& tile, const stretches<int>& pair) {
+  static_assert(Items < 32, "each has a bit in a word");
   __shared__ split<int> starts[routine_threads + 1];
   split<int> at = pair.split_between_pairs(min(tile.own_first, pair.size()), tile, tile.before);
   starts[threadIdx.x] = at;
