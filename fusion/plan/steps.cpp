@@ -157,9 +157,10 @@ class step_planner {
     const std::int64_t bytes =
         (figure_ + 1) * (is_bare(*planned_.result) ? size_of(planned_.item->fields[1].of) : planned_.result->size);
     const std::int64_t copies = copies_for(size_ / blocks, figure_ + 1, bytes, most_routine_bytes(gpu));
-    made_.spare_bytes = figure_ * planned_.result->size;
+    made_.spare_bytes = figure_ * planned_.result->size + sizeof(std::uint32_t);  // and a count of finished blocks
     add(blocks_for(figure_), 0);
-    add(copies > 0 ? blocks : blocks_for(size_), copies, copies * bytes);
+    if (copies > 0) return add(blocks, copies, copies * bytes);
+    add(blocks_for(size_), 0);
     add(blocks_for(figure_), 0);
   }
 

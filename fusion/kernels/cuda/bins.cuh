@@ -1,4 +1,5 @@
 // Step 0 empties the bins, step 1 folds the items into them, and step 2 hands them on.
+// Where blocks have bins of their own, those are few, and the last block of step 1 does step 2.
 #pragma once
 
 #include "fusion/kernels/common/bins.hpp"
@@ -27,20 +28,36 @@ FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, 
   }
 }
 
+// All threads call it. The block for which it is true sees what all others wrote before their calls.
+FL_INLINE bool is_last_block(u32* finished) {
+  __threadfence();
+  __syncthreads();
+  const bool is_last = threadIdx.x == 0 && atomicAdd(finished, 1U) == gridDim.x - 1;
+  __threadfence();
+  return __syncthreads_or(is_last);
+}
+
 template <int Batch, class Route, class Binning>
 FL_INLINE void fold_into_bins(const launch& now, const Route& route, const Binning& by, i64 bins) {
   using total = typename Binning::total;
   auto* totals = static_cast<total*>(now.spare);
-  if (now.step != 1) {
-    for (i64 bin = i64(blockIdx.x) * routine_threads + threadIdx.x; bin < bins; bin += i64(gridDim.x) * routine_threads)
-      now.step == 0 ? void(totals[bin] = total(by.empty)) : route.consume(bin, totals[bin]);
-  } else if (now.runs != 0) {
-    fold_in_block<Batch>(route.source, route.size, by, int(bins), now.runs, totals);
-  } else {
-    each_item<1>(route.source, route.size, [&](i64, const auto& item) {
+  auto* finished = reinterpret_cast<u32*>(totals + bins);
+  i64 bin = i64(blockIdx.x) * routine_threads + threadIdx.x;
+  i64 stride = i64(gridDim.x) * routine_threads;
+  if (is_first(now)) *finished = 0;
+  if (now.step == 1 && now.runs == 0) {
+    return each_item<1>(route.source, route.size, [&](i64, const auto& item) {
       if (item.m0 >= 0) by.merge(totals[item.m0], total(by.share_of(item)));
     });
   }
+  if (now.step == 1) {
+    fold_in_block<Batch>(route.source, route.size, by, int(bins), now.runs, totals);
+    if (!is_last_block(finished)) return;
+    bin = threadIdx.x;
+    stride = routine_threads;
+  }
+  for (; bin < bins; bin += stride)
+    now.step == 0 ? void(totals[bin] = total(by.empty)) : route.consume(bin, totals[bin]);
 }
 
 }  // namespace fuselage::parts
