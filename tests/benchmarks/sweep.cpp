@@ -76,6 +76,21 @@ void sweep_sorts() {
   }
 }
 
+void print_sort_scratch(int power) {
+  const int size = 1 << power;
+  fl::vector<std::uint32_t> words = random_bits(size, 1);
+  fl::vector<std::uint8_t> bytes = random_bits(size, 1);
+  const auto copies = [size](auto& out, const auto& sorted, double item_bytes) {
+    const std::int64_t before = fl::counters().allocated_bytes;
+    out = sorted;
+    return static_cast<double>(fl::counters().allocated_bytes - before) / item_bytes / size;
+  };
+  const auto positions = fl::zip(words, fl::iota<std::uint32_t>(size)) |
+                         fl::sort_by([](auto key, auto) { return key; }) | fl::map([](auto, auto at) { return at; });
+  fmt::print("scratch for 2^{}, in copies: 1 B {:.2f}, 4 B {:.2f}, argsort {:.2f}\n", power,
+             copies(bytes, bytes | fl::sort(), 1), copies(words, words | fl::sort(), 4), copies(words, positions, 8));
+}
+
 }  // namespace
 
 void print_sort_sweep() {
@@ -83,6 +98,7 @@ void print_sort_sweep() {
   sweep_sorts<std::uint8_t>();
   sweep_sorts<std::uint32_t>();
   sweep_sorts<std::uint64_t>();
+  for (int power = 14; power <= 28; power += 2) print_sort_scratch(power);
 }
 
 void print_sweep() {
