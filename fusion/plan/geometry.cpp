@@ -13,15 +13,28 @@ constexpr std::int64_t line_bytes = 128;
 
 std::int64_t odd_below(std::int64_t runs) { return std::max<std::int64_t>((runs - 1) | 1, 1); }
 
+/// The dynamic shared memory that a block can have. The driver keeps up to 1 KiB of a processor's for itself.
+std::int64_t room_for(const kernel& planned, const gpu_limits& gpu) {
+  return gpu.shared_bytes - 1024 - static_shared_bytes(planned);
+}
+
+/// The shared memory of a tile that has one run for each thread.
+std::int64_t least_tile_bytes(const kernel& planned) {
+  return std::int64_t{planned.shape.threads} * planned.on_gpu().run_bytes(planned.shape.run);
+}
+
+/// Larger tiles stall less often. With 13 packets for each thread, four of them just fill an H100's processor.
 /// A look-back stalls a block, so a processor needs at least two.
-std::int64_t chain_budget(const gpu_limits& gpu) { return gpu.shared_bytes / 2 - 2048; }
+std::int64_t most_runs_in_chain(const kernel& planned, std::int64_t tile_bytes, const gpu_limits& gpu) {
+  if (!planned.parks()) return 5;
+  const std::int64_t budget = std::min(gpu.shared_bytes / 2 - 2048, room_for(planned, gpu));
+  return odd_below(std::min<std::int64_t>(budget / std::max<std::int64_t>(tile_bytes, 1), 13));
+}
 
 geometry chain_geometry(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   const tile_shape& shape = planned.shape;
-  const std::int64_t bytes = std::int64_t{shape.threads} * planned.on_gpu().run_bytes(shape.run);
-  // Larger tiles stall less often. With 13 packets for each thread, four of them just fill an H100's processor.
-  const std::int64_t most_runs =
-      planned.parks() ? odd_below(std::min<std::int64_t>(chain_budget(gpu) / std::max<std::int64_t>(bytes, 1), 13)) : 5;
+  const std::int64_t bytes = least_tile_bytes(planned);
+  const std::int64_t most_runs = most_runs_in_chain(planned, bytes, gpu);
 
   // A short input takes one block, which needs no look-back. A longer one takes the fewest waves of blocks, all full.
   // Each block pays for a look-back, so where two for each processor hold all the items, there are no more.
@@ -47,14 +60,15 @@ geometry chain_geometry(const kernel& planned, const workload& work, const gpu_l
   return made;
 }
 
-geometry rows_geometry(const kernel& planned, const workload& work) {
+geometry rows_geometry(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   const std::int64_t threads = planned.shape.threads;
   const std::int64_t bytes = planned.on_gpu().run_bytes(planned.shape.run);
   const std::int64_t piece_runs = work.piece / planned.shape.run;
 
   // Fewer threads than this on a row would put neighbouring rows on the same banks.
   std::int64_t team = std::min<std::int64_t>(piece_runs & -piece_runs, 8);
-  const std::int64_t budget = std::int64_t{36} * 1024;
+  // The tile is rounded up to a whole run for each thread, which the room must allow for.
+  const std::int64_t budget = std::min(std::int64_t{36} * 1024, room_for(planned, gpu) - threads * bytes);
   while (team < threads &&
          (work.piece < work.width ||
           threads / team * piece_runs * std::max<std::int64_t>(bytes, 4 * planned.shape.run) > budget))
@@ -76,7 +90,7 @@ std::uint32_t checked_blocks(std::int64_t blocks) {
 
 geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu) {
   if (planned.form == skeleton::chain) return chain_geometry(planned, work, gpu);
-  if (planned.form == skeleton::rows) return rows_geometry(planned, work);
+  if (planned.form == skeleton::rows) return rows_geometry(planned, work, gpu);
   if (planned.form == skeleton::blocks)
     return {.blocks = checked_blocks(work.size / work.threads),
             .parked_bytes = static_cast<std::uint32_t>(work.shared_bytes)};
@@ -87,7 +101,20 @@ geometry geometry_of(const kernel& planned, const workload& work, const gpu_limi
 }
 
 std::uint32_t most_parked_bytes(const gpu_limits& gpu) {
-  return std::max<std::int64_t>(chain_budget(gpu), max_row_bytes);
+  return std::max<std::int64_t>(gpu.shared_bytes / 2 - 2048, max_row_bytes);
+}
+
+std::int64_t most_parked_bytes(const kernel& planned, const gpu_limits& gpu) {
+  if (planned.form == skeleton::rows) return std::min<std::int64_t>(max_row_bytes, room_for(planned, gpu));
+  const std::int64_t bytes = least_tile_bytes(planned);
+  return bytes * most_runs_in_chain(planned, bytes, gpu);
+}
+
+std::int64_t static_shared_bytes(const kernel& planned) {
+  // A fold has a total for each of 8 warps, and a scan one more. Flags and padding add at most 16 bytes to each.
+  std::int64_t bytes = 256;  // The tile's ticket, the barriers of bulk copies, and the alignment of what follows.
+  for (const fold& each : planned.folds) bytes += each.used ? (each.scans ? 9 : 8) * (each.element->size + 16) : 0;
+  return bytes;
 }
 
 }  // namespace fuselage::detail::fusion

@@ -42,4 +42,10 @@ geometry geometry_of(const kernel& planned, const workload& work, const gpu_limi
 /// No launch on this GPU parks more.
 std::uint32_t most_parked_bytes(const gpu_limits& gpu);
 
+/// The most dynamic shared memory that any launch of this scan, filter or row kernel takes on this GPU.
+std::int64_t most_parked_bytes(const kernel& planned, const gpu_limits& gpu);
+
+/// A bound on the __shared__ variables of a kernel's scans and reductions.
+std::int64_t static_shared_bytes(const kernel& planned);
+
 }  // namespace fuselage::detail::fusion

@@ -9,6 +9,7 @@
 #include "fusion/graph/types.hpp"
 #include "fusion/kernels/common/launch.hpp"
 #include "fusion/plan/barriers.hpp"
+#include "fusion/plan/geometry.hpp"
 #include "fusion/plan/phases.hpp"
 
 namespace fuselage::detail::fusion {
@@ -152,6 +153,14 @@ tile_shape shape_for_phases(kernel& lowered) {
   return shape;
 }
 
+/// The bytes that each item may keep in shared memory. One plan serves every GPU, so its least tile must fit beside
+/// the kernel's __shared__ variables in the 63 KiB that all of them give a block.
+std::uint32_t most_item_bytes(const kernel& lowered) {
+  const std::int64_t room = std::clamp<std::int64_t>((63 << 10) - static_shared_bytes(lowered), 0, max_row_bytes);
+  if (lowered.form == skeleton::rows) return room / (lowered.rows.piece_kilos * 1024);
+  return std::min<std::int64_t>(room / block_threads, max_run_bytes);
+}
+
 tile_shape shape_for_routine(routine_plan& routine) {
   using method = routine_form::method;
   const method by = routine.form.by;
@@ -189,9 +198,7 @@ void choose_shape(kernel& lowered) {
   const bool has_rows = lowered.form == skeleton::rows;
   lowered.direct = direct_phases(lowered);
   lowered.striped = has_rows && !lowered.direct.phases.empty() && needs_no_order(lowered);
-  if (!lowered.striped)
-    lowered.parked =
-        parked_phases(lowered, has_rows ? max_row_bytes / (lowered.rows.piece_kilos * 1024) : max_run_bytes, true);
+  if (!lowered.striped) lowered.parked = parked_phases(lowered, most_item_bytes(lowered), true);
   if (!has_rows) lowered.in_lanes = parked_phases(lowered, max_run_bytes, false);
   lowered.shape = shape_for_phases(lowered);
 }

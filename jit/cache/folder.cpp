@@ -20,9 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path configured_path() {
-  if (fs::path named = setting("FUSELAGE_CACHE_DIR"); !named.empty()) return named;
+  if (fs::path named = path_setting("FUSELAGE_CACHE_DIR"); !named.empty()) return named;
   if (const fs::path caches = setting("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "fuselage";
-  const fs::path home = setting("HOME");
+  const fs::path home = path_setting("HOME");
   return home.empty() ? home : home / ".cache" / "fuselage";
 }
 
@@ -35,7 +35,9 @@ bool is_trusted(const fs::path& file) {
 
 constexpr const char* no_home = "HOME is not set";
 
-std::string distrust(const fs::path& file) { return fmt::format("another user can write to {}", file.string()); }
+std::string distrust(const fs::path& file) {
+  return fmt::format("another user can write to {}, which chown and chmod go-w would mend", file.string());
+}
 
 }  // namespace
 

@@ -11,24 +11,13 @@
 #include "jit/cuda/gpus.hpp"
 #include "jit/cuda/nvrtc.hpp"
 #include "jit/dump.hpp"
+#include "jit/environment.hpp"
 
 namespace fuselage::detail::jit::cuda {
 namespace {
 
-[[noreturn]] void refuse_target(const std::string& target) {
-  throw error(
-      fmt::format("NVRTC has no target \"{}\". Use one of sm_{}.", target, fmt::join(nvrtc_architectures(), ", sm_")));
-}
-
-/// A cubin runs on later GPUs of its own major version, and PTX on all later ones.
-std::string target_option(int architecture, product wanted) {
-  const std::vector<int> supported = nvrtc_architectures();
-  const auto later = std::upper_bound(supported.begin(), supported.end(), architecture);
-  if (later == supported.begin() || (wanted != product::loadable && later[-1] != architecture)) {
-    refuse_target(fmt::format("sm_{}", architecture));
-  }
-  const bool cubin = wanted != product::ptx && later[-1] / 10 == architecture / 10;
-  return fmt::format("-arch={}_{}", cubin ? "sm" : "compute", later[-1]);
+[[noreturn]] void refuse_target(const std::string& target, const std::vector<int>& supported) {
+  throw error(fmt::format("NVRTC has no target \"{}\". Use one of sm_{}.", target, fmt::join(supported, ", sm_")));
 }
 
 kernel_resources read_resources(const std::string& log) {
@@ -41,12 +30,27 @@ kernel_resources read_resources(const std::string& log) {
 
 int parse_target(const std::string& target) {
   if (target.empty()) return default_device().is_gpu() ? architecture_of(default_device().ordinal()) : 90;
+  const std::string word = word_from(target);
   std::smatch found;
-  if (!std::regex_match(target, found, std::regex(R"(sm_(\d{2,3}))"))) refuse_target(target);
+  if (!std::regex_match(word, found, std::regex(R"(sm_(\d{2,3}))"))) refuse_target(target, nvrtc_architectures());
   return std::stoi(found[1]);
 }
 
 }  // namespace
+
+std::string compiler_target(int architecture, product wanted, const std::vector<int>& supported) {
+  // Only the first target of a major version stands in for others: the later ones may be Tegra's, as sm_101 is.
+  // The bulk copies in sm_90's PTX would become calls into the driver on sm_120.
+  const auto serves = [&](int target) {
+    if (target >= architecture || wanted != product::loadable) return target == architecture;
+    return (target % 10 == 0 || target == 75) && (target != 90 || architecture < 120);
+  };
+  const auto best = std::find_if(supported.rbegin(), supported.rend(), serves);
+  if (best == supported.rend()) refuse_target(fmt::format("sm_{}", architecture), supported);
+  // A cubin runs on later GPUs of its own major version, and PTX on all later ones.
+  const bool is_cubin = wanted != product::ptx && *best / 10 == architecture / 10;
+  return fmt::format("{}_{}", is_cubin ? "sm" : "compute", *best);
+}
 
 recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted) {
   std::string source = fusion::source_of(planned, fusion::language::cuda);
@@ -57,7 +61,7 @@ recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted
   if (!file.empty()) flags.emplace_back("-lineinfo");
   const auto compile = [=, &planned](const recipe& given, entry& built) {
     std::vector<std::string> options = given.options;
-    options.push_back(target_option(architecture, wanted));
+    options.push_back("-arch=" + compiler_target(architecture, wanted, nvrtc_architectures()));
     nvrtc_output output;
     with_origins(planned, given.source,
                  [&] { output = run_nvrtc(given.source, options, file.empty() ? "kernel.cu" : file); });
@@ -70,7 +74,7 @@ recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted
 }
 
 recipe loadable_recipe(const fusion::kernel& planned, const std::string& target) {
-  if (target.empty()) refuse_target(target);
+  if (target.empty()) refuse_target(target, nvrtc_architectures());
   return recipe_of(planned, parse_target(target), product::loadable);
 }
 

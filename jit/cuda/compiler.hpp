@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "fusion/plan/program.hpp"
 #include "jit/cache/build.hpp"
@@ -13,6 +15,9 @@ enum class product : std::uint8_t {
   cubin,
   ptx,
 };
+
+/// What to build for, of the targets that NVRTC has: such as "sm_90" for a cubin, or "compute_90" for PTX.
+std::string compiler_target(int architecture, product wanted, const std::vector<int>& supported);
 
 recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted);
 

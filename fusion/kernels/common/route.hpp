@@ -104,7 +104,7 @@ struct route {
   // Where the items lie while `later` passes are to come.
   template <class Body>
   FL_INLINE void in_room(int later, const Body& body) const {
-    if constexpr (requires { other.ends; }) {
+    if constexpr (requires(Other room) { room.ends; }) {
       later % 2 == 1 ? body([&](i64) { return spare; }) : body([&](i64 i) { return other.origin_for(i); });
     } else {
       body([origin = later % 2 == 1 ? spare : reinterpret_cast<cell<item>*>(other)](i64) { return origin; });

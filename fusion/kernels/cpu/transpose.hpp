@@ -5,16 +5,26 @@
 
 namespace fuselage::parts {
 
+// The items at these positions of `a` followed by `b`. g++ 11 has only the second builtin, and clang only the first.
+template <int... Positions, class Packet>
+FL_INLINE Packet permute(Packet a, Packet b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Positions...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){Positions...});
+#endif
+}
+
 // Items from `a` and `b` in turn, from item `I` of each.
 template <int I, class Packet>
 FL_INLINE Packet interleave(Packet a, Packet b) {
   constexpr int n = sizeof a / sizeof a[0];
-  if constexpr (n == 2) return __builtin_shufflevector(a, b, I, I + 2);
-  if constexpr (n == 4) return __builtin_shufflevector(a, b, I, I + 4, I + 1, I + 5);
-  if constexpr (n == 8) return __builtin_shufflevector(a, b, I, I + 8, I + 1, I + 9, I + 2, I + 10, I + 3, I + 11);
+  if constexpr (n == 2) return permute<I, I + 2>(a, b);
+  if constexpr (n == 4) return permute<I, I + 4, I + 1, I + 5>(a, b);
+  if constexpr (n == 8) return permute<I, I + 8, I + 1, I + 9, I + 2, I + 10, I + 3, I + 11>(a, b);
   if constexpr (n == 16) {
-    return __builtin_shufflevector(a, b, I, I + 16, I + 1, I + 17, I + 2, I + 18, I + 3, I + 19, I + 4, I + 20, I + 5,
-                                   I + 21, I + 6, I + 22, I + 7, I + 23);
+    return permute<I, I + 16, I + 1, I + 17, I + 2, I + 18, I + 3, I + 19, I + 4, I + 20, I + 5, I + 21, I + 6, I + 22,
+                   I + 7, I + 23>(a, b);
   }
 }
 

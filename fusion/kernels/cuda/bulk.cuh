@@ -24,15 +24,21 @@ FL_INLINE void begin_copies() {
       : "memory");
 }
 
+// On sm_120, a copy to the cluster's shared memory becomes a call into the driver. A copy to the block's own needs
+// CUDA 12.8, as does every target after sm_90.
+#if __CUDA_ARCH__ > 900
+#define FL_BULK_COPY "cp.async.bulk.shared::cta"
+#else
+#define FL_BULK_COPY "cp.async.bulk.shared::cluster"
+#endif
+
 template <int Threads>
 FL_INLINE void copy_packets(uint4* to, const uint4* from, int count, bool late) {
   if (threadIdx.x != 0 || count == 0) return;
-  asm volatile(
-      "mbarrier.expect_tx.shared.b64 [%3], %2;"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-          shared_address(to)),
-      "l"(from), "r"(count * 16), "r"(copy_barrier(late))
-      : "memory");
+  asm volatile("mbarrier.expect_tx.shared.b64 [%3], %2;" FL_BULK_COPY
+               ".global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
+               "l"(from), "r"(count * 16), "r"(copy_barrier(late))
+               : "memory");
 }
 
 FL_INLINE void end_copies(bool late) {
