@@ -5,6 +5,7 @@
 #include <charconv>
 #include <fuselage/error.hpp>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "jit/cpu/backend.hpp"
@@ -35,6 +36,13 @@ device choose_default() {
   throw error(
       fmt::format("FUSELAGE_DEVICE is \"{}\". Set it to cpu, gpu or gpu:N, or unset it.", setting("FUSELAGE_DEVICE")));
 }
+
+device configured_device() {
+  static const device chosen = choose_default();
+  return chosen;
+}
+
+thread_local bool follows_current_device = false;
 
 }  // namespace
 
@@ -69,10 +77,17 @@ device gpu(int ordinal) {
 
 int gpu_count() { return detail::jit::cuda::device_count(); }
 
-device default_device() {
-  static const device chosen = choose_default();
-  return chosen;
+device default_device() { return follows_current_device ? detail::current_device() : configured_device(); }
+
+device detail::current_device() {
+  const device configured = configured_device();
+  static const bool is_fixed = !configured.is_gpu() || jit::word_setting("FUSELAGE_DEVICE").starts_with("gpu:");
+  if (is_fixed || gpu_count() == 1) return configured;
+  return gpu(jit::cuda::current_ordinal().value_or(configured.ordinal()));
 }
+
+detail::current_device_scope::current_device_scope() : outer_(std::exchange(follows_current_device, true)) {}
+detail::current_device_scope::~current_device_scope() { follows_current_device = outer_; }
 
 void set_allocator(std::shared_ptr<allocator> source, device where) {
   detail::jit::state_of(where).engine->set_allocator(std::move(source));

@@ -95,7 +95,7 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
 
 void* allocate_until_freed(std::size_t count, std::size_t item_bytes) {
   const layout item{static_cast<std::uint32_t>(item_bytes), 1, {}};
-  const storage made = allocate(item, static_cast<std::int64_t>(count), default_device());
+  const storage made = allocate(item, static_cast<std::int64_t>(count), current_device());
   const std::scoped_lock held(until_freed().lock);
   until_freed().by_address[made.data] = made.allocation;
   return made.data;

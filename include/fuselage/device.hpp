@@ -49,4 +49,23 @@ struct counts {
 
 counts counters();
 
+namespace detail {
+
+/// The GPU that `cudaSetDevice` chose in this thread. It is the default device if the thread has chosen none, if that
+/// is the CPU, or if FUSELAGE_DEVICE gives a GPU's number.
+device current_device();
+
+/// While it lives, `default_device()` in this thread is `current_device()`.
+class current_device_scope {
+ public:
+  current_device_scope();
+  current_device_scope(const current_device_scope&) = delete;
+  current_device_scope& operator=(const current_device_scope&) = delete;
+  ~current_device_scope();
+
+ private:
+  bool outer_;
+};
+
+}  // namespace detail
 }  // namespace fuselage

@@ -15,6 +15,7 @@ constexpr const char* no_toolkit =
 
 int device_count() { return 0; }
 bool has_driver() { return false; }
+std::optional<int> current_ordinal() { return {}; }
 std::string target_of(int) { refuse(); }
 std::string why_unusable(int) { return no_toolkit; }
 recipe loadable_recipe(const fusion::kernel&, const std::string&) { refuse(); }

@@ -107,6 +107,12 @@ int device_count() { return driver().device_count; }
 bool has_driver() { return driver().is_installed; }
 std::string target_of(int ordinal) { return fmt::format("sm_{}", architecture_of(ordinal)); }
 
+std::optional<int> current_ordinal() {
+  CUdevice current = 0;
+  if (driver().cuCtxGetDevice_(&current) != CUDA_SUCCESS) return {};
+  return current;
+}
+
 std::string why_unusable(int ordinal) {
   if (!driver().problem.empty()) return driver().problem;
   if (ordinal < 0 || ordinal >= device_count())

@@ -19,6 +19,7 @@ namespace fuselage::detail::jit::cuda {
   X(cuDevicePrimaryCtxRetain, 7000)   \
   X(cuDevicePrimaryCtxRelease, 11000) \
   X(cuCtxGetCurrent, 4000)            \
+  X(cuCtxGetDevice, 2000)             \
   X(cuCtxPushCurrent, 4000)           \
   X(cuCtxPopCurrent, 4000)            \
   X(cuModuleLoadData, 2000)           \

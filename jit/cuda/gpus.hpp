@@ -4,6 +4,7 @@
 #include <fuselage/device.hpp>
 #include <fuselage/plan.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "jit/backend.hpp"
@@ -15,6 +16,9 @@ int device_count();
 
 /// Whether there is an NVIDIA driver that has a GPU or may have one, usable or not.
 bool has_driver();
+
+/// The GPU of the calling thread's context, if it has one.
+std::optional<int> current_ordinal();
 
 /// Such as "sm_90".
 std::string target_of(int ordinal);

@@ -89,7 +89,7 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
 /// Wraps memory that the library does not own, and finds which device it is on.
 view borrow(const layout& element, const void* data, std::int64_t length, view_extent reach = view_extent::exact);
 
-/// Bytes on the default device, which stay until they are given to `free_allocation`.
+/// Bytes on the current device, which stay until they are given to `free_allocation`.
 void* allocate_until_freed(std::size_t count, std::size_t item_bytes);
 void free_allocation(const void* address);
 
