@@ -11,9 +11,9 @@
 namespace fuselage::detail::jit {
 
 std::filesystem::path dump_file_of(const fusion::kernel& planned, const std::string& cuda) {
-  const std::string folder = setting("FUSELAGE_DUMP_DIR");
+  const std::filesystem::path folder = path_setting("FUSELAGE_DUMP_DIR");
   if (folder.empty()) return {};
-  return std::filesystem::absolute(folder) / fmt::format("{}-{:016x}.cu", planned.name, fusion::digest_of(cuda)[0]);
+  return folder / fmt::format("{}-{:016x}.cu", planned.name, fusion::digest_of(cuda)[0]);
 }
 
 void dump_if_asked(const fusion::kernel& planned) {

@@ -9,6 +9,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "jit/environment.hpp"
+
 namespace fuselage::detail::jit {
 namespace {
 
@@ -38,9 +40,9 @@ void publish_file(const std::filesystem::path& file, std::string_view contents) 
 }
 
 private_folder::private_folder() {
-  std::string name = std::filesystem::temp_directory_path() / "fuselage-XXXXXX";
+  std::string name = temporary_folder() / "fuselage-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail(errno, name);
-  path_ = std::filesystem::absolute(name);
+  path_ = name;
 }
 
 private_folder::~private_folder() {

@@ -11,6 +11,7 @@
 #include "fusion/plan/planner.hpp"
 #include "jit/cpu/compiler.hpp"
 #include "jit/cuda/gpus.hpp"
+#include "jit/environment.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -50,7 +51,7 @@ std::int64_t precompile(const std::vector<std::string>& targets, const node_ptr*
   std::map<fusion::digest, jit::recipe> recipes;
   const auto add_variant = [&] {
     for (const std::string& target : targets) {
-      const bool on_gpu = target != "cpu";
+      const bool on_gpu = jit::word_from(target) != "cpu";
       for (const fusion::kernel& each : programs.emplace_back(fusion::make_program(graph, on_gpu)).kernels) {
         jit::recipe wanted = on_gpu ? jit::cuda::loadable_recipe(each, target) : jit::host::recipe_of(each);
         recipes.try_emplace(wanted.key(), std::move(wanted));

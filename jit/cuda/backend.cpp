@@ -113,7 +113,9 @@ class gpu_backend final : public backend {
       if (planned.parks() || planned.form == fusion::skeleton::blocks || planned.form == fusion::skeleton::routine) {
         check(api_.cuFuncSetAttribute_(
                   function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                  planned.parks() ? fusion::most_parked_bytes(limits_) : free_shared_bytes(function)),
+                  planned.parks()
+                      ? std::min<std::int64_t>(fusion::most_parked_bytes(planned, limits_), free_shared_bytes(function))
+                      : free_shared_bytes(function)),
               "give a kernel its shared memory");
       }
       static_cast<void>(unless_ready.release());  // A captured graph may hold it for ever.

@@ -15,6 +15,7 @@
 #include <string>
 
 #include "fibers.hpp"
+#include "limits.hpp"
 
 namespace {
 
@@ -74,14 +75,15 @@ CUresult describe_pointer(unsigned, CUpointer_attribute*, void** answers, CUdevi
   return CUDA_SUCCESS;
 }
 
-/// Few processors and little shared memory bring many tiles within reach of short inputs.
+/// Few processors bring many tiles within reach of short inputs.
 CUresult describe_device(int* value, CUdevice_attribute wanted, CUdevice) {
   const int architecture = runner::settings().architecture;
-  const std::map<CUdevice_attribute, int> known{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture / 10},
-                                                {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture % 10},
-                                                {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 12},
-                                                {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 65536},
-                                                {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 60 << 10}};
+  const std::map<CUdevice_attribute, int> known{
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture % 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 12},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, runner::model_of(architecture).processor_shared_bytes},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, runner::model_of(architecture).block_shared_bytes}};
   *value = known.at(wanted);
   return CUDA_SUCCESS;
 }
@@ -89,6 +91,7 @@ CUresult describe_device(int* value, CUdevice_attribute wanted, CUdevice) {
 struct module {
   void (*thread)(const char*);
   int gpu;
+  runner::kernel_limits limits;
 };
 
 /// The image is the path of a shared object.
@@ -97,7 +100,7 @@ CUresult load(CUmodule* loaded, const void* image) {
   if (library == nullptr) return CUDA_ERROR_INVALID_IMAGE;
   if (current_gpu() < 0) return CUDA_ERROR_INVALID_CONTEXT;
   const auto thread = reinterpret_cast<void (*)(const char*)>(dlsym(library, "run_thread"));
-  *loaded = reinterpret_cast<CUmodule>(new module{thread, current_gpu()});
+  *loaded = reinterpret_cast<CUmodule>(new module{thread, current_gpu(), {library, runner::settings().architecture}});
   return CUDA_SUCCESS;
 }
 
@@ -105,7 +108,8 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsign
                 unsigned parked_bytes, CUstream, void**, void** extra) {
   const module& code = *reinterpret_cast<module*>(function);
   if (code.gpu != current_gpu()) return CUDA_ERROR_INVALID_CONTEXT;
-  if (parked_bytes > 60 << 10) return CUDA_ERROR_INVALID_VALUE;
+  if (!code.limits.allows(threads, parked_bytes, extra != nullptr ? *static_cast<std::size_t*>(extra[3]) : 0))
+    return CUDA_ERROR_INVALID_VALUE;
   runner::run_grid(
       {code.thread, extra != nullptr ? static_cast<const char*>(extra[1]) : nullptr, blocks, threads, parked_bytes});
   return CUDA_SUCCESS;
@@ -169,6 +173,12 @@ extern "C" CUresult cuGetProcAddress_v2(const char* name, void** function, int, 
     DEFINE(cuModuleUnload, 2000, frees, [](CUmodule old) { return delete reinterpret_cast<module*>(old), CUDA_SUCCESS; }),
     DEFINE(cuModuleGetFunction, 2000, none, [](CUfunction* to, CUmodule in, const char*) {
       return *to = reinterpret_cast<CUfunction>(in), CUDA_SUCCESS;
+    }),
+    DEFINE(cuFuncGetAttribute, 2020, none, [](int* to, CUfunction_attribute, CUfunction of) {
+      return *to = reinterpret_cast<module*>(of)->limits.static_shared_bytes(), CUDA_SUCCESS;
+    }),
+    DEFINE(cuFuncSetAttribute, 9000, none, [](CUfunction of, CUfunction_attribute, int bytes) {
+      return reinterpret_cast<module*>(of)->limits.opt_in(bytes) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
     }),
     DEFINE(cuLaunchKernel, 4000, none, call<launch>),
     DEFINE(cuMemPoolCreate, 11020, makes, any_handle),
