@@ -5,6 +5,7 @@
 #include <fuselage/stl/algorithms/compaction.hpp>
 #include <fuselage/stl/algorithms/copying.hpp>
 #include <fuselage/stl/algorithms/elementwise.hpp>
+#include <fuselage/stl/algorithms/generating.hpp>
 #include <fuselage/stl/algorithms/merging.hpp>
 #include <fuselage/stl/algorithms/reductions.hpp>
 #include <fuselage/stl/algorithms/scans.hpp>

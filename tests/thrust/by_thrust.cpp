@@ -33,6 +33,7 @@
 #include <thrust/unique.h>
 #include <thrust/zip_function.h>
 
+#include "sample.hpp"
 #include "trial.hpp"
 
 namespace {
@@ -45,6 +46,14 @@ using vector = lib::host_vector<T>;
 #define ON
 #include "calls.hpp"
 
+/// Thrust 3.0.1 would sort by radix for its own `less`, which on the CPU puts negative ints last.
+template <class T>
+struct ascending {
+  bool operator()(T a, T b) const { return a < b; }
+};
+#include "mixed_calls.hpp"
+
 }  // namespace
 
 trials thrust_trials() { return calls::all(); }
+mixed_trials thrust_mixed_trials() { return all_mixed_calls(); }

@@ -1,9 +1,11 @@
 // Each call gives the same items and returns the same values as in Thrust.
 #include <thrust/random.h>
 
+#include <cstdlib>
 #include <fuselage/stl/random.hpp>
 #include <numeric>
 
+#include "sample.hpp"
 #include "tests/suite/checks.hpp"
 #include "trial.hpp"
 
@@ -62,6 +64,30 @@ TEST_CASE_TEMPLATE("every algorithm agrees with Thrust on device ranges", Part, 
   compare_with_thrust(device_trials_with_policy(), {0, 37}, Part::value, 8);
 }
 
+// Thrust's outputs have room to spare, and ours are exactly as long as what Thrust wrote. SEEDS sets a longer run.
+TEST_CASE("host ranges, device ranges and Thrust agree on random inputs of mixed types") {
+  const char* wanted = std::getenv("SEEDS");
+  const unsigned seeds = wanted != nullptr ? std::stoul(wanted) : 36;
+  const mixed_trials theirs = thrust_mixed_trials();
+  const mixed_trials on_host = host_mixed_trials();
+  const mixed_trials on_device = device_mixed_trials();
+  for (std::size_t k = 0; k < theirs.size(); ++k) {
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+      INFO(theirs[k].name, ", seed ", seed);
+      const sample given(seed);
+      const std::ptrdiff_t room = 2 * given.size(0) + given.size(1);
+      const mixed_trial& judge = theirs[k].orders_nan && given.has_nan() ? on_host[k] : theirs[k];
+      const findings expected = judge.run(given, {room, room});
+      for (const mixed_trial* ours : {&on_host[k], &on_device[k]}) {
+        INFO(std::string(ours == &on_host[k] ? "on host ranges" : "on device ranges"));
+        const findings found = ours->run(given, expected.written);
+        CHECK(found.written == expected.written);
+        CHECK(first_difference(found.numbers, expected.numbers) == -1);
+      }
+    }
+  }
+}
+
 TEST_CASE("the default engine and the uniform distributions give Thrust's values") {
   for (const unsigned seed : {0U, 1U, 77U, 2147483647U, 4000000000U}) {
     thrust::default_random_engine theirs(seed);
@@ -72,6 +98,7 @@ TEST_CASE("the default engine and the uniform distributions give Thrust's values
       CHECK(ours() == theirs());
       CHECK(fl::stl::uniform_int_distribution<int>(10, 99)(ours) ==
             thrust::uniform_int_distribution<int>(10, 99)(theirs));
+      CHECK(fl::stl::uniform_int_distribution<int>()(ours) == thrust::uniform_int_distribution<int>()(theirs));
       CHECK(fl::stl::uniform_real_distribution<float>(-2, 5)(ours) ==
             thrust::uniform_real_distribution<float>(-2, 5)(theirs));
     }

@@ -1,6 +1,7 @@
 // The calls on device ranges, with no policy and with one.
 #include <fuselage/stl.hpp>
 
+#include "sample.hpp"
 #include "trial.hpp"
 
 namespace {
@@ -14,6 +15,10 @@ using vector = lib::device_vector<T>;
 #include "calls.hpp"
 #undef ON
 
+template <class T>
+using ascending = lib::less<T>;
+#include "mixed_calls.hpp"
+
 namespace with_policy {
 #define ON lib::device,
 #include "calls.hpp"
@@ -23,3 +28,4 @@ namespace with_policy {
 
 trials device_trials() { return calls::all(); }
 trials device_trials_with_policy() { return with_policy::calls::all(); }
+mixed_trials device_mixed_trials() { return all_mixed_calls(); }

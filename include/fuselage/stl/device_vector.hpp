@@ -177,8 +177,8 @@ class device_vector {
   /// A struct's operator== runs only on the host.
   template <class U>
   bool equals(const device_vector<U>& other) const {
-    if constexpr (detail::algorithms::is_plainly_ordered<T>) return stl::equal(begin(), end(), other.begin());
-    if constexpr (!detail::algorithms::is_plainly_ordered<T>) return other == host_vector<T>(*this);
+    if constexpr (detail::is_plainly_ordered<T>) return stl::equal(begin(), end(), other.begin());
+    if constexpr (!detail::is_plainly_ordered<T>) return other == host_vector<T>(*this);
   }
 
   difference_type checked(size_type i) const {

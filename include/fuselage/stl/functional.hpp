@@ -10,20 +10,28 @@ namespace fuselage::stl {
 
 namespace detail {
 
+/// A traced struct may have a `tuple_size` too, for structured bindings.
 template <class X>
 concept tuple_like = requires {
   std::tuple_size<std::remove_cvref_t<X>>::value;
-};
+}
+&&!requires { std::remove_cvref_t<X>::fuselage_name; };
 
 /// Folds `step(a_part, b_part, so_far)` over the parts of two tuples, from the last.
 template <std::size_t I = 0, class A, class B, class Step>
-val<bool> over_parts(const A& a, const B& b, bool if_none, const Step& step) {
+std::conditional_t<traced<A> || traced<B>, val<bool>, bool> over_parts(const A& a, const B& b, bool if_none,
+                                                                       const Step& step) {
   if constexpr (I == std::tuple_size_v<A>) {
     return literal(if_none);
   } else {
     return step(std::get<I>(a), std::get<I>(b), detail::over_parts<I + 1>(a, b, if_none, step));
   }
 }
+
+/// Whether to order two tuples part by part. As in Thrust, a part that is NaN leaves the verdict to the next, where the
+/// standard library stops.
+template <class A, class B>
+concept by_parts = tuple_like<A> &&(traced<A> || traced<B> || (of_numbers<A> && of_numbers<B>));
 
 template <class A>
 constexpr bool check_comparable() {
@@ -51,11 +59,11 @@ struct same {
 struct before {
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
-    if constexpr (!traced<A> && !traced<B>) {
-      return std::less<>{}(a, b);
-    } else if constexpr (tuple_like<A>) {
+    if constexpr (by_parts<A, B>) {
       return detail::over_parts(a, b, false,
                                 [&](auto& x, auto& y, auto rest) { return (*this)(x, y) || (!(*this)(y, x) && rest); });
+    } else if constexpr (!traced<A> && !traced<B>) {
+      return std::less<>{}(a, b);
     } else if constexpr (check_comparable<A>()) {
       return a < b;
     } else {
@@ -71,7 +79,7 @@ struct differs {
 struct not_after {
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
-    if constexpr ((traced<A> || traced<B>)&&tuple_like<A>) {
+    if constexpr (by_parts<A, B>) {
       return !before{}(b, a);
     } else {
       return std::less_equal<>{}(a, b);
@@ -84,16 +92,21 @@ struct swapped {
   auto operator()(const auto& a, const auto& b) const { return Op{}(b, a); }
 };
 
-/// The second if `Beats` says so, else the first.
-template <class Beats, bool Greatest>
+/// The greater or the lesser of two. `FirstOnTie` also decides if either is NaN.
+template <bool Greatest, bool FirstOnTie>
 struct winner {
+  static auto takes_second(const auto& a, const auto& b) {
+    if constexpr (FirstOnTie) return Greatest ? before{}(a, b) : before{}(b, a);
+    if constexpr (!FirstOnTie) return !(Greatest ? before{}(b, a) : before{}(a, b));
+  }
+
   template <class A, class B>
   auto operator()(const A& a, const B& b) const {
     if constexpr (!traced<A> && !traced<B>) {
-      using T = std::common_type_t<A, B>;
-      return Beats{}(b, a) ? T(b) : T(a);
+      using T = typename std::conditional_t<number<A> && number<B>, common<A, B>, std::common_type<A, B>>::type;
+      return takes_second(a, b) ? T(b) : T(a);
     } else if constexpr (!std::is_integral_v<common_t<A, B>>) {
-      return fl::select(Beats{}(b, a), b, a);
+      return fl::select(takes_second(a, b), b, a);
     } else {
       // The same value, in a form that is known to commute.
       return as<common_t<A, B>>(Greatest ? fl::maximum(a, b) : fl::minimum(a, b));
@@ -131,6 +144,21 @@ struct standard_functor {
     }
   }
 };
+
+struct not_standard {};
+
+template <class Op, std::size_t Arity, class T, class Result>
+std::type_identity<T> operand_in(const standard_functor<Op, Arity, T, Result>*);
+std::type_identity<not_standard> operand_in(const void*);
+
+/// The type that a standard functor converts its operands to, or `not_standard`.
+template <class F>
+using operand_of =
+    typename decltype(detail::operand_in(std::declval<typename twin_of<std::remove_const_t<F>>::type*>()))::type;
+
+/// Whether F is `Standard` of any type, or the standard library's functor of that name.
+template <template <class> class Standard, class F>
+concept is_a = std::is_same_v<typename twin_of<std::remove_const_t<F>>::type, Standard<operand_of<F>>>;
 
 template <class F>
 struct negation {
@@ -176,15 +204,17 @@ FUSELAGE_STANDARD(greater_equal, detail::swapped<detail::not_after>, 2, T, bool)
 template <class T = void>
 struct square : detail::standard_functor<detail::squared, 1, T> {};
 
-/// Unlike `fl::minimum` and `fl::maximum`, these give their first operand unless the second is strictly better.
+/// As in Thrust, these are `a < b ? a : b` and `a < b ? b : a`. Unlike `fl::minimum` and `fl::maximum`, they may pass
+/// over a NaN.
 template <class T = void>
-struct minimum : detail::standard_functor<detail::winner<detail::before, false>, 2, T> {};
+struct minimum : detail::standard_functor<detail::winner<false, false>, 2, T> {};
 template <class T = void>
-struct maximum : detail::standard_functor<detail::winner<detail::swapped<detail::before>, true>, 2, T> {};
+struct maximum : detail::standard_functor<detail::winner<true, true>, 2, T> {};
 
+/// These give their first operand unless the second is strictly better.
 template <class T = void, class A, class B>
 auto min(const A& a, const B& b) {
-  return minimum<T>{}(a, b);
+  return detail::standard_functor<detail::winner<false, true>, 2, T>{}(a, b);
 }
 template <class T = void, class A, class B>
 auto max(const A& a, const B& b) {

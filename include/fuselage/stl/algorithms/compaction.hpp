@@ -29,12 +29,6 @@ expr<bool> verdicts(const X& x, const Stencil& stencil, Predicate& predicate) {
   if constexpr (!iterator<Stencil>) return tested(predicate, x);
 }
 
-template <class Out, class X>
-void append(Out& out, X&& x) {
-  detail::assign(*out, std::forward<X>(x));
-  ++out;
-}
-
 /// The value of an item that may be overwritten next.
 template <class It, class X>
 value_of<It> taken(X& x) {
@@ -160,8 +154,20 @@ Out unique_copy(On on, In first, In last, Out out, Equal equal = {}) {
 
 template <venue On, class It, class Equal = stl::equal_to<>>
 It unique(On on, It first, It last, Equal equal = {}) {
-  if constexpr (hosted<On>) return std::unique(first, last, std::ref(equal));
-  if constexpr (!hosted<On>) return write_over(on, firsts_of_runs(first, last, equal), first);
+  if constexpr (hosted<On>) {
+    // Unlike std::unique, it compares each item with its neighbour, and so must do that before it moves the item.
+    It out = first;
+    for (bool starts_run = true; first != last; ++first) {
+      const It next = std::next(first);
+      if (!std::exchange(starts_run, next == last || !detail::verdict_of(equal, *first, *next))) continue;
+      auto&& item = *first;
+      if (out != first) detail::assign(*out, taken<It>(item));
+      ++out;
+    }
+    return out;
+  } else {
+    return write_over(on, firsts_of_runs(first, last, equal), first);
+  }
 }
 
 template <venue On, class It, class Equal = stl::equal_to<>>
@@ -173,13 +179,14 @@ template <venue On, class Keys, class In, class KeysOut, class Out, class Equal 
 std::pair<KeysOut, Out> unique_by_key_copy(On on, Keys first, Keys last, In values, KeysOut keys_out, Out out,
                                            Equal equal = {}) {
   return unzipped(algorithms::unique_copy(on, zip_iterator(first, values), zip_iterator(last, values),
-                                          zip_iterator(keys_out, out), on_keys(equal)));
+                                          zip_iterator(keys_out, out), on_keys(as_relation(equal))));
 }
 
 template <venue On, class Keys, class It, class Equal = stl::equal_to<>>
 std::pair<Keys, It> unique_by_key(On on, Keys first, Keys last, It values, Equal equal = {}) {
   const zip_iterator both(first, values);
-  return unzipped(algorithms::unique(on, both, std::next(both, std::distance(first, last)), on_keys(equal)));
+  return unzipped(
+      algorithms::unique(on, both, std::next(both, std::distance(first, last)), on_keys(as_relation(equal))));
 }
 
 }  // namespace detail::algorithms

@@ -3,6 +3,7 @@
 
 #include <fuselage/sorting.hpp>
 #include <fuselage/stl/algorithms/elementwise.hpp>
+#include <fuselage/stl/detail/one_of.hpp>
 #include <fuselage/stl/iterators/views.hpp>
 #include <fuselage/stl/memory.hpp>
 #include <memory>
@@ -22,10 +23,25 @@ auto* address_of(const It& it) {
   }
 }
 
+/// A host range as an array of T.
+template <class T, class In>
+std::vector<T> staged(In first, In last) {
+  if constexpr (converts_numbers<value_of<In>, T>) {
+    std::vector<T> all;
+    std::transform(first, last, std::back_inserter(all), [](const value_of<In>& x) { return detail::as<T>(x); });
+    return all;
+  } else {
+    return std::vector<T>(first, last);
+  }
+}
+
 template <venue On, class In, class Out>
 Out copy(On on, In first, In last, Out out) {
   using T = value_of<In>;
-  if constexpr (hosted<On>) {
+  if constexpr (hosted<On> && converts_numbers<T, value_of<Out>>) {
+    for (; first != last; ++first) append(out, *first);
+    return out;
+  } else if constexpr (hosted<On>) {
     return std::copy(first, last, out);
   } else if constexpr (contiguous<In> && contiguous<Out> && std::is_same_v<T, value_of<Out>>) {
     const auto memory = [&](const auto& it) { return borrow(*layout_of<T>(), address_of(it), last - first); };
@@ -35,7 +51,7 @@ Out copy(On on, In first, In last, Out out) {
     return write(on, items(first, last), out);
   } else if constexpr (!on_a_device<In> && on_a_device<Out>) {
     using item = std::conditional_t<contiguous<Out>, value_of<Out>, T>;
-    const fl::vector<item> uploaded(std::vector<item>(first, last));
+    const fl::vector<item> uploaded(staged<item>(first, last));
     const device_ptr<const item> from(uploaded.data());
     return algorithms::copy(on_device{on}, from, from + uploaded.size(), out);
   } else if constexpr ((nature_of<In>() & in_host) == 0 && !on_a_device<Out>) {
@@ -43,7 +59,7 @@ Out copy(On on, In first, In last, Out out) {
       if constexpr (contiguous<In>) return fl::span(address_of(first), last - first).to_host();
       if constexpr (!contiguous<In>) return items(first, last).to_host();
     }();
-    return std::copy(downloaded.begin(), downloaded.end(), out);
+    return algorithms::copy(on_host{}, downloaded.begin(), downloaded.end(), out);
   } else {
     static_assert(never<In>, "fuselage: one side of a copy mixes host and device ranges. Copy each part separately.");
     return out;
@@ -52,7 +68,7 @@ Out copy(On on, In first, In last, Out out) {
 
 template <venue On, class In, class Size, class Out>
 Out copy_n(On on, In first, Size size, Out out) {
-  if constexpr (hosted<On>) {
+  if constexpr (hosted<On> && !converts_numbers<value_of<In>, value_of<Out>>) {
     return std::copy_n(first, size, out);
   } else if constexpr (is_at_least<In, std::forward_iterator_tag>) {
     return algorithms::copy(on, first, std::next(first, std::max<Size>(size, 0)), out);
@@ -65,7 +81,7 @@ Out copy_n(On on, In first, Size size, Out out) {
 
 /// Only the host's memory holds items that need constructing.
 template <class On, class Out>
-concept constructs = hosted<On> && std::is_lvalue_reference_v<reference_of<Out>>;
+concept constructs = hosted<On> && std::is_lvalue_reference_v<reference_of<Out>> && !number<value_of<Out>>;
 
 template <venue On, class In, class Out>
 Out uninitialized_copy(On on, In first, In last, Out out) {
@@ -125,21 +141,30 @@ Out reverse_copy(On on, In first, In last, Out out) {
   return algorithms::copy(on, reverse_iterator<In>(last), reverse_iterator<In>(first), out);
 }
 
+/// A shuffle mixes this further, as an engine's first draws may be much alike for seeds that are.
+template <class Engine>
+std::uint64_t seed_from(Engine& engine) {
+  return std::uniform_int_distribution<std::uint64_t>()(engine);
+}
+
 template <venue On, class In, class Out, class Engine>
 void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
   if constexpr (hosted<On>) {
     std::vector<value_of<In>> all(first, last);
-    std::shuffle(all.begin(), all.end(), engine);
-    std::move(all.begin(), all.end(), out);
+    std::shuffle(all.begin(), all.end(), std::mt19937_64(seed_from(engine)));
+    algorithms::copy(on, std::move_iterator(all.begin()), std::move_iterator(all.end()), out);
   } else {
-    write(on, items(first, last) | fl::shuffle(std::uniform_int_distribution<std::uint64_t>()(engine)), out);
+    write(on, items(first, last) | fl::shuffle(seed_from(engine)), out);
   }
 }
 
 template <venue On, class It, class Engine>
 void shuffle(On on, It first, It last, Engine&& engine) {
-  if constexpr (constructs<On, It>) std::shuffle(first, last, engine);
-  if constexpr (!constructs<On, It>) algorithms::shuffle_copy(on, first, last, first, engine);
+  if constexpr (hosted<On> && std::is_lvalue_reference_v<reference_of<It>>) {
+    std::shuffle(first, last, std::mt19937_64(seed_from(engine)));
+  } else {
+    algorithms::shuffle_copy(on, first, last, first, engine);
+  }
 }
 
 template <class T>
@@ -169,27 +194,38 @@ void replace(On on, It first, It last, Old old_value, T value) {
   algorithms::replace_if(on, first, last, equal_to_value(old_value), value);
 }
 
-template <class In, class Predicate, class T>
-auto replacing(Predicate& predicate, const T& value) {
-  return [&]<class X>(const X& x, const auto&... flag) {
-    const auto replaces = detail::verdict_of(predicate, std::get<sizeof...(flag)>(std::tie(x, flag...)));
-    if constexpr (traced<X>) {
-      return fl::select(replaces, as_item<In>(value), x);
-    } else {
-      using either = std::common_type_t<value_of<In>, T>;
-      return replaces ? either(value) : either(x);
-    }
+/// The items are judged themselves if there is no stencil.
+template <venue On, class In, class Out, class Predicate, class T, class... Stencil>
+Out copy_replacing(On on, In first, In last, Out out, Predicate& predicate, const T& value, Stencil... stencil) {
+  const auto replaces = [&](const auto&... seen) {
+    return detail::verdict_of(predicate, std::get<sizeof...(Stencil)>(std::tie(seen...)));
   };
+  if constexpr (hosted<On>) {
+    const auto put = [&](auto&& x, auto&& to, auto&&... flag) {
+      replaces(x, flag...) ? detail::assign(to, as_item<Out>(value)) : detail::assign(to, x);
+    };
+    for (; first != last; ++first, ++out, (++stencil, ...)) put(*first, *out, *stencil...);
+    return out;
+  } else if constexpr (std::is_same_v<T, value_of<In>>) {
+    const auto choose = [&](const auto& x, const auto&... flag) { return fl::select(replaces(x, flag...), value, x); };
+    return algorithms::transform(on, first, last, stencil..., out, choose);
+  } else {
+    const auto both = [&](const auto& x, const auto&... flag) {
+      return std::make_tuple(replaces(x, flag...),
+                             to_traced<plain_t<decltype(as_item<Out>(value))>>(as_item<Out>(value)), x);
+    };
+    return algorithms::transform(on, first, last, stencil..., one_of_output(out), both).base();
+  }
 }
 
 template <venue On, class In, class Out, class Predicate, class T>
 Out replace_copy_if(On on, In first, In last, Out out, Predicate predicate, const T& value) {
-  return algorithms::transform(on, first, last, out, replacing<In>(predicate, value));
+  return copy_replacing(on, first, last, out, predicate, value);
 }
 
 template <venue On, class In, class Stencil, class Out, class Predicate, class T>
 Out replace_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate, const T& value) {
-  return algorithms::transform(on, first, last, stencil, out, replacing<In>(predicate, value));
+  return copy_replacing(on, first, last, out, predicate, value, stencil);
 }
 
 template <venue On, class In, class Out, class Old, class T>

@@ -22,7 +22,8 @@ auto each(On on, F f, It first, It last, More... more) {
     return std::get<sizeof...(More)>(std::tie(first, more...));
   } else {
     const auto at = [&](const position& i) { f(dissolve::place(first, i), dissolve::place(more, i)...); };
-    if (first != last) run_on(on, run_each("for_each", at, fl::iota(last - first)));
+    const auto record = [&] { return run_each("for_each", at, fl::iota(last - first)); };
+    if (first != last) run_on(on, record_checked(last - first, record));
     return std::get<sizeof...(More)>(std::tie(first, more...)) + (last - first);
   }
 }
@@ -31,10 +32,39 @@ auto each(On on, F f, It first, It last, More... more) {
 template <class On, class Out>
 concept streams = !hosted<On> && !is_intercepted<On> && has_sinks<Out>();
 
+/// A functor that does nothing on the device is there for what it does on the host, such as counting its calls. So it
+/// is traced `count` times, many to a trace.
+template <class It, class F>
+void call_on_host(const It& first, std::int64_t count, F& f) {
+  constexpr std::int64_t calls_in_a_trace = 256;
+  for (; count > 0; count -= calls_in_a_trace) {
+    const auto some = [&](const position& i) {
+      auto&& item = dissolve::place(first, i);
+      for (std::int64_t k = std::min(count, calls_in_a_trace); k > 0; --k)
+        static_cast<void>(detail::invoke(f, static_cast<decltype(item)>(item)));
+    };
+    if (has_effects(*access::node(run_each("for_each", some, fl::iota(1))))) refuse_host_state();
+  }
+}
+
 template <venue On, class It, class F>
 It for_each(On on, It first, It last, F f) {
-  return each(
-      on, [&]<class X>(X&& item) { static_cast<void>(detail::invoke(f, std::forward<X>(item))); }, first, last);
+  const auto call = [&]<class X>(X&& item) { static_cast<void>(detail::invoke(f, std::forward<X>(item))); };
+  if constexpr (hosted<On> || is_intercepted<On> || is_source_functor<F> || names_its_text<F>) {
+    return each(on, call, first, last);
+  } else {
+    if (first == last) return last;
+    const auto at = [&](const position& i) { call(dissolve::place(first, i)); };
+    const auto record = [&] { return run_each("for_each", at, fl::iota(last - first)); };
+    const effect work = record();
+    if (has_effects(*access::node(work))) {
+      check_repeats(last - first, work, record);
+    } else {
+      call_on_host(first, last - first - 1, f);
+    }
+    run_on(on, work);
+    return last;
+  }
 }
 
 template <venue On, class It, class Size, class F>
@@ -49,7 +79,7 @@ It for_each_n(On on, It first, Size size, F f) {
 template <venue On, class In, class Out, class F>
 Out transform(On on, In first, In last, Out out, F f) {
   if constexpr (streams<On, Out>) {
-    return write(on, mapped(f, items(first, last)), out);
+    return first == last ? out : write(on, mapped(f, items(first, last)), out);
   } else {
     const auto put = [&]<class X>(X&& x, auto&& to) { detail::assign(to, detail::result_of(f, std::forward<X>(x))); };
     return each(on, put, first, last, out);
@@ -59,7 +89,7 @@ Out transform(On on, In first, In last, Out out, F f) {
 template <venue On, class In, class Other, class Out, class F>
 Out transform(On on, In first, In last, Other other, Out out, F f) {
   if constexpr (streams<On, Out>) {
-    return write(on, mapped(f, items(first, last), dissolve::range(other, last - first)), out);
+    return first == last ? out : write(on, mapped(f, items(first, last), dissolve::range(other, last - first)), out);
   } else {
     const auto put = [&](auto&& a, auto&& b, auto&& to) { detail::assign(to, detail::result_of(f, a, b)); };
     return each(on, put, first, last, other, out);
@@ -97,26 +127,23 @@ decltype(auto) drawn_for(const Place&, F& f) {
   if constexpr (!traced<Place>) return f();
 }
 
+/// Writes `f()` to each item. On a device range that is traced.
 template <venue On, class Out, class F>
-void generate(On on, Out first, Out last, F f) {
+void fill_with(On on, Out first, Out last, F& f) {
   const auto draw = [&](const auto& place) { return drawn_for(place, f); };
   if constexpr (streams<On, Out>) {
-    write(on, lift("generate", draw, fl::iota(last - first)), first);
+    write(on, checked_lift("generate", draw, fl::iota(last - first)), first);
   } else {
     each(
         on, [&](auto&& to) { detail::assign(to, draw(to)); }, first, last);
   }
 }
 
-template <venue On, class Out, class Size, class F>
-Out generate_n(On on, Out first, Size size, F f) {
-  if constexpr (hosted<On> && !is_intercepted<On>) {
-    return std::generate_n(first, size, std::ref(f));
-  } else {
-    const Out last = std::next(first, std::max<Size>(size, 0));
-    algorithms::generate(on, first, last, std::move(f));
-    return last;
-  }
+/// The same on the host, for an output that need not have an end.
+template <class Out, class Size, class F>
+Out fill_n_with(Out out, Size size, F& f) {
+  for (auto left = static_cast<std::int64_t>(size); left > 0; --left) append(out, f());
+  return out;
 }
 
 /// `value` as an item of `Out`, where C++ converts it to one but a trace would not: a complex number from a real one.
@@ -131,12 +158,20 @@ decltype(auto) as_item(const T& value) {
 
 template <venue On, class Out, class T>
 void fill(On on, Out first, Out last, const T& value) {
-  algorithms::generate(on, first, last, [&] { return as_item<Out>(value); });
+  const auto same = [&] { return as_item<Out>(value); };
+  fill_with(on, first, last, same);
 }
 
 template <venue On, class Out, class Size, class T>
 Out fill_n(On on, Out first, Size size, const T& value) {
-  return algorithms::generate_n(on, first, size, [&] { return as_item<Out>(value); });
+  if constexpr (hosted<On> && !is_intercepted<On>) {
+    const auto same = [&] { return as_item<Out>(value); };
+    return fill_n_with(first, size, same);
+  } else {
+    const Out last = std::next(first, std::max<Size>(size, 0));
+    algorithms::fill(on, first, last, value);
+    return last;
+  }
 }
 
 template <venue On, class Out, class F>
@@ -177,8 +212,6 @@ FUSELAGE_DETAIL_ALGORITHM(for_each, loop);
 FUSELAGE_DETAIL_ALGORITHM(for_each_n, loop);
 FUSELAGE_DETAIL_ALGORITHM(transform, loop);
 FUSELAGE_DETAIL_ALGORITHM(transform_if, loop);
-FUSELAGE_DETAIL_ALGORITHM(generate, loop);
-FUSELAGE_DETAIL_ALGORITHM(generate_n, loop);
 FUSELAGE_DETAIL_ALGORITHM(fill, loop);
 FUSELAGE_DETAIL_ALGORITHM(fill_n, loop);
 FUSELAGE_DETAIL_ALGORITHM(tabulate, loop);

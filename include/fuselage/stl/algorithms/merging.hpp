@@ -1,28 +1,78 @@
 // Algorithms on two sorted ranges.
 #pragma once
 
-#include <algorithm>
 #include <fuselage/sorted.hpp>
+#include <fuselage/stl/detail/one_of.hpp>
 #include <fuselage/stl/detail/ranges.hpp>
 
 namespace fuselage::stl {
 
 namespace detail::algorithms {
 
+template <combination How, class A, class B, class Out, class Before>
+Out combine_on_host(A a, A a_last, B b, B b_last, Out out, const Before& before) {
+  using enum combination;
+  constexpr bool keeps_a = How != in_both;
+  constexpr bool keeps_b = How != in_both && How != in_first_only;
+  while (a != a_last && b != b_last) {
+    if (before(*b, *a)) {
+      if constexpr (keeps_b) append(out, *b);
+      ++b;
+    } else if constexpr (How == merge) {
+      append(out, *a);
+      ++a;
+    } else {
+      const bool is_matched = !before(*a, *b);
+      if (is_matched ? How == in_either || How == in_both : keeps_a) append(out, *a);
+      if (is_matched) ++b;
+      ++a;
+    }
+  }
+  if constexpr (keeps_a) {
+    for (; a != a_last; ++a) append(out, *a);
+  }
+  if constexpr (keeps_b) {
+    for (; b != b_last; ++b) append(out, *b);
+  }
+  return out;
+}
+
+template <combination How, class T, class Out, class Before>
+Out combine_sequences(const on_device& on, const expr<T>& a, const expr<T>& b, const Out& out, const Before& before) {
+  const auto both = combine_sorted<How>{}(a, b, before);
+  if constexpr (How == combination::merge) return write(on, both, out);
+  if constexpr (How != combination::merge) return out + written(both, out).get();
+}
+
+/// `before` is given items of either range, each in its own type.
+template <combination How, venue On, class A, class B, class Out, class Before>
+Out combine_by(On on, A a, A a_last, B b, B b_last, Out out, const Before& before) {
+  using X = value_of<A>;
+  using Y = value_of<B>;
+  if constexpr (hosted<On>) {
+    return combine_on_host<How>(a, a_last, b, b_last, out, before);
+  } else if constexpr (std::is_same_v<X, Y>) {
+    return combine_sequences<How>(on, items(a, a_last), items(b, b_last), out, before);
+  } else {
+    using item = traced_t<one_of<X, Y>>;
+    const auto firsts = lift(
+        "first", [](const auto& x) { return item(literal(true), x, traced_t<Y>()); }, items(a, a_last));
+    const auto seconds = lift(
+        "second", [](const auto& y) { return item(literal(false), traced_t<X>(), y); }, items(b, b_last));
+    const auto held_before = [&](const auto& left, const auto& right) {
+      return visit_held(left,
+                        [&](const auto& x) { return visit_held(right, [&](const auto& y) { return before(x, y); }); });
+    };
+    return combine_sequences<How>(on, firsts, seconds, one_of_output(out), held_before).base();
+  }
+}
+
 template <combination How, venue On, class A, class B, class Out, class Compare = stl::less<>>
 Out combine(On on, A a, A a_last, B b, B b_last, Out out, Compare compare = {}) {
-  using enum combination;
-  if constexpr (hosted<On>) {
-    const auto by = std::ref(compare);
-    if constexpr (How == merge) return std::merge(a, a_last, b, b_last, out, by);
-    if constexpr (How == in_either) return std::set_union(a, a_last, b, b_last, out, by);
-    if constexpr (How == in_both) return std::set_intersection(a, a_last, b, b_last, out, by);
-    if constexpr (How == in_first_only) return std::set_difference(a, a_last, b, b_last, out, by);
-    if constexpr (How == in_one) return std::set_symmetric_difference(a, a_last, b, b_last, out, by);
+  if constexpr (!hosted<On> && std::is_same_v<value_of<A>, value_of<B>>) {
+    return combine_by<How>(on, a, a_last, b, b_last, out, as_order<value_of<A>>(compare));
   } else {
-    const auto order = as_order<common_t<value_of<A>, value_of<B>>>(compare);
-    const auto both = combine_sorted<How>{}(items(a, a_last), items(b, b_last), order);
-    return How == merge ? write(on, both, out) : out + written(both, out).get();
+    return combine_by<How>(on, a, a_last, b, b_last, out, as_joint_order<value_of<A>, value_of<B>>(compare));
   }
 }
 
@@ -32,9 +82,9 @@ std::pair<KeysOut, Out> combine_by_key(On on, A a, A a_last, B b, B b_last, Valu
                                        KeysOut keys_out, Out out, Compare compare = {}) {
   const zip_iterator first(a, a_values);
   const zip_iterator second(b, b_values);
-  return unzipped(combine<How>(on, first, std::next(first, std::distance(a, a_last)), second,
-                               std::next(second, std::distance(b, b_last)), zip_iterator(keys_out, out),
-                               on_keys(compare)));
+  return unzipped(combine_by<How>(on, first, std::next(first, std::distance(a, a_last)), second,
+                                  std::next(second, std::distance(b, b_last)), zip_iterator(keys_out, out),
+                                  on_keys(as_joint_order<value_of<A>, value_of<B>>(compare))));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <fuselage/filters.hpp>
 #include <fuselage/stl/algorithms/copying.hpp>
-#include <numeric>
+#include <fuselage/stl/detail/folds.hpp>
 
 namespace fuselage::stl {
 
@@ -12,20 +12,27 @@ namespace detail::algorithms {
 
 template <class T, class X, class Op>
 T folded(const X& x, const T& start, Op& op) {
-  return (converted<T>(x) | fl::reduce(start, closed<T>(op))).get();
+  const device_fold<T, Op> fold{op};
+  return fold.results(fold.states(x) | fl::reduce(fold.state(start), fold)).get();
 }
 
 template <venue On, class In, class T = value_of<In>, class Op = stl::plus<T>>
 T reduce(On, In first, In last, T start = T(), Op op = {}) {
-  if constexpr (hosted<On>) return std::accumulate(first, last, std::move(start), std::ref(op));
-  if constexpr (!hosted<On>) return folded(items(first, last), start, op);
+  if constexpr (hosted<On>) {
+    running_total<T, Op> total(std::move(start), op);
+    for (; first != last; ++first) total.add(*first);
+    return std::move(total).value();
+  } else {
+    return folded(items(first, last), start, op);
+  }
 }
 
 template <venue On, class In, class F, class T, class Op>
 T transform_reduce(On, In first, In last, F f, T start, Op op) {
   if constexpr (hosted<On>) {
-    for (; first != last; ++first) start = op(std::move(start), detail::result_of(f, *first));
-    return start;
+    running_total<T, Op> total(std::move(start), op);
+    for (; first != last; ++first) total.add(item_as<T>(detail::result_of(f, *first)));
+    return std::move(total).value();
   } else {
     return folded(mapped(f, items(first, last)), start, op);
   }
@@ -34,7 +41,9 @@ T transform_reduce(On, In first, In last, F f, T start, Op op) {
 template <venue On, class In, class Other, class T, class Op = stl::plus<T>, class F = stl::multiplies<T>>
 T inner_product(On, In first, In last, Other other, T start, Op op = {}, F f = {}) {
   if constexpr (hosted<On>) {
-    return std::inner_product(first, last, other, std::move(start), std::ref(op), std::ref(f));
+    running_total<T, Op> total(std::move(start), op);
+    for (; first != last; ++first, ++other) total.add(item_as<T>(detail::result_of(f, *first, *other)));
+    return std::move(total).value();
   } else {
     return folded(mapped(f, items(first, last), dissolve::range(other, last - first)), start, op);
   }
@@ -51,37 +60,89 @@ std::ptrdiff_t count(On on, In first, In last, const T& value) {
   return algorithms::count_if(on, first, last, equal_to_value(value));
 }
 
+/// The position that a loop finds, which takes an item only if it is strictly better than the best so far. So a NaN
+/// wins in the first place, and nowhere else. It is replaced by the infinity that does the same.
+template <bool Greatest, class T>
+scalar_expr<std::int64_t> extreme_float(const expr<T>& x) {
+  using found = std::tuple<std::int64_t, T>;
+  const auto enter = [](const auto& item) {
+    const auto above = literal(std::numeric_limits<T>::infinity());
+    const auto below = literal<T>(-above.value);
+    const position at = own_position();
+    const auto stand_in = fl::select(at == literal(0), Greatest ? above : below, Greatest ? below : above);
+    return std::tuple{at, fl::select(fl::isnan(item), stand_in, item)};
+  };
+  const auto beats = [](const auto& a, const auto& b) {
+    return Greatest ? std::get<1>(a) > std::get<1>(b) : std::get<1>(a) < std::get<1>(b);
+  };
+  const auto in_order = [&](const auto& a, const auto& b) { return fl::select(beats(b, a), b, a); };
+  const auto in_any_order = [&](const auto& a, const auto& b) {
+    return fl::select(beats(b, a) || (std::get<0>(b) < std::get<0>(a) && !beats(a, b)), b, a);
+  };
+  const auto best = access::wrap<scalar_expr<found>>(
+      make_reduction(Greatest ? "argmax" : "argmin", access::node(lift("enumerate", enter, x)), nullptr,
+                     trace_operator<found>(in_order), trace_operator<found>(in_any_order)));
+  return lift(
+      "position", [](const auto& both) { return std::get<0>(both); }, best);
+}
+
+/// Whether `a` is a better least item than `b`, or with `Last`, a better greatest one. `<` on tuples with NaN is not
+/// even transitive, so they are taken in the natural order.
+template <bool Last, class T, class Compare>
+auto as_preference(Compare& compare) {
+  return [&](const auto& a, const auto& b) {
+    if constexpr (orders_naturally<Compare, T, T> && !number<T>) {
+      using U = operand_of<Compare>;
+      return naturally_before<Last != is_a<stl::greater, Compare>>(operand_as<U>(a), operand_as<U>(b));
+    } else {
+      return Last ? detail::verdict_of(compare, b, a) : detail::verdict_of(compare, a, b);
+    }
+  };
+}
+
 /// The position of the first item that nothing goes before, or with `Last`, after.
 template <bool Last, class T, class Compare>
 scalar_expr<std::int64_t> extreme(const expr<T>& x, Compare& compare) {
-  if constexpr (number<T> && (is_standard<stl::less, Compare, T> || is_standard<stl::greater, Compare, T>)) {
-    if constexpr (Last == is_standard<stl::less, Compare, T>) return x | fl::argmax();
-    if constexpr (Last != is_standard<stl::less, Compare, T>) return x | fl::argmin();
+  if constexpr (number<T> && orders_naturally<Compare, T, T>) {
+    using U = std::conditional_t<std::is_void_v<operand_of<Compare>>, T, operand_of<Compare>>;
+    constexpr bool greatest = Last == is_a<stl::less, Compare>;
+    if constexpr (floating<U>) return extreme_float<greatest>(converted<U>(x));
+    if constexpr (!floating<U> && greatest) return converted<U>(x) | fl::argmax();
+    if constexpr (!floating<U> && !greatest) return converted<U>(x) | fl::argmin();
   } else {
-    const auto better = [&](const auto& a, const auto& b) {
-      return fl::select(detail::verdict_of(compare, std::get<1>(Last ? a : b), std::get<1>(Last ? b : a)), b, a);
+    const auto better = [prefers = as_preference<Last, T>(compare)](const auto& a, const auto& b) {
+      return fl::select(prefers(std::get<1>(b), std::get<1>(a)), b, a);
     };
     return x | fl::enumerate() | fl::reduce(better) | fl::map([](const auto& at, const auto&) { return at; });
   }
 }
 
-template <venue On, class It, class Compare = stl::less<>>
-It min_element(On, It first, It last, Compare compare = {}) {
-  if constexpr (hosted<On>) return std::min_element(first, last, std::ref(compare));
-  if constexpr (!hosted<On>) return first == last ? last : first + extreme<false>(items(first, last), compare).get();
+template <bool Last, venue On, class It, class Compare>
+It extreme_element(On, It first, It last, Compare& compare) {
+  if constexpr (!hosted<On>) {
+    return first == last ? last : first + extreme<Last>(items(first, last), compare).get();
+  } else if constexpr (orders_naturally<Compare, value_of<It>, value_of<It>> && !number<value_of<It>>) {
+    return std::min_element(first, last, as_preference<Last, value_of<It>>(compare));
+  } else {
+    return Last ? std::max_element(first, last, std::ref(compare)) : std::min_element(first, last, std::ref(compare));
+  }
 }
 
 template <venue On, class It, class Compare = stl::less<>>
-It max_element(On, It first, It last, Compare compare = {}) {
-  if constexpr (hosted<On>) return std::max_element(first, last, std::ref(compare));
-  if constexpr (!hosted<On>) return first == last ? last : first + extreme<true>(items(first, last), compare).get();
+It min_element(On on, It first, It last, Compare compare = {}) {
+  return extreme_element<false>(on, first, last, compare);
+}
+
+template <venue On, class It, class Compare = stl::less<>>
+It max_element(On on, It first, It last, Compare compare = {}) {
+  return extreme_element<true>(on, first, last, compare);
 }
 
 /// Unlike std::minmax_element, it gives the first of the greatest.
 template <venue On, class It, class Compare = stl::less<>>
-std::pair<It, It> minmax_element(On, It first, It last, Compare compare = {}) {
+std::pair<It, It> minmax_element(On on, It first, It last, Compare compare = {}) {
   if constexpr (hosted<On>) {
-    return {std::min_element(first, last, std::ref(compare)), std::max_element(first, last, std::ref(compare))};
+    return {extreme_element<false>(on, first, last, compare), extreme_element<true>(on, first, last, compare)};
   } else {
     if (first == last) return {last, last};
     const auto x = items(first, last);
@@ -140,11 +201,12 @@ bool equal(On on, A first, A last, B other, Equal equal = {}) {
 
 template <venue On, class It, class Compare = stl::less<>>
 It is_sorted_until(On, It first, It last, Compare compare = {}) {
+  const auto before = as_strict_order(compare);
   if constexpr (hosted<On>) {
-    return std::is_sorted_until(first, last, std::ref(compare));
+    return std::is_sorted_until(first, last, before);
   } else {
     if (last - first < 2) return last;
-    return first + 1 + (tested(compare, items(first + 1, last), items(first, last - 1)) | fl::find_first()).get();
+    return first + 1 + (tested(before, items(first + 1, last), items(first, last - 1)) | fl::find_first()).get();
   }
 }
 

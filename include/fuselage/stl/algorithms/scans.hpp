@@ -4,18 +4,47 @@
 
 #include <fuselage/keys.hpp>
 #include <fuselage/stl/algorithms/elementwise.hpp>
+#include <fuselage/stl/detail/folds.hpp>
+#include <fuselage/stl/detail/one_of.hpp>
 #include <fuselage/stl/iterators/transforms.hpp>
-#include <numeric>
 #include <optional>
 
 namespace fuselage::stl {
 
 namespace detail::algorithms {
 
+/// On the host, adds an item to a total, or starts one with it.
+template <class T, class Op, class X>
+void add_or_start(std::optional<running_total<T, Op>>& total, Op& op, X&& x) {
+  if (total) {
+    total->add(std::forward<X>(x));
+  } else {
+    total.emplace(std::forward<X>(x), op);
+  }
+}
+
+/// On the host, writes a total and then adds an item to it. The item may be what is written over.
+template <class T, class Op, class X, class Place>
+void write_and_add(running_total<T, Op>& total, X& x, Place& to) {
+  T before = total.value();
+  total.add(item_as<T>(x));
+  detail::assign(to, std::move(before));
+}
+
 template <venue On, class In, class Out, class Op = stl::plus<>>
 Out inclusive_scan(On on, In first, In last, Out out, Op op = {}) {
-  if constexpr (hosted<On>) return std::partial_sum(first, last, out, std::ref(op));
-  if constexpr (!hosted<On>) return write(on, items(first, last) | fl::scan(closed<value_of<In>>(op)), out);
+  using T = value_of<In>;
+  if constexpr (hosted<On>) {
+    std::optional<running_total<T, Op>> total;
+    const auto put = [&](auto&& x, auto&& to) {
+      add_or_start(total, op, x);
+      detail::assign(to, total->value());
+    };
+    return each(on, put, first, last, out);
+  } else {
+    const device_fold<T, Op> fold{op};
+    return write(on, fold.results(fold.states(items(first, last)) | fl::scan(fold)), out);
+  }
 }
 
 /// This one works in the type that the operator gives.
@@ -23,20 +52,29 @@ template <venue On, class In, class Out, class Start, class Op>
 Out inclusive_scan(On on, In first, In last, Out out, Start start, Op op) {
   if constexpr (hosted<On>) {
     using T = decltype(detail::result_of(op, start, std::declval<value_of<In>>()));
-    return std::inclusive_scan(first, last, out, std::ref(op), T(std::move(start)));
+    running_total<T, Op> total(detail::as<T>(start), op);
+    const auto put = [&](auto&& x, auto&& to) {
+      total.add(x);
+      detail::assign(to, total.value());
+    };
+    return each(on, put, first, last, out);
   } else {
     using T = plain_t<decltype(detail::result_of(op, traced_t<Start>(), traced_t<value_of<In>>()))>;
-    return write(on, converted<T>(items(first, last)) | fl::scan(T(start), closed<T>(op)), out);
+    const device_fold<T, Op> fold{op};
+    return write(on, fold.results(fold.states(items(first, last)) | fl::scan(fold.state(detail::as<T>(start)), fold)),
+                 out);
   }
 }
 
 template <venue On, class In, class Out, class T = value_of<In>, class Op = stl::plus<>>
 Out exclusive_scan(On on, In first, In last, Out out, T start = T(), Op op = {}) {
   if constexpr (hosted<On>) {
-    const auto put = [&](auto&& x, auto&& to) { detail::assign(to, std::exchange(start, T(op(start, x)))); };
-    return each(on, put, first, last, out);
+    running_total<T, Op> total(std::move(start), op);
+    return each(
+        on, [&](auto&& x, auto&& to) { write_and_add(total, x, to); }, first, last, out);
   } else {
-    return write(on, converted<T>(items(first, last)) | fl::exclusive_scan(start, closed<T>(op)), out);
+    const device_fold<T, Op> fold{op};
+    return write(on, fold.results(fold.states(items(first, last)) | fl::exclusive_scan(fold.state(start), fold)), out);
   }
 }
 
@@ -65,16 +103,29 @@ Out transform_exclusive_scan(On on, In first, In last, Out out, F f, T start, Op
 
 template <venue On, class In, class Out, class Op = stl::minus<value_of<In>>>
 Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
+  using T = value_of<In>;
   if constexpr (hosted<On>) {
-    return std::adjacent_difference(first, last, out, std::ref(op));
+    std::optional<T> previous;
+    const auto put = [&](T x, auto&& to) {
+      previous ? detail::assign(to, detail::result_of(op, x, std::move(*previous))) : detail::assign(to, x);
+      previous = std::move(x);
+    };
+    return each(on, put, first, last, out);
   } else {
+    using result = plain_t<decltype(detail::result_of(op, traced_t<T>(), traced_t<T>()))>;
     const auto x = items(first, last);
     const auto [has_previous, previous] = previous_of(x);
     const auto difference = [&](const auto& is_later, const auto& item, const auto& before) {
-      return fl::branch(
-          is_later, [&] { return detail::result_of(op, item, before); }, [&] { return item; });
+      const auto of_both = [&] { return detail::result_of(op, item, before); };
+      if constexpr (std::is_same_v<result, T>) {
+        return fl::branch(is_later, of_both, [&] { return item; });
+      } else {
+        return std::make_tuple(is_later, fl::branch(is_later, of_both, [] { return traced_t<result>(); }), item);
+      }
     };
-    return write(on, lift("adjacent_difference", difference, has_previous, x, previous), out);
+    const auto all = checked_lift("adjacent_difference", difference, has_previous, x, previous);
+    if constexpr (std::is_same_v<result, T>) return write(on, all, out);
+    if constexpr (!std::is_same_v<result, T>) return write(on, all, one_of_output(out)).base();
   }
 }
 
@@ -83,14 +134,17 @@ Out inclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, Equa
   using T = value_of<In>;
   if constexpr (hosted<On>) {
     auto starts_run = run_starts<value_of<Keys>>(equal);
-    std::optional<T> total;
+    std::optional<running_total<T, Op>> total;
     const auto put = [&](auto&& key, const T& x, auto&& to) {
-      detail::assign(to, *(total = starts_run(key) ? x : T(op(*total, x))));
+      if (starts_run(key)) total.reset();
+      add_or_start(total, op, x);
+      detail::assign(to, total->value());
     };
     return each(on, put, first, last, values, out);
   } else {
-    const auto scan = fl::scan_by_key(items(first, last), closed<T>(op), as_equality<value_of<Keys>>(equal));
-    return write(on, dissolve::range(values, last - first) | scan, out);
+    const device_fold<T, Op> fold{op};
+    const auto scan = fl::scan_by_key(items(first, last), fold, as_equality<value_of<Keys>>(equal));
+    return write(on, fold.results(fold.states(dissolve::range(values, last - first)) | scan), out);
   }
 }
 
@@ -100,42 +154,53 @@ Out exclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, T st
                           Op op = {}) {
   if constexpr (hosted<On>) {
     auto starts_run = run_starts<value_of<Keys>>(equal);
-    T total = start;
+    std::optional<running_total<T, Op>> total;
     const auto put = [&](auto&& key, auto&& x, auto&& to) {
-      if (starts_run(key)) total = start;
-      detail::assign(to, std::exchange(total, T(op(total, x))));
+      if (starts_run(key)) total.emplace(start, op);
+      write_and_add(*total, x, to);
     };
     return each(on, put, first, last, values, out);
   } else {
+    const device_fold<T, Op> fold{op};
     const auto scan =
-        fl::exclusive_scan_by_key(items(first, last), start, closed<T>(op), as_equality<value_of<Keys>>(equal));
-    return write(on, converted<T>(dissolve::range(values, last - first)) | scan, out);
+        fl::exclusive_scan_by_key(items(first, last), fold.state(start), fold, as_equality<value_of<Keys>>(equal));
+    return write(on, fold.results(fold.states(dissolve::range(values, last - first)) | scan), out);
   }
 }
 
+/// Thrust's default operator adds in the output's type. That changes the totals, and not only their rounding, where
+/// floats go to integers or numbers go to bools.
+template <class T, class Out>
+using plus_for =
+    std::conditional_t<(floating<T> && std::is_integral_v<Out>) || (number<T> && std::is_same_v<Out, bool>),
+                       stl::plus<Out>, stl::plus<>>;
+
 template <venue On, class Keys, class In, class KeysOut, class Out, class Equal = stl::equal_to<>,
-          class Op = stl::plus<>>
+          class Op = plus_for<value_of<In>, value_of<Out>>>
 std::pair<KeysOut, Out> reduce_by_key(On on, Keys first, Keys last, In values, KeysOut keys_out, Out out,
                                       Equal equal = {}, Op op = {}) {
   using T = value_of<In>;
-  auto both = stl::make_zip_iterator(keys_out, out);
   if constexpr (hosted<On>) {
     auto starts_run = run_starts<value_of<Keys>>(equal);
-    std::optional<std::tuple<value_of<Keys>, T>> run;
+    std::optional<value_of<Keys>> first_key;
+    std::optional<running_total<T, Op>> total;
     const auto end_run = [&] {
-      if (run) detail::assign(*both, *run), ++both;
+      if (total) append(keys_out, *first_key), append(out, total->value());
+      total.reset();
     };
     const auto take = [&](auto&& key, const T& x) {
-      if (!starts_run(key)) return void(std::get<1>(*run) = op(std::get<1>(*run), x));
-      end_run();
-      run.emplace(key, x);
+      if (starts_run(key)) end_run(), first_key.emplace(key);
+      add_or_start(total, op, x);
     };
     each(on, take, first, last, values);
     end_run();
-    return unzipped(both);
+    return {keys_out, out};
   } else {
-    const auto fold = fl::reduce_by_key(items(first, last), closed<T>(op), as_equality<value_of<Keys>>(equal));
-    return unzipped(both + written(dissolve::range(values, last - first) | fold, both).get());
+    const device_fold<T, Op> fold{op};
+    const auto by_run = fl::reduce_by_key(items(first, last), fold, as_equality<value_of<Keys>>(equal));
+    const auto runs = fold.results_by_key(fold.states(dissolve::range(values, last - first)) | by_run);
+    const zip_iterator both(keys_out, out);
+    return unzipped(both + written(runs, both).get());
   }
 }
 

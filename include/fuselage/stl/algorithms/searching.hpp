@@ -23,12 +23,12 @@ struct search {
 
   template <class X>
   auto lower(const X& value) const {
-    return passed<X>([&](auto&& item) { return detail::verdict_of(compare, item, value); });
+    return passed<X>([&](auto&& item) { return detail::is_before(compare, item, value); });
   }
 
   template <class X>
   auto upper(const X& value) const {
-    return passed<X>([&](auto&& item) { return !detail::verdict_of(compare, value, item); });
+    return passed<X>([&](auto&& item) { return !detail::is_before(compare, value, item); });
   }
 
   template <class X>
@@ -36,7 +36,7 @@ struct search {
     const auto found = lower(value);
     return fl::branch(
         found < std::distance(first, last),
-        [&] { return !detail::verdict_of(compare, value, detail::at(first, found)); }, [] { return false; });
+        [&] { return !detail::is_before(compare, value, detail::at(first, found)); }, [] { return false; });
   }
 
   It first;

@@ -15,11 +15,11 @@ void stable_sort(On on, It first, It last, Compare compare = {}) {
   if constexpr (!hosted<On>) {
     write(on, items(first, last) | fl::sort(as_order<value_of<It>>(compare)), first);
   } else if constexpr (std::is_lvalue_reference_v<reference_of<It>>) {
-    std::stable_sort(first, last, std::ref(compare));
+    std::stable_sort(first, last, as_strict_order(compare));
   } else {
     // The standard library cannot swap through proxies.
     std::vector<value_of<It>> all(first, last);
-    std::stable_sort(all.begin(), all.end(), std::ref(compare));
+    std::stable_sort(all.begin(), all.end(), as_strict_order(compare));
     std::move(all.begin(), all.end(), first);
   }
 }
@@ -28,7 +28,7 @@ template <venue On, class Keys, class It, class Compare = stl::less<>>
 void stable_sort_by_key(On on, Keys first, Keys last, It values, Compare compare = {}) {
   const zip_iterator both(first, values);
   if constexpr (hosted<On>) {
-    algorithms::stable_sort(on, both, both + (last - first), on_keys(compare));
+    algorithms::stable_sort(on, both, both + (last - first), on_keys(as_strict_order(compare)));
   } else {
     const auto key = [](const auto& own, const auto&) { return own; };
     write(on, dissolve::range(both, last - first) | fl::sort_by(key, as_order<value_of<Keys>>(compare)), both);

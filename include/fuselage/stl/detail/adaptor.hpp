@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <fuselage/detail/host_state.hpp>
 #include <fuselage/span.hpp>
 #include <fuselage/stl/detail/invoke.hpp>
 #include <fuselage/stl/execution_policy.hpp>
@@ -107,7 +108,7 @@ struct dissolve {
   template <class It>
   static decltype(auto) place(const It& it, const position& i) {
     if constexpr (std::is_pointer_v<It>) {
-      return span_at(it, it != nullptr ? 1 : 0, view_extent::open)[i];
+      return span_at(it, 1, view_extent::open)[i];
     } else {
       return it.place(i);
     }
@@ -127,7 +128,9 @@ struct dissolve {
     } else if constexpr (requires { it.range(size); }) {
       return it.range(size);
     } else {
-      return fl::detail::tabulate<value_of<It>>("iterator", size, [&](const position& i) { return item(it, i); });
+      return record_checked(size, [&] {
+        return fl::detail::tabulate<value_of<It>>("iterator", size, [&](const position& i) { return item(it, i); });
+      });
     }
   }
 
@@ -151,8 +154,10 @@ struct dissolve {
     }
   }
 
+  /// An empty vector's pointer is null. Its extent is known, so it is an error only if an item is reached through it.
   template <class T>
   static span<T> span_at(T* first, std::int64_t size, view_extent extent) {
+    if (first == nullptr && extent == view_extent::open) return {};
     return access::wrap<span<T>>(borrow(*layout_of<std::remove_const_t<T>>(), first, size, extent));
   }
 };
@@ -195,7 +200,7 @@ class adaptor : public has_nature<Nature> {
   using difference_type = std::ptrdiff_t;
   using iterator_category = Category;
 
-  adaptor() = default;
+  constexpr adaptor() requires std::is_default_constructible_v<Cursor> : cursor_() {}
   explicit adaptor(Cursor cursor) : cursor_(std::move(cursor)) {}
 
   const Cursor& base() const { return cursor_; }
@@ -242,7 +247,7 @@ class adaptor : public has_nature<Nature> {
 
  protected:
   /// Mutable, since the standard library's output iterators change when they are dereferenced.
-  mutable Cursor cursor_{};
+  mutable Cursor cursor_;
 
  private:
   Derived moved(difference_type by) const {
@@ -251,17 +256,24 @@ class adaptor : public has_nature<Nature> {
   }
 };
 
-/// A functor inside an iterator, which must be assignable even if the functor is a lambda.
+/// A functor inside an iterator, which must have a default constructor and assignment even if the functor, like a
+/// lambda that captures, has neither. It is then empty until it is assigned.
 template <class F>
 class held {
  public:
-  held() : f_(std::in_place) {}
+  held() {
+    if constexpr (std::is_default_constructible_v<F>) f_.emplace();
+  }
   held(F f) : f_(std::move(f)) {}
   held(const held&) = default;
   ~held() = default;
 
   held& operator=(const held& other) {
-    if (this != &other) f_.emplace(*other.f_);
+    if (!other.f_) {
+      f_.reset();
+    } else if (this != &other) {
+      f_.emplace(*other.f_);
+    }
     return *this;
   }
 

@@ -1,4 +1,4 @@
-// Calls a user's functor as Thrust would: with whole items, by reference, and on a copy that it may change.
+// Calls a user's functor as Thrust would: with whole items, and by reference.
 #pragma once
 
 #include <functional>
@@ -81,6 +81,19 @@ void call_and_store(const source_functor<F>& f, X&&... x) {
   });
 }
 
+/// How a functor is held while it is traced. One that is not const and computes a value from its arguments is copied,
+/// as each of Thrust's GPU threads has its own. Any other keeps its changes, so that `record_checked` sees them.
+template <class F, class... X>
+auto holder_of() {
+  if constexpr (std::is_invocable_v<const F&, X...>) {
+    return std::type_identity<const F&>{};
+  } else {
+    constexpr bool copies =
+        std::is_const_v<F> || (sizeof...(X) > 0 && traced<std::invoke_result_t<std::remove_const_t<F>&, X...>>);
+    return std::type_identity<std::conditional_t<copies, std::remove_const_t<F>, F&>>{};
+  }
+}
+
 template <class F, class... X>
 decltype(auto) invoke_traced(F& f, X&&... x) {
   using bare = std::remove_const_t<F>;
@@ -99,11 +112,12 @@ decltype(auto) invoke_traced(F& f, X&&... x) {
   } else if constexpr (has_fixed_parameters<bare> && (sizeof...(X) > 0 || !std::is_class_v<bare>)) {
     static_assert(never<F>,
                   "fuselage: on a device range a functor is traced with symbolic values, so it must be generic. Write "
-                  "its parameters as `auto`, or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR.");
+                  "its parameters as `auto`, or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR. "
+                  "To generate with a host function, call it from a lambda.");
     return val<refused>();
   } else {
     const number_rule rule(std::is_empty_v<bare>);
-    std::conditional_t<std::is_invocable_v<const bare&, X...>, const bare&, bare> own = f;
+    typename decltype(detail::holder_of<F, X...>())::type own = f;
     return [&] { return own(std::forward<X>(x)...); }();
   }
 }

@@ -1,6 +1,7 @@
 // Objects that stand for an item which no C++ reference can reach.
 #pragma once
 
+#include <array>
 #include <fuselage/complex.hpp>
 #include <fuselage/control.hpp>
 #include <fuselage/operators.hpp>
@@ -68,10 +69,31 @@ decltype(auto) loaded(X&& x) {
   }
 }
 
+template <class X>
+inline constexpr bool holds_only_numbers = number<X> || is_val<X>;
+template <template <class...> class Product, class... X>
+requires is_product<Product<X...>>
+inline constexpr bool holds_only_numbers<Product<X...>> = (holds_only_numbers<std::remove_cvref_t<X>> && ...);
+template <class X, std::size_t N>
+inline constexpr bool holds_only_numbers<std::array<X, N>> = holds_only_numbers<X>;
+
+/// A number, or tuples, pairs and arrays of numbers, plain or traced. No user's operator has a say in these.
+template <class X>
+concept of_numbers = holds_only_numbers<std::remove_cvref_t<X>>;
+
+/// Whether numbers change their type on the way from a `From` to a `To`. The host then converts as a device does, so a
+/// float saturates on its way to an integer.
+template <class From, class To>
+concept converts_numbers = of_numbers<From> &&
+                           (of_numbers<To> || is_remote<std::remove_cvref_t<To>>)&&same_shape<From, To> &&
+                           !std::is_same_v<plain_t<From>, plain_t<To>>;
+
 /// `x` as a T, traced if it was.
 template <class T, class X>
 auto as(const X& x) {
-  if constexpr (!traced<X>) {
+  if constexpr (!traced<X> && converts_numbers<X, T>) {
+    return convert<plain_t<T>, false>(x);
+  } else if constexpr (!traced<X>) {
     return static_cast<T>(x);
   } else if constexpr (same_shape<T, X>) {
     return to_traced<T>(x);
@@ -83,16 +105,18 @@ auto as(const X& x) {
 
 template <class Place, class X>
 void assign(Place&& place, X&& x) {
-  if constexpr (!traced<Place> || !element<Place>) {
-    std::forward<Place>(place) = detail::loaded(std::forward<X>(x));
-  } else {
+  if constexpr (traced<Place> && element<Place>) {
     place = detail::as<plain_t<Place>>(to_traced<plain_t<decltype(detail::loaded(x))>>(detail::loaded(x)));
+  } else if constexpr (!traced<X> && converts_numbers<decltype(detail::loaded(x)), Place>) {
+    std::forward<Place>(place) = detail::as<plain_t<Place>>(detail::loaded(x));
+  } else {
+    std::forward<Place>(place) = detail::loaded(std::forward<X>(x));
   }
 }
 
 /// What C++'s own operators cannot take through a conversion. A number on the host is also a leaf, for ours.
 template <class X>
-concept opaque_proxy = proxy<X> && !std::is_arithmetic_v<typename X::value_type>;
+concept opaque_proxy = proxy<X> &&(is_val<typename X::value_type> || !std::is_arithmetic_v<typename X::value_type>);
 
 template <class A, class B>
 concept proxy_operands = (opaque_proxy<A> || opaque_proxy<B>)&&(proxy<A> || element<A>)&&(proxy<B> ||

@@ -60,8 +60,11 @@ class uniform_real_distribution {
 
   template <class Engine>
   constexpr T operator()(Engine& engine) const {
-    const T fraction = static_cast<T>(engine() - Engine::min()) / (T(1) + static_cast<T>(Engine::max() - Engine::min()));
-    const T drawn = fraction * (b_ - a_) + a_;
+    using real = decltype(T() * 1.0F);
+    const real fraction = static_cast<real>(engine() - Engine::min()) / (real(1) + static_cast<real>(Engine::max() - Engine::min()));
+    const real low = a_, high = b_;
+    const bool overflows = high - low > std::numeric_limits<real>::max();
+    const T drawn = static_cast<T>(overflows ? 2 * (fraction * (high / 2 - low / 2) + low / 2) : fraction * (high - low) + low);
     return drawn < b_ ? drawn : a_;  // Rounding may reach `b`.
   }
 
@@ -69,9 +72,11 @@ class uniform_real_distribution {
   T a_, b_;
 };
 
-/// From `a` to `b`, with both included. It takes one draw, and so gives no more different values than the engine.
+/// From `a` to `b`, with both included. Like Thrust's, it scales one draw, wherever that is close to even.
 template <class T = int>
 class uniform_int_distribution {
+  using word = unsigned long long;
+
  public:
   using result_type = T;
 
@@ -84,13 +89,54 @@ class uniform_int_distribution {
 
   template <class Engine>
   constexpr T operator()(Engine& engine) const {
-    using word = unsigned long long;
     const word most = word(b_) - word(a_);
+    if (!is_one_draw_even(most, Engine::max() - Engine::min())) return static_cast<T>(word(a_) + evenly(engine, most));
     const auto drawn = static_cast<word>(uniform_real_distribution<double>(0, double(most) + 1)(engine));
     return static_cast<T>(word(a_) + (drawn < most ? drawn : most));
   }
 
  private:
+  /// Whether scaling the numbers up to `top` onto those up to `most` misplaces at most 2^-12 of them, and leaves out at
+  /// most 2^-28 of the results. A double must also hold each result with bits to spare.
+  static constexpr bool is_one_draw_even(word most, word top) {
+    if (most >> 40 != 0) return false;
+    if (most <= top >> 12) return true;
+    if (most > top) return most - top <= top >> 28;
+    const word surplus = (top - most) % (most + 1);
+    return surplus <= top >> 12 || most + 1 - surplus <= top >> 12;
+  }
+
+  /// 64 even bits. Unless the engine's range is a power of two, a draw gives three quarters of its bits, so that few
+  /// draws are rejected.
+  template <class Engine>
+  static constexpr word whole_word(Engine& engine) {
+    const word top = Engine::max() - Engine::min();
+    if (top == ~word(0)) return engine();
+    int width = 1;
+    while (width < 63 && (top + 1) >> (width + 1) != 0) ++width;
+    if ((top & (top + 1)) != 0) width -= width / 4;
+    const word share = (top + 1) >> width;
+    word bits = 0;
+    for (int filled = 0; filled < 64;) {
+      const word drawn = word(engine() - Engine::min()) / share;
+      if (drawn >> width != 0) continue;
+      bits = bits << width | drawn;
+      filled += width;
+    }
+    return bits;
+  }
+
+  /// From 0 to `most`. It rejects the words above the last whole multiple of the range.
+  template <class Engine>
+  static constexpr word evenly(Engine& engine, word most) {
+    while (true) {
+      const word bits = whole_word(engine);
+      if (most == ~word(0)) return bits;
+      const word result = bits % (most + 1);
+      if (bits - result <= ~most) return result;
+    }
+  }
+
   T a_, b_;
 };
 
@@ -109,9 +155,12 @@ class normal_distribution {
 
   template <class Engine>
   T operator()(Engine& engine) const {
-    const uniform_real_distribution<T> unit;
-    const T radius = std::sqrt(-2 * std::log(1 - unit(engine)));
-    return mean_ + stddev_ * radius * std::cos(T(6.283185307179586) * unit(engine));
+    using real = decltype(T() * 1.0F);
+    // The tails come from the least of these, so it is counted down from the engine's top before it is rounded.
+    const real rest = (real(1) + static_cast<real>(Engine::max() - engine())) / (real(1) + static_cast<real>(Engine::max() - Engine::min()));
+    const real radius = std::sqrt(-2 * std::log(rest));
+    const real angle = real(6.283185307179586) * uniform_real_distribution<real>()(engine);
+    return static_cast<T>(mean_ + stddev_ * radius * std::cos(angle));
   }
 
  private:

@@ -6,7 +6,7 @@
 #include <fuselage/effects.hpp>
 #include <fuselage/eval.hpp>
 #include <fuselage/stl/detail/dispatch.hpp>
-#include <fuselage/stl/functional.hpp>
+#include <fuselage/stl/detail/order.hpp>
 #include <fuselage/stl/iterators/zip.hpp>
 #include <fuselage/stl/memory.hpp>
 
@@ -26,15 +26,21 @@ auto beside(const X& x, const It& first) {
   return dissolve::range(first, length_of(*access::node(x)));
 }
 
+/// `lift`, for a functor that calls a user's.
+template <class F, class First, class... X>
+auto checked_lift(const char* name, const F& f, const First& first, const X&... x) {
+  return record_checked(length_of(*access::node(first)), [&] { return lift(name, f, first, x...); });
+}
+
 template <class F, class... X>
 auto mapped(F& f, const X&... x) {
-  return lift(
+  return checked_lift(
       "transform", [&](const auto&... item) { return detail::result_of(f, item...); }, x...);
 }
 
 template <class Predicate, class... X>
 expr<bool> tested(Predicate& predicate, const X&... x) {
-  return lift(
+  return checked_lift(
       "test", [&](const auto&... item) { return detail::verdict_of(predicate, item...); }, x...);
 }
 
@@ -48,23 +54,15 @@ expr<T> converted(const X& x) {
   }
 }
 
-/// An operator that gives a T, whatever C++ would promote its result to.
-template <class T, class Op>
-auto closed(Op& op) {
-  return [&op](const auto& a, const auto& b) { return to_traced<T>(detail::result_of(op, a, b)); };
-}
-
 template <class Predicate>
 auto as_relation(Predicate& predicate) {
   return [&predicate](const auto& a, const auto& b) { return detail::verdict_of(predicate, a, b); };
 }
 
-/// The same on the first parts of two tuples.
-template <class Predicate>
-auto on_keys(Predicate& predicate) {
-  return [&predicate](const auto& a, const auto& b) {
-    return detail::verdict_of(predicate, std::get<0>(a), std::get<0>(b));
-  };
+/// Applies a relation to the first parts of two tuples.
+template <class Relation>
+auto on_keys(Relation relation) {
+  return [relation](const auto& a, const auto& b) { return relation(std::get<0>(a), std::get<0>(b)); };
 }
 
 /// Whether each key that it is shown starts a run.
@@ -77,27 +75,11 @@ auto run_starts(Equal& equal) {
   };
 }
 
-template <class T>
-inline constexpr bool is_plainly_ordered = number<T>;
-template <template <class...> class Product, class... T>
-requires is_product<Product<T...>>
-inline constexpr bool is_plainly_ordered<Product<T...>> = (is_plainly_ordered<T> && ...);
-
-/// Whether F is the standard functor `Standard` on numbers, or tuples of them, which it does not convert.
-template <template <class> class Standard, class F, class T>
-concept is_standard = is_plainly_ordered<T> &&(std::is_same_v<typename twin_of<F>::type, Standard<T>> ||
-                                               std::is_same_v<typename twin_of<F>::type, Standard<void>>);
-
-/// A comparator for a pipeline. The standard ones become the natural order, which is sorted by radix.
-template <class T, class Compare>
-auto as_order(Compare& compare) {
-  if constexpr (is_standard<stl::less, Compare, T>) {
-    return fl::less;
-  } else if constexpr (is_standard<stl::greater, Compare, T>) {
-    return fl::greater;
-  } else {
-    return as_relation(compare);
-  }
+/// On the host, writes an item and moves on.
+template <class Out, class X>
+void append(Out& out, X&& x) {
+  detail::assign(*out, std::forward<X>(x));
+  ++out;
 }
 
 template <class T, class Equal>
@@ -129,7 +111,7 @@ auto into_sinks(const X& x, const Out& out, view_extent extent, const Store& sto
       const auto parts = dissolve::for_sinks(out, item);
       return std::apply([]<class... Part>(const Part&... part) { return zipped_t<Part...>(part...); }, parts);
     };
-    return lift("output", reshape, x) | std::apply(store, to);
+    return checked_lift("output", reshape, x) | std::apply(store, to);
   }
 }
 
@@ -147,7 +129,7 @@ Out write(const on_device& on, const X& x, const Out& out) {
     run_on(on, into_sinks(x, out, view_extent::exact, [](const auto&... to) { return fl::store(to...); }));
   } else {
     const auto put = [&](const auto& item) { detail::assign(dissolve::place(out, own_position()), item); };
-    run_on(on, run_each("output", put, x));
+    run_on(on, record_checked(size, [&] { return run_each("output", put, x); }));
   }
   return out + size;
 }
@@ -162,7 +144,7 @@ scalar_expr<std::int64_t> written(const X& x, const Out& out) {
       detail::assign(dissolve::place(out, own_position()), item);
       return literal(true);
     };
-    return lift("output", put, x) | fl::sum();
+    return checked_lift("output", put, x) | fl::sum();
   }
 }
 

@@ -30,7 +30,7 @@ class constant_iterator
     : public detail::adaptor<constant_iterator<T, Index, System>, detail::or_default<Index, std::ptrdiff_t>, T, T,
                              detail::nature_of_system<System> | detail::indirect> {
  public:
-  constant_iterator() = default;
+  constexpr constant_iterator() requires std::is_default_constructible_v<T> : item_() {}
   constant_iterator(T item, detail::or_default<Index, std::ptrdiff_t> index = {})
       : constant_iterator::adaptor(index), item_(std::move(item)) {}
 
@@ -42,7 +42,7 @@ class constant_iterator
 
   auto place(const detail::position&) const { return fuselage::detail::to_traced<T>(item_); }
 
-  T item_{};
+  T item_;
 };
 
 template <class T>

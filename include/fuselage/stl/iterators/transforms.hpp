@@ -78,7 +78,8 @@ class transform_iterator
  public:
   transform_iterator() = default;
   transform_iterator(It first, F f) : transform_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
-  explicit transform_iterator(It first) : transform_iterator::adaptor(std::move(first)) {}
+  explicit transform_iterator(It first) requires std::is_default_constructible_v<F>
+      : transform_iterator::adaptor(std::move(first)) {}
 
   typename transform_iterator::reference operator*() const {
     return detail::invoke(*f_, detail::loaded(*this->cursor_));
@@ -95,8 +96,11 @@ class transform_iterator
 
   auto place(const detail::position& i) const { return of(detail::dissolve::item(this->base(), i)); }
   auto range(std::int64_t size) const {
-    return detail::lift(
-        "transform", [&](const auto& item) { return of(item); }, detail::dissolve::range(this->base(), size));
+    const auto items = detail::dissolve::range(this->base(), size);
+    return detail::record_checked(size, [&] {
+      return detail::lift(
+          "transform", [&](const auto& item) { return of(item); }, items);
+    });
   }
 
   detail::held<F> f_;

@@ -30,7 +30,9 @@ class reverse_iterator : public detail::view_adaptor<reverse_iterator<It>, It> {
  private:
   friend detail::dissolve;
 
-  decltype(auto) place(const detail::position& i) const { return detail::dissolve::place(this->base() - 1, -i); }
+  decltype(auto) place(const detail::position& i) const {
+    return detail::dissolve::place(this->base(), literal(-1) - i);
+  }
   auto range(std::int64_t size) const {
     return detail::dissolve::range(this->base() - size, size) | fuselage::reverse();
   }
@@ -160,7 +162,8 @@ class permutation_iterator
                              typename detail::in_shape_of<detail::value_of<Indices>, detail::reference_of<Items>>::type,
                              detail::nature_of<Items>() | detail::nature_of<Indices>() | detail::indirect> {
  public:
-  permutation_iterator() = default;
+  permutation_iterator() requires std::is_default_constructible_v<Items> && std::is_default_constructible_v<Indices>
+      : items_() {}
   permutation_iterator(Items items, Indices indices)
       : permutation_iterator::adaptor(std::move(indices)), items_(std::move(items)) {}
 
@@ -183,7 +186,7 @@ class permutation_iterator
 
   decltype(auto) place(const detail::position& i) const { return at(detail::dissolve::item(this->base(), i)); }
 
-  Items items_{};
+  Items items_;
 };
 
 template <class Items, class Indices>

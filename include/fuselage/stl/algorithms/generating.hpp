@@ -1,0 +1,83 @@
+// `generate` and `generate_n`. A generator that gives plain values is the host's: it may count, or draw from an engine.
+// So it is called there once for each item, in order, and what it gives is copied to the device.
+#pragma once
+
+#include <boost/container/vector.hpp>
+#include <cstring>
+#include <fuselage/stl/algorithms/copying.hpp>
+
+namespace fuselage::stl {
+
+namespace detail::algorithms {
+
+/// Whether the compiler can make the call itself, and so it changes nothing.
+template <class F>
+concept gives_constant = std::is_empty_v<F> && requires {
+  typename std::bool_constant<(static_cast<void>(F{}()), true)>;
+};
+
+template <class F>
+concept host_generator = std::is_class_v<F> && !is_source_functor<F> && !names_its_text<F> &&
+                         !traced<std::invoke_result_t<F&>> && !gives_constant<F>;
+
+template <venue On, class Out, class F>
+void generate_on_host(On on, Out first, Out last, F& f) {
+  using given = plain_t<decltype(detail::result_of(f))>;
+  using T = std::conditional_t<contiguous<Out>, value_of<Out>, given>;
+  const std::int64_t size = last - first;
+  const auto draw = [&] { return detail::as<T>(convert<given, false>(detail::result_of(f))); };
+
+  T leading{};
+  if (needs_trace([&] { leading = draw(); })) return fill_with(on, first, last, f);
+
+  // Nothing is kept, and nothing copied, as long as all the values are the same.
+  boost::container::vector<T> drawn;
+  for (std::int64_t i = 1; i < size && drawn.empty(); ++i) {
+    const T next = draw();
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs the copy
+    if (std::memcmp(&next, &leading, sizeof(T)) == 0) continue;
+    drawn.reserve(size);
+    drawn.assign(i, leading);
+    drawn.push_back(next);
+  }
+  if (drawn.empty()) return algorithms::fill(on, first, last, leading);
+  while (std::ssize(drawn) < size) drawn.push_back(draw());
+
+  if constexpr (contiguous<Out> && !is_intercepted<On>) {
+    algorithms::copy(on, drawn.data(), drawn.data() + size, first);
+  } else {
+    const fl::vector<T> uploaded(std::vector<T>(drawn.begin(), drawn.end()));
+    const device_ptr<const T> from(uploaded.data());
+    algorithms::transform(on, from, from + size, first, identity<>());
+  }
+}
+
+template <venue On, class Out, class F>
+void generate(On on, Out first, Out last, F f) {
+  if (first == last) return;
+  if constexpr (hosted<On>) {
+    fill_with(on, first, last, f);
+  } else if constexpr (host_generator<F>) {
+    generate_on_host(on, first, last, f);
+  } else {
+    fill_with(on, first, last, f);
+  }
+}
+
+template <venue On, class Out, class Size, class F>
+Out generate_n(On on, Out first, Size size, F f) {
+  if constexpr (hosted<On> && !is_intercepted<On>) {
+    return fill_n_with(first, size, f);
+  } else {
+    const Out last = std::next(first, std::max<Size>(size, 0));
+    algorithms::generate(on, first, last, std::move(f));
+    return last;
+  }
+}
+
+}  // namespace detail::algorithms
+
+FUSELAGE_DETAIL_ALGORITHM(generate, loop);
+FUSELAGE_DETAIL_ALGORITHM(generate_n, loop);
+
+}  // namespace fuselage::stl
