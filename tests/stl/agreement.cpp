@@ -42,6 +42,9 @@ TEST_CASE_TEMPLATE("items of two types reach the output unchanged", Side, host_r
   stl::replace_copy(a.begin(), a.end(), out.begin(), 4U, 3'000'000'000U);
   CHECK(out == longs{-5, 3'000'000'000, 2, -5});
 
+  stl::sequence(out.begin(), out.end(), -2, 1U);
+  CHECK(out == longs{-2, -1, 0, 1});
+
   // The items are converted to the start value's type first.
   const vector_on<Side, float> x{3, -0.5};
   CHECK(stl::reduce(x.begin(), x.end(), 0, stl::plus<>()) == 3);
@@ -56,6 +59,16 @@ TEST_CASE_TEMPLATE("a float saturates on its way to an integer", Side, host_rang
   CHECK(out == expected);
   CHECK(stl::device_vector<int>(given) == expected);
   CHECK(stl::host_vector<int>(stl::device_vector<float>(given)) == expected);
+}
+
+TEST_CASE_TEMPLATE("counting from a float loses no step", Side, host_ranges, device_ranges) {
+  vector_on<Side, float> out(5);
+  for (const float start : {0.3F, 0x1p24F}) {
+    const stl::counting_iterator<float> first(start);
+    CHECK(stl::copy(first, first + 5, out.begin()) == out.end());
+    CHECK(out == floats{start, start + 1, start + 2, start + 3, start + 4});
+  }
+  CHECK(stl::counting_iterator<float>(4.1F) - stl::counting_iterator<float>(0.1F) == 4);
 }
 
 TEST_CASE_TEMPLATE("NaN comes after every number in sorts and searches", Side, host_ranges, device_ranges) {
@@ -104,6 +117,13 @@ TEST_CASE_TEMPLATE("an output needs room only for what is written", Side, host_r
     CHECK(ends == std::pair(middle, out.end()));
     CHECK(out == ints{1, 2, 3, 4});
   }
+}
+
+TEST_CASE("an output that runs backwards may be the input") {
+  stl::device_vector<int> v(100'000);
+  stl::sequence(v.begin(), v.end());
+  stl::copy(v.begin(), v.end(), v.rbegin());
+  CHECK(stl::equal(v.rbegin(), v.rend(), stl::counting_iterator<int>(0)));
 }
 
 TEST_CASE_TEMPLATE("adaptors take lambdas that capture", Side, host_ranges, device_ranges) {

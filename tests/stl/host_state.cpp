@@ -7,6 +7,14 @@
 
 namespace stl = fl::stl;
 
+namespace {
+
+// clang-format off
+FUSELAGE_FUNCTOR(count_up, int next; int operator()() { return next++; });
+// clang-format on
+
+}  // namespace
+
 TEST_CASE_TEMPLATE("a generator of plain values is called once for each item, in order", Vector, stl::host_vector<int>,
                    stl::device_vector<int>) {
   Vector v(4);
@@ -23,6 +31,9 @@ TEST_CASE_TEMPLATE("a generator of plain values is called once for each item, in
   stl::generate(v.begin(), v.end(), [&] { return ++next * 0; });
   CHECK(v == ints(4));
   CHECK(next == 12);
+
+  stl::generate(v.begin(), v.end(), count_up{3});
+  CHECK(v == ints{3, 4, 5, 6});
 
   ints expected(4);
   const auto draw = [] { return std::rand(); };

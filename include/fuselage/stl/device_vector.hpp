@@ -7,7 +7,7 @@
 
 namespace fuselage::stl {
 
-/// A std::vector of elements on a device: the default one, unless it took over an `fl::vector`.
+/// A std::vector of elements on a device: the current one, unless it took over an `fl::vector`.
 template <class T>
 class device_vector {
   static_assert(detail::check_element<T>() || true);
@@ -53,7 +53,7 @@ class device_vector {
   }
 
   /// Evaluates.
-  device_vector(const expr<T>& items) : device_vector(fuselage::vector<T>(items)) {}
+  device_vector(const expr<T>& items) : device_vector(evaluated(items)) {}
 
   /// Hands the memory over, and is left empty.
   operator fuselage::vector<T>() && {
@@ -174,6 +174,11 @@ class device_vector {
  private:
   static const detail::layout& element() { return *detail::layout_of<T>(); }
 
+  static fuselage::vector<T> evaluated(const expr<T>& items) {
+    const detail::current_device_scope on_current_gpu;
+    return items;
+  }
+
   /// A struct's operator== runs only on the host.
   template <class U>
   bool equals(const device_vector<U>& other) const {
@@ -187,7 +192,7 @@ class device_vector {
   }
 
   detail::storage allocate(size_type count) const {
-    return detail::allocate(element(), count, room_.allocation ? room_.where : default_device());
+    return detail::allocate(element(), count, room_.allocation ? room_.where : detail::current_device());
   }
 
   void move_to(detail::storage larger) {

@@ -134,7 +134,7 @@ decltype(auto) raw_reference_cast(X&& x) {
   }
 }
 
-/// Room for `count` items, or bytes if T is void, on the default device. It holds anything.
+/// Room for `count` items, or bytes if T is void, on the current device. It holds anything.
 template <class T = void>
 device_ptr<T> device_malloc(std::size_t count) {
   using item = std::conditional_t<std::is_void_v<T>, char, T>;

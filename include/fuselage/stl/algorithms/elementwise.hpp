@@ -182,10 +182,12 @@ void tabulate(On on, Out first, Out last, F f) {
 
 template <venue On, class Out, class Start = value_of<Out>, class Step = Start>
 void sequence(On on, Out first, Out last, Start start = Start(0), Step step = Step(1)) {
-  using T = std::common_type_t<Start, Step>;
+  using either = std::common_type_t<Start, Step>;
+  constexpr bool mixes_signs = std::is_unsigned_v<either> && (std::is_signed_v<Start> || std::is_signed_v<Step>);
+  using T = std::conditional_t<mixes_signs && sizeof(either) < sizeof(std::int64_t), std::int64_t, either>;
   algorithms::tabulate(on, first, last, [&](const auto& i) {
     if constexpr (number<T>) {
-      return detail::as<T>(start + step * detail::as<T>(i));
+      return detail::as<T>(detail::as<T>(start) + detail::as<T>(step) * detail::as<T>(i));
     } else {
       return start + step * i;
     }

@@ -2,6 +2,7 @@
 // So it is called there once for each item, in order, and what it gives is copied to the device.
 #pragma once
 
+#include <bit>
 #include <boost/container/vector.hpp>
 #include <cstring>
 #include <fuselage/stl/algorithms/copying.hpp>
@@ -16,9 +17,21 @@ concept gives_constant = std::is_empty_v<F> && requires {
   typename std::bool_constant<(static_cast<void>(F{}()), true)>;
 };
 
+/// Only a type that holds no pointer can be made from bytes at compile time.
 template <class F>
-concept host_generator = std::is_class_v<F> && !is_source_functor<F> && !names_its_text<F> &&
-                         !traced<std::invoke_result_t<F&>> && !gives_constant<F>;
+concept holds_no_pointer = requires {
+  typename std::bool_constant<(static_cast<void>(std::bit_cast<F>(std::array<char, sizeof(F)>{})), true)>;
+};
+
+/// A FUSELAGE_FUNCTOR that may change its members, of which a kernel would give each item a copy, and that holds no
+/// address on a device.
+template <class F>
+concept has_own_state = !std::is_empty_v<F> && !std::is_invocable_v<const F&> && holds_no_pointer<F>;
+
+template <class F>
+concept host_generator =
+    std::is_class_v<F> && !is_source_functor<F> &&
+    (!names_its_text<F> || has_own_state<F>)&&!traced<std::invoke_result_t<F&>> && !gives_constant<F>;
 
 template <venue On, class Out, class F>
 void generate_on_host(On on, Out first, Out last, F& f) {

@@ -119,6 +119,8 @@ class algorithm {
     using On = std::conditional_t<has_host && has_device && Role == role::copy, across,
                                   std::conditional_t<has_host || asks_host, on_host, on_device>>;
     On on;
+    std::optional<current_device_scope> on_current_gpu;
+    if constexpr (!hosted<On>) on_current_gpu.emplace();
     std::optional<stream_scope> scope;
     if constexpr (std::is_same_v<Policy, device_policy> && !hosted<On>) {
       on.waits = policy.waits;

@@ -1,23 +1,52 @@
 // Iterators with no memory behind them.
 #pragma once
 
+#include <cmath>
 #include <fuselage/stl/detail/adaptor.hpp>
 
 namespace fuselage::stl {
 
+namespace detail {
+
+/// Counts from a float. Adding each step to the float itself would round, and in the end stall.
+template <class T>
+struct float_count {
+  T start{};
+  std::ptrdiff_t steps = 0;
+
+  operator T() const { return start + static_cast<T>(steps); }
+  void operator+=(std::ptrdiff_t by) { steps += by; }
+  std::ptrdiff_t operator-(const float_count& other) const {
+    return std::llround(start - other.start) + steps - other.steps;
+  }
+  bool operator==(const float_count& other) const { return *this - other == 0; }
+};
+
+template <class T>
+using count_cursor = std::conditional_t<std::is_floating_point_v<T>, float_count<T>, T>;
+
+}  // namespace detail
+
 template <class T, class System = use_default>
-class counting_iterator : public detail::adaptor<counting_iterator<T, System>, T, T, T,
-                                                 detail::nature_of_system<System> | detail::indirect> {
+class counting_iterator
+    : public detail::adaptor<counting_iterator<T, System>, detail::count_cursor<T>, T, T,
+                             detail::nature_of_system<System> | detail::indirect, detail::category_of<T>> {
+  static constexpr bool is_float = std::is_floating_point_v<T>;
+
  public:
   counting_iterator() = default;
-  explicit counting_iterator(T first) : counting_iterator::adaptor(std::move(first)) {}
+  explicit counting_iterator(T first) : counting_iterator::adaptor(detail::count_cursor<T>{std::move(first)}) {}
 
-  T operator*() const { return this->base(); }
+  T operator*() const { return this->cursor_; }
+  std::conditional_t<is_float, T, const T&> base() const { return this->cursor_; }
 
  private:
   friend detail::dissolve;
 
-  auto place(const detail::position& i) const { return val<T>(**this + val<T>(i)); }
+  auto place(const detail::position& i) const {
+    if constexpr (is_float) return this->cursor_.start + val<T>(this->cursor_.steps + i);
+    if constexpr (!is_float) return val<T>(**this + val<T>(i));
+  }
 };
 
 template <class T>

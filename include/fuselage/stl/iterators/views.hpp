@@ -30,8 +30,12 @@ class reverse_iterator : public detail::view_adaptor<reverse_iterator<It>, It> {
  private:
   friend detail::dissolve;
 
+  /// It counts from the last item, by which an overlap with an input is known. An empty vector has none.
   decltype(auto) place(const detail::position& i) const {
-    return detail::dissolve::place(this->base(), literal(-1) - i);
+    if constexpr ((detail::nature_of<It>() & detail::indirect) == 0 && std::is_default_constructible_v<It>) {
+      if (this->base() == It()) return detail::dissolve::place(this->base(), ~i);
+    }
+    return detail::dissolve::place(this->base() - 1, -i);
   }
   auto range(std::int64_t size) const {
     return detail::dissolve::range(this->base() - size, size) | fuselage::reverse();
