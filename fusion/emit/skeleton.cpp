@@ -94,23 +94,36 @@ class skeleton_printer {
     const std::string element = out_.names.type_of(folded.element);
     const std::string combine = name + "_op";
     print_operator(combine, folded, folded.combine);
-    if (folded.scans) {
-      return out_.line(fmt::format("auto {} = fl::{}<{}{}>({});", name, out_.in_lanes() ? "scan_in_lanes" : "scan_with",
-                                   element, folded.restarts ? ", true" : "", combine));
-    }
+    if (folded.scans) return out_.line(fmt::format("auto {} = fl::{}({});", name, scan_maker(folded), combine));
     needs("cuda/fold.cuh", "cpu/fold.hpp");
+    std::string made;
     if (on_gpu_ && kernel_.form != skeleton::tiles) {
-      return out_.line(fmt::format("auto {} = fl::fold_by_thread<{}>({});", name, element, combine));
+      made = fmt::format("fl::fold_by_thread<{}>({})", element, combine);
+    } else if (folded.in_order() && !out_.in_lanes()) {
+      made = fmt::format("fl::fold_in_order<{}>({})", element, combine);
+    } else {  // Lanes suit an ordered fold too: a lane's items are neighbours, and lanes are joined in order.
+      const bool differs = !folded.in_order() && folded.merge.statements != folded.combine.statements;
+      if (differs) print_operator(name + "_merge", folded, folded.merge);
+      made = fmt::format("fl::fold_any_order<{}>({}, {})", element, combine, differs ? name + "_merge" : combine);
     }
-    if (folded.in_order() && out_.in_lanes())  // A lane's items are neighbours, and lanes are joined in order.
-      return out_.line(fmt::format("auto {0} = fl::fold_any_order<{1}>({2}, {2});", name, element, combine));
-    if (folded.in_order())
-      return out_.line(fmt::format("auto {} = fl::fold_in_order<{}>({});", name, element, combine));
+    out_.line(fmt::format("auto {} = {};", name, is_blocked(folded) ? fmt::format("fl::blocked({})", made) : made));
+  }
 
-    const bool differs = folded.merge.statements != folded.combine.statements;
-    if (differs) print_operator(name + "_merge", folded, folded.merge);
-    out_.line(fmt::format("auto {} = fl::fold_any_order<{}>({}, {});", name, element, combine,
-                          differs ? name + "_merge" : combine));
+  std::string scan_maker(const fold& scan) {
+    const std::string element = out_.names.type_of(scan.element);
+    if (scan.is_inexact() && !on_gpu_ && !out_.in_lanes()) {
+      out_.parts.insert("cpu/blocked_scan.hpp");
+      return fmt::format("scan_in_blocks<{}, /*Restarts=*/{}>", element, scan.restarts);
+    }
+    const std::string flags = scan.is_inexact() ? fmt::format(", /*Restarts=*/{}, /*Inexact=*/true", scan.restarts)
+                              : scan.restarts   ? ", /*Restarts=*/true"
+                                                : "";
+    return fmt::format("{}<{}{}>", out_.in_lanes() ? "scan_in_lanes" : "scan_with", element, flags);
+  }
+
+  /// With phases, a GPU's thread has few items, and threads join in a tree.
+  bool is_blocked(const fold& reduction) const {
+    return reduction.is_inexact() && (!on_gpu_ || kernel_.form == skeleton::tiles);
   }
 
   /// The call that goes over the tiles of a kernel with no phases.
@@ -176,7 +189,8 @@ class skeleton_printer {
       out_.line(fmt::format("tile.store(parked{0}, parked{0}_results);", i));
     for (; !out_.visited.empty(); out_.visited.erase(out_.visited.begin())) out_.close("});");
     for (const auto i : slots_of(body, op::accumulate)) {
-      if (kernel_.form == skeleton::tiles && kernel_.folds[i].in_order())
+      const fold& reduction = kernel_.folds[i];
+      if ((kernel_.form == skeleton::tiles && reduction.in_order()) || (is_blocked(reduction) && !out_.in_lanes()))
         out_.line(out_.names.folds[i] + ".end_tile();");
     }
     out_.close("});");

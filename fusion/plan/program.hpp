@@ -123,6 +123,9 @@ struct fold {
   bool used = false;
 
   bool in_order() const { return merge.empty(); }
+
+  /// Whether its operator may round floats, so that its items must be summed in blocks.
+  bool is_inexact() const;
 };
 
 /// How a GPU block covers a tile: each thread takes `runs` runs of `run` neighbouring items.

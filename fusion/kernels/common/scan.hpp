@@ -13,10 +13,12 @@ struct alignas(alignof(T) > 4 ? alignof(T) : 4) stretch {
   bool closed;  // whether the scan started again within it, so that nothing before it counts
 };
 
-template <class T, class Op, bool Restarts>
+// `Inexact` says that the operator rounds floats, so that no total may take in many small values one by one.
+template <class T, class Op, bool Restarts, bool Inexact>
 struct scan {
   using state = stretch<T>;
   static constexpr bool restarts = Restarts;
+  static constexpr bool inexact = Inexact;
 
   const Op& op;
   state now{};
@@ -38,6 +40,7 @@ struct scan {
   }
 
   FL_INLINE void rewind() { now = before; }
+  FL_INLINE const state& own_total() const { return now; }
 
   FL_INLINE state join(state a, const state& b) const {
     if (Restarts && b.closed) return b;
@@ -47,9 +50,9 @@ struct scan {
   }
 };
 
-template <class T, bool Restarts = false, class Op>
+template <class T, bool Restarts = false, bool Inexact = false, class Op>
 FL_INLINE auto scan_with(const Op& op) {
-  return scan<T, Op, Restarts>{op};
+  return scan<T, Op, Restarts, Inexact>{op};
 }
 
 }  // namespace fuselage::parts

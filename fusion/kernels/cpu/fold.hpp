@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusion/kernels/common/partial.hpp"
+#include "fusion/kernels/cpu/cascade.hpp"
 #include "fusion/kernels/cpu/grid.hpp"
 #include "fusion/kernels/cpu/lanes.hpp"
 
@@ -9,6 +10,9 @@ namespace fuselage::parts {
 
 template <class T, class Op>
 struct ordered_fold {
+  using value_type = T;
+  static constexpr u32 block_tiles = 1;
+
   const Op& op;
   partial<T> total{};
 
@@ -29,6 +33,8 @@ struct ordered_fold {
 // `Op` takes a lane's items in order, and `Merge` joins lanes in any.
 template <class T, class Op, class Merge>
 struct lane_fold : ordered_fold<T, Merge> {
+  static constexpr u32 block_tiles = 128;
+
   const Op& add_next;
   lanes<T> values{};
   int filled[tile_items] = {};
@@ -48,9 +54,48 @@ struct lane_fold : ordered_fold<T, Merge> {
   FL_INLINE void end_task() {
     for (int lane = 0; lane < tile_items; ++lane) {
       if (filled[lane] != 0) this->total.add(this->op, values.get(lane));
+      filled[lane] = 0;
     }
   }
 };
+
+// For an operator that rounds floats: each block of tiles starts from nothing, and blocks and tasks join in a cascade.
+template <class Fold>
+struct blocked_fold : Fold {
+  using state = partial<typename Fold::value_type>;
+
+  cascade<state> blocks{};
+  u64 tiles = 0;
+
+  FL_INLINE void end_tile() {
+    if (++tiles % Fold::block_tiles != 0) return;
+    Fold::end_task();
+    blocks.add(*this, this->total, tiles / Fold::block_tiles);
+    this->total.any = false;
+  }
+
+  FL_INLINE void end_task() {
+    Fold::end_task();
+    this->total = join(blocks.total(*this), this->total);
+  }
+
+  FL_INLINE void collect(scratch_cursor& scratch, const task& work) {
+    const state* tasks = scratch.take<typename Fold::value_type>(work.count);
+    blocks = {};
+    for (u32 number = 0; number < work.count; ++number) blocks.add(*this, tasks[number], number + 1);
+    this->total = blocks.total(*this);
+  }
+
+  FL_INLINE state join(state a, const state& b) const {
+    a.add(this->op, b);
+    return a;
+  }
+};
+
+template <class Fold>
+FL_INLINE auto blocked(const Fold& plain) {
+  return blocked_fold<Fold>{plain};
+}
 
 template <class T, class Op>
 FL_INLINE auto fold_in_order(const Op& op) {

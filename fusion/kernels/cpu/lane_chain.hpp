@@ -50,8 +50,8 @@ struct step_tile : tile<false, false> {
 };
 
 // `now`, `before` and `total` are the whole task's.
-template <class T, class Op, bool Restarts>
-struct lane_scan : scan<T, Op, Restarts> {
+template <class T, class Op, bool Restarts, bool Inexact>
+struct lane_scan : scan<T, Op, Restarts, Inexact> {
   struct states {
     lanes<T> value;
     int any[tile_items];
@@ -77,20 +77,22 @@ struct lane_scan : scan<T, Op, Restarts> {
 
   FL_INLINE void rewind() { own = starts; }
 
-  // Joins the lanes in order onto `so_far`, and notes where each starts.
-  FL_INLINE stretch<T> join_lanes(stretch<T> so_far, int count) {
+  // Joins the lanes in order, and notes where each starts if `earlier` comes before them all.
+  FL_INLINE stretch<T> join_lanes(const stretch<T>& earlier, int count) {
+    stretch<T> so_far{};
     for (int lane = 0; lane < count; ++lane) {
-      starts.value.set(lane, so_far.value);
-      starts.any[lane] = so_far.any;
+      const stretch<T> start = this->join(earlier, so_far);
+      starts.value.set(lane, start.value);
+      starts.any[lane] = start.any;
       so_far = this->join(so_far, {value(lane), any(lane), Restarts && own.closed[lane] != 0});
     }
     return so_far;
   }
 };
 
-template <class T, bool Restarts = false, class Op>
+template <class T, bool Restarts = false, bool Inexact = false, class Op>
 FL_INLINE auto scan_in_lanes(const Op& op) {
-  return lane_scan<T, Op, Restarts>{{op}};
+  return lane_scan<T, Op, Restarts, Inexact>{{op}};
 }
 
 struct lane_chain : chain {

@@ -40,7 +40,7 @@ struct rows : grid<false> {
 
   template <class... Scan>
   FL_INLINE void carry(Scan&... scans) const {
-    ((scans.total = scans.now), ...);
+    ((scans.total = scans.own_total()), ...);
   }
 };
 

@@ -160,8 +160,8 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     scan.before = before_lane(scanned);
   }
 
-  template <class T, class Op, bool Restarts>
-  FL_INLINE void find_starts(const scan<T, Op, Restarts>& running, int by_warp) {
+  template <class T, class Op, bool Restarts, bool Inexact>
+  FL_INLINE void find_starts(const scan<T, Op, Restarts, Inexact>& running, int by_warp) {
     auto* own_slots = reinterpret_cast<slot<T>*>(slots);
     slots += (gridDim.x + u64(gridDim.x) / 32 + 1) * (sizeof(slot<T>) / sizeof(u64));
     if (warp != by_warp) return;

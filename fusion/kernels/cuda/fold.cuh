@@ -30,6 +30,7 @@ struct fold {
   FL_INLINE void add(int, const T& item) { (InOrder ? run : total).add(op, item); }
 
   FL_INLINE void end_tile() {
+    if constexpr (!InOrder) return;
     fold_warp(run, op);
     if (threadIdx.x % 32 == 0) total.add(op, run);
     run.any = false;
@@ -58,6 +59,36 @@ struct fold {
     }
   }
 };
+
+// Blocked summation, for an operator that rounds floats: a thread starts again from nothing every few tiles, since a
+// large total would round away much of each item.
+template <class Fold>
+struct blocked_fold : Fold {
+  using Fold::merge, Fold::total;
+
+  decltype(Fold::total) blocks{};
+  u32 tiles = 0;
+
+  FL_INLINE void end_tile() {
+    Fold::end_tile();
+    if (++tiles % 8 != 0) return;
+    blocks.add(merge, total);
+    total.any = false;
+  }
+
+  template <int Threads>
+  FL_INLINE void fold_block() {
+    blocks.add(merge, total);
+    total = blocks;
+    blocks.any = false;
+    Fold::template fold_block<Threads>();
+  }
+};
+
+template <class Fold>
+FL_INLINE auto blocked(const Fold& plain) {
+  return blocked_fold<Fold>{plain};
+}
 
 template <class T, class Op>
 FL_INLINE auto fold_in_order(const Op& op) {

@@ -1,5 +1,9 @@
 // What comes before a tile, after Merrill and Garland, "Single-pass parallel prefix scan with decoupled look-back".
 // Here timing cannot change the order of operations: a fixed tree within 32 tiles, and a left fold across such groups.
+//
+// Over thousands of groups, that fold's rounding errors would add up. So an inexact scan starts it again at each set of
+// 32 groups, and keeps the total of the earlier sets apart. The set's first group publishes that total in the slot of
+// its last tile, which has no other use.
 #pragma once
 
 #include "fusion/kernels/cuda/slot.cuh"
@@ -15,12 +19,14 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
   const int lanes_group = group - 32 + lane();
   const bool closes_group = place == 31 && lane() == 31;
   slot<T>* groups = slots + tiles;
-  if (lane() == 0) slots[tile].publish(epoch, status::own, total);
+  if (lane() == 0 && place != 31) slots[tile].publish(epoch, status::own, total);
 
   // Each lane watches one tile of this group, and one of the 32 groups before it. Both loads are in flight at once.
   slot<T> seen_tile{};
   slot<T> seen_group{};
+  slot<T> seen_sets{};
   bool has_tile = lane() >= place;
+  bool has_sets = !Scan::inexact || lanes_group < 32;
   status group_is = lanes_group < 0 ? status::complete : status::missing;
   stretch<T> within{};
   stretch<T> group_total{};
@@ -28,8 +34,11 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
   for (bool has_within = false;;) {
     if (!has_tile) seen_tile.refresh(slots[group * 32 + lane()]);
     if (group_is != status::complete) seen_group.refresh(groups[lanes_group]);
+    if (!has_sets) seen_sets.refresh(slots[(lanes_group & -32) * 32 + 31]);
     has_tile |= seen_tile.state(epoch) != status::missing;
+    has_sets |= seen_sets.state(epoch) != status::missing;
     if (lanes_group >= 0) group_is = seen_group.state(epoch);
+    if (!has_sets && group_is == status::complete) group_is = status::missing;
 
     if constexpr (Scan::restarts) {
       if (place != 31 && __any_sync(all_lanes, lane() == place - 1 && has_tile && seen_tile.contents().closed))
@@ -50,9 +59,24 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
 
   const stretch<T> of_group = seen_group.contents();
   stretch<T> before = from_lane(of_group, anchor);
+  stretch<T> earlier_sets{};
+  int later = anchor + 1;
+  const auto join_groups_before = [&](int end) {
 #pragma unroll 1
-  for (int later = anchor + 1; later < 32; ++later) before = scan.join(before, from_lane(of_group, later));
+    for (; later < end; ++later) before = scan.join(before, from_lane(of_group, later));
+  };
+  if constexpr (Scan::inexact) {
+    earlier_sets = from_lane(seen_sets.contents(), anchor);
+    if (const int own_set_starts = 32 - group % 32; anchor < own_set_starts) {
+      join_groups_before(own_set_starts);
+      earlier_sets = scan.join(earlier_sets, before);
+      before = {};
+    }
+    if (closes_group && group % 32 == 0) slots[tile].publish(epoch, status::complete, earlier_sets);
+  }
+  join_groups_before(32);
   if (closes_group) groups[group].publish(epoch, status::complete, scan.join(before, group_total));
+  if constexpr (Scan::inexact) return scan.join(earlier_sets, scan.join(before, within));
   return scan.join(before, within);
 }
 
