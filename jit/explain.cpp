@@ -1,6 +1,7 @@
 // Plans an evaluation without running it.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fuselage/plan.hpp>
 #include <ostream>
 
@@ -15,10 +16,12 @@ namespace detail {
 
 struct explanation {
   std::vector<fusion::kernel> kernels;
-  std::vector<std::int64_t> bytes_moved;
+  std::vector<fusion::traffic> bytes_moved;
 };
 
 struct plan_access {
+  static fusion::traffic traffic_of(const planned_kernel& each) { return each.whole_->bytes_moved[each.number_]; }
+
   static plan make(const fusion::request& graph) {
     fusion::program planned = fusion::make_program(graph, true);
     plan made;
@@ -48,7 +51,7 @@ namespace cuda = detail::jit::cuda;
 const std::string& planned_kernel::name() const { return whole_->kernels[number_].name; }
 const std::vector<std::string>& planned_kernel::fused() const { return whole_->kernels[number_].fused; }
 const std::string& planned_kernel::cut_reason() const { return whole_->kernels[number_].cut_reason; }
-std::int64_t planned_kernel::bytes_moved() const { return whole_->bytes_moved[number_]; }
+std::int64_t planned_kernel::bytes_moved() const { return whole_->bytes_moved[number_].bytes; }
 std::int64_t planned_kernel::argument_bytes() const { return whole_->kernels[number_].argument_bytes; }
 
 std::string planned_kernel::cuda_source() const {
@@ -74,13 +77,16 @@ std::int64_t plan::bytes_moved() const {
 
 std::ostream& operator<<(std::ostream& out, const plan& planned) {
   const std::size_t count = planned.kernels().size();
-  out << fmt::format("{} {}, {} bytes moved\n", count, count == 1 ? "kernel" : "kernels", planned.bytes_moved());
+  const auto is_partial = [](const planned_kernel& each) { return detail::plan_access::traffic_of(each).is_partial; };
+  out << fmt::format("{} {}, {}{} bytes moved\n", count, count == 1 ? "kernel" : "kernels",
+                     std::ranges::any_of(planned.kernels(), is_partial) ? "at least " : "", planned.bytes_moved());
   int number = 0;
   for (const planned_kernel& each : planned.kernels()) {
     out << fmt::format("kernel {}: {}\n", ++number, each.name());
     if (!each.cut_reason().empty()) out << "  cut:   " << each.cut_reason() << '\n';
     out << "  fuses: " << fusion::list_stages(each.fused()) << '\n';
-    out << fmt::format("  moves: {} bytes, with {} bytes of arguments\n", each.bytes_moved(), each.argument_bytes());
+    out << fmt::format("  moves: {} bytes{}, with {} bytes of arguments\n", each.bytes_moved(),
+                       is_partial(each) ? " and a sequence of unknown length" : "", each.argument_bytes());
   }
   return out;
 }

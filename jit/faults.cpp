@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fuselage/detail/narrowing.hpp>
 #include <fuselage/error.hpp>
 
 namespace fuselage::detail::jit {
@@ -37,6 +38,12 @@ void throw_if_set(const parts::fault& found) {
           fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.", b, a));
     case problem::negative_count:
       throw out_of_range(fmt::format("expand's count {} is {}. Give counts of 0 or more.", a, b));
+    case problem::outputs_overlap:
+      throw error(fmt::format("store_prefix has {} items for outputs that overlap after {}. Keep them apart.", b, a));
+    case problem::value_narrows:
+      refuse_narrowing(static_cast<narrowing>(a));
+    case problem::too_many_items:
+      throw error(fmt::format("expand or concat would give 2^{} items or more. Check the counts.", a));
     case problem::bad_offset:
       throw out_of_range(fmt::format(
           "offset {} is {}, which descends or passes the end. Give offsets that rise from 0 to the length.", a, b));

@@ -23,7 +23,7 @@ std::string dot_text(const std::string& text) {
 std::string dot_node(node_id id, const node& n) {
   std::string text = n.text.empty() ? n.name : dot_text(n.text);
   if (n.what == kind::input) {
-    text = n.single ? "scalar" : fmt::format("{} items", n.length);
+    text = n.single ? "scalar" : fmt::format("{}{} items", is_late(n) ? "at most " : "", n.length);
     text += fmt::format("\\n{}", is_bare(*n.element) ? spelling_of(n.element->fields[0].of)
                                                      : fmt::format("{} bytes each", n.element->size));
   }
@@ -50,17 +50,22 @@ std::string list_stages(const std::vector<std::string>& stages) {
   return fmt::format("{}", fmt::join(listed, ", "));
 }
 
-std::int64_t bytes_moved(const kernel& planned, const request& graph) {
-  if (planned.size == none) return 0;
+traffic bytes_moved(const kernel& planned, const request& graph) {
+  if (planned.size == none) return {};
   __extension__ using wide = __int128;
   const wide items = graph[planned.arguments[planned.size].node].length;
   wide bytes = 0;
+  bool is_partial = false;
   for (const argument& given : planned.arguments) {
     if (given.passes == 0 || graph[given.node].single) continue;
+    if (has_unknown_length(graph[given.node]) && is_unbounded(static_cast<std::int64_t>(items))) {
+      is_partial = true;
+      continue;
+    }
     const int ways = (given.read ? 1 : 0) + (given.written ? 1 : 0);
     bytes += std::min(items * given.passes, wide{graph[given.node].length} * ways) * given.element->size;
   }
-  return static_cast<std::int64_t>(std::min<wide>(bytes, std::numeric_limits<std::int64_t>::max()));
+  return {static_cast<std::int64_t>(std::min<wide>(bytes, std::numeric_limits<std::int64_t>::max())), is_partial};
 }
 
 std::string dot_of(const program& planned, const request& graph) {

@@ -92,8 +92,11 @@ class routine_printer {
     for (std::size_t leaf = 0; leaf < routine_.atomics.size(); ++leaf) {
       out_.line(fmt::format("{0}(bin{1}, added{1});", atomic_name(routine_.atomics[leaf]),
                             member_of(*routine_.result, leaf)));
-      const type of = routine_.item->fields[leaf + 1].of;
-      shares.push_back("a" + member_of(*routine_.item, leaf + 1));
+      // A block's counts are narrower than their totals, but its float sums are not.
+      const type given = routine_.item->fields[leaf + 1].of;
+      const type of = is_float(given) ? routine_.result->fields[leaf].of : given;
+      const std::string member = "a" + member_of(*routine_.item, leaf + 1);
+      shares.push_back(of == given ? member : fmt::format("{}({})", spelling_of(of), member));
       neutral.push_back(constant_text(of, neutral_bits(routine_.atomics[leaf], of)));
     }
     out_.close("};");

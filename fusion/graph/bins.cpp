@@ -12,6 +12,7 @@
 #include "fusion/graph/routines.hpp"
 #include "fusion/graph/row_schemes.hpp"
 #include "fusion/graph/types.hpp"
+#include "fusion/graph/wide_sums.hpp"
 
 namespace fuselage::detail {
 namespace fusion {
@@ -59,17 +60,27 @@ node_ptr fold_in_order(const node_ptr& numbered, const layout* element, std::int
   return parts->reduce({like.get(), items, start});
 }
 
+[[noreturn]] void refuse_ends(long double low, long double high) {
+  throw error(fmt::format(
+      "a histogram from {} to {} is too wide or too narrow for its items' type. Give its edges as a sequence.", low,
+      high));
+}
+
+/// Maps each item, as a T, to its bin.
+template <class T, class Bin>
+node_ptr bins_of(const node_ptr& items, const Bin& bin) {
+  return map_of("bin", layout_of<int>(), [&] {
+    return leaves{leaf_access::read(bin(val<T>(from_id{trace_cast(type_of<T>(), trace_operand(items))})))};
+  });
+}
+
 /// The scale is rounded up, so that an item on an edge falls in the bin above it.
 template <class T>
 val<int> bin_of_float(const val<T>& item, std::int64_t bins, T low, T high) {
   const long double exact = static_cast<long double>(bins) / (static_cast<long double>(high) - low);
   auto scale = static_cast<T>(exact);
   if (scale < exact) scale = std::nextafter(scale, std::numeric_limits<T>::infinity());
-  if (!std::isfinite(high - low) || !std::isfinite(scale)) {
-    throw error(fmt::format(
-        "a histogram from {} to {} is too wide or too narrow for its items' type. Give its edges as a sequence.", low,
-        high));
-  }
+  if (!std::isfinite(high - low) || !std::isfinite(scale)) refuse_ends(low, high);
   return minimum(cast<int>((item - low) * scale), static_cast<int>(bins - 1));
 }
 
@@ -82,6 +93,31 @@ val<int> bin_of_integer(const val<std::uint64_t>& distance, std::uint64_t bins, 
   const val<std::uint64_t> near = minimum(
       cast<std::uint64_t>(cast<double>(distance) * (static_cast<double>(bins) / static_cast<double>(range))), bins - 1);
   return val<int>(near) - val<int>(distance < edge(near)) + val<int>(distance >= edge(near + literal(1U)));
+}
+
+template <class T>
+node_ptr float_bins(const node_ptr& items, std::int64_t bins, T low, T high) {
+  return bins_of<T>(items, [&](const val<T>& item) {
+    return select(item >= low && item < high, bin_of_float(item, bins, low, high), literal(-1));
+  });
+}
+
+/// The ends may lie outside T, as a negative one does beside unsigned items.
+template <class T>
+node_ptr integer_bins(const node_ptr& items, std::int64_t bins, long double low, long double high) {
+  if (high - low >= 0x1p64L) refuse_ends(low, high);
+  const auto range = static_cast<std::uint64_t>(high - low);
+  const auto clipped = [](long double end) {
+    return std::clamp<long double>(end, std::numeric_limits<T>::min(), std::numeric_limits<T>::max() + 1.0L);
+  };
+  const auto count = static_cast<std::uint64_t>(clipped(high) - clipped(low));
+  const T first = count == 0 ? 0 : static_cast<T>(clipped(low));
+  const auto skipped = count == 0 ? 0 : static_cast<std::uint64_t>(clipped(low) - low);
+  return bins_of<T>(items, [&](const val<T>& item) {
+    const val<std::uint64_t> distance = item - first;
+    return select(distance < count, bin_of_integer(skipped == 0 ? distance : distance + skipped, bins, range),
+                  literal(-1));
+  });
 }
 
 }  // namespace
@@ -120,27 +156,25 @@ std::uint64_t neutral_bits(op atomic, type of) {
 
 }  // namespace fusion
 
-template <class T>
-node_ptr even_bins(node_ptr items, std::int64_t bins, T low, T high) {
-  fusion::check_bins(bins, 1);
+node_ptr even_bins(const node_ptr& items, std::int64_t bins, long double low, long double high, type ends) {
+  using namespace fusion;
+  check_bins(bins, 1);
   if (!(low < high))
     throw error(fmt::format("a histogram runs from {} to {}. Give a low end below the high one.", low, high));
-  const auto bin = [&](const val<T>& item) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return select(item >= low && item < high, fusion::bin_of_float(item, bins, low, high), literal(-1));
-    } else {
-      const std::uint64_t range = static_cast<std::uint64_t>(high) - low;
-      const val<std::uint64_t> distance = item - low;
-      return select(distance < range, fusion::bin_of_integer(distance, bins, range), literal(-1));
-    }
-  };
-  return access::node(lift("bin", bin, access::wrap<expr<T>>(std::move(items))));
+  const type of = items->element->fields[0].of;
+  const bool ends_are_floats = static_cast<float>(low) == low && static_cast<float>(high) == high;
+  // Past 2^53, doubles cannot tell neighbouring integers apart.
+  const bool has_large_whole_ends =
+      std::max(-low, high) > 0x1p53L && high - low < 0x1p64L && std::trunc(low) == low && std::trunc(high) == high;
+  if (!is_float(of) && (!is_float(ends) || has_large_whole_ends)) {
+    return of == type::u64 ? integer_bins<std::uint64_t>(items, bins, low, high)
+                           : integer_bins<std::int64_t>(items, bins, low, high);
+  }
+  constexpr std::int64_t most_float_bins = 1 << 20;
+  const bool floats_suffice =
+      is_float(of) && of != type::f64 && ends != type::f64 && ends_are_floats && bins <= most_float_bins;
+  return floats_suffice ? float_bins<float>(items, bins, low, high) : float_bins<double>(items, bins, low, high);
 }
-
-template node_ptr even_bins(node_ptr, std::int64_t, float, float);
-template node_ptr even_bins(node_ptr, std::int64_t, double, double);
-template node_ptr even_bins(node_ptr, std::int64_t, std::int64_t, std::int64_t);
-template node_ptr even_bins(node_ptr, std::int64_t, std::uint64_t, std::uint64_t);
 
 extent bins_between(const node_ptr& edges) {
   if (edges->length == 0) throw error("histogram is given no edges. Give one more than there are bins.");
@@ -151,6 +185,7 @@ extent bins_between(const node_ptr& edges) {
 // A block counts in 32 bits, for which shared memory has atomics.
 node_ptr make_histogram(node_ptr bins, extent size) {
   using namespace fusion;
+  refuse_row("histogram", *bins);
   const node_ptr numbered = map_of("one", join_layouts({layout_of<int>(), layout_of<std::uint32_t>()}), [&] {
     return leaves{trace_cast(type::i32, trace_operand(bins)), trace_constant(type::u32, 1)};
   });
@@ -162,7 +197,12 @@ node_ptr make_groups(node_ptr items, node_ptr indices, std::int64_t groups, node
                      const function_ptr& combine) {
   using namespace fusion;
   check_bins(groups, 0);
+  refuse_row("reduce_by_index", items->in_row ? *items : *indices);
   const layout* element = items->element;
+  if (const auto wide = with_float_totals(*combine, *element)) {
+    const node_ptr floats = converted(items, wide->element);
+    return converted(make_groups(floats, indices, groups, converted(start, wide->element), wide->combine), element);
+  }
   const node_ptr numbered = map_of("reduce_by_index", join_layouts({layout_of<int>(), element}), [&] {
     const position_value index(from_id{trace_operand(indices)});
     const position_value size = groups;
@@ -172,14 +212,11 @@ node_ptr make_groups(node_ptr items, node_ptr indices, std::int64_t groups, node
   });
   if (atomic_forms(*combine, *element).empty()) return fold_in_order(numbered, element, groups, start, combine);
 
-  const function_ptr again = function_of([&] {
-    const leaves a = parameter_leaves(*element);
-    return replay(*combine, a, parameter_leaves(*element));
-  });
-  const node_ptr totals = into_bins("bins", numbered, element, again, groups);
+  const wide_operator wide = with_double_totals(*combine, *element);
+  const node_ptr totals = into_bins("bins", numbered, wide.element, wide.combine, groups);
   return map_of("start", element, [&] {
-    const leaves first = operand_leaves(start);
-    return replay(*combine, first, operand_leaves(totals));
+    const leaves first = converted_leaves(operand_leaves(start), *wide.element);
+    return converted_leaves(replay(*wide.combine, first, operand_leaves(totals)), *element);
   });
 }
 

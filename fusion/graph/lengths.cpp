@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <fuselage/detail/ordering.hpp>
 #include <fuselage/error.hpp>
 #include <fuselage/math.hpp>
@@ -78,8 +79,8 @@ std::int64_t shortest(std::span<const node_ptr> destinations) {
 }
 
 /// A scalar that is done once the survivors are at the front of the destinations, as far as they fit.
-scalar_expr<bool> deal_out(const node_ptr& masked, std::span<const node_ptr> destinations) {
-  auto made = new_pack("store_prefix", layout_of<bool>(), masked);
+scalar_expr<bool> deal_out(const char* name, const node_ptr& masked, std::span<const node_ptr> destinations) {
+  auto made = new_pack(name, layout_of<bool>(), masked);
   for (const node_ptr& destination : destinations) made->add(destination, use::written_table);
   made->shape = rank::scalar;
   made->single = true;
@@ -208,6 +209,15 @@ node_ptr checked_prefix(const node_ptr& operand, std::int64_t size) {
   return pick("prefix", operand, over_positions("positions", size, within), true);
 }
 
+node_ptr checked_count(const node_ptr& count, std::int64_t limit) {
+  const auto check = [limit](const auto& given) {
+    const val<bool> fits = given < literal(limit);
+    require(fits, problem::too_many_items, literal(std::countr_zero(static_cast<std::uint64_t>(limit))), literal(0));
+    return select(fits, given, literal(0));
+  };
+  return access::node(lift("check_length", check, as_number(count)));
+}
+
 node_ptr reverse_counted(const node_ptr& operand) {
   const auto mirrored = [&](const auto& position) {
     return trace_input(as_number(operand->count())) - literal(1) - position;
@@ -221,8 +231,24 @@ node_ptr pack_into(const node_ptr& masked, std::int64_t capacity) {
   return made;
 }
 
+std::int64_t room_apart(const char* stage, std::span<const node_ptr> destinations, std::int64_t needed) {
+  const auto start_of = [](const node_ptr& output) {
+    return reinterpret_cast<std::intptr_t>(output->memory.address(*output->element));
+  };
+  std::int64_t room = max_length;
+  for (const node_ptr& lower : destinations) {
+    for (const node_ptr& upper : destinations) {
+      if (&lower == &upper || upper->length == 0 || start_of(upper) < start_of(lower)) continue;
+      const std::int64_t between = (start_of(upper) - start_of(lower)) / lower->element->size;
+      if (between < lower->length) room = std::min(room, between);
+    }
+  }
+  if (room < needed) throw error(fmt::format("two outputs of one fl::{} overlap. Store to them separately.", stage));
+  return room;
+}
+
 node_ptr store_masked(const node_ptr& operand, std::span<const node_ptr> destinations) {
-  const scalar_expr<bool> done = deal_out(operand, destinations);
+  const scalar_expr<bool> done = deal_out("store", operand, destinations);
   const auto count = as_number(count_of(operand));
   const trace recording;
   trace_input(done);
@@ -258,13 +284,16 @@ node_ptr packed(node_ptr sequence) {
 }
 
 extent joined(const node_ptr& a, const node_ptr& b) {
-  check_length(a->length + b->length);
-  return {a->length + b->length,
-          is_late(*a) || is_late(*b) ? access::node(as_number(count_of(a)) + as_number(count_of(b))) : nullptr};
+  const std::int64_t bound = a->length + b->length;
+  if (!is_late(*a) && !is_late(*b)) return bound;
+  const auto count = as_number(count_of(a)) + as_number(count_of(b));
+  if (bound <= fusion::max_length) return {bound, access::node(count)};
+  return {fusion::max_length, fusion::checked_count(access::node(count), fusion::max_length)};
 }
 
 node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
   using fusion::use;
+  refuse_row(name, *operand);
   const layout* element = operand->element;
   if (flags->what == fusion::kind::map && !flags->single && is_same_length(*operand, *flags))
     return fusion::masked_by(name, std::move(operand), std::move(flags));
@@ -284,15 +313,18 @@ node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
 }
 
 node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> destinations) {
+  refuse_row("store_prefix", *operand);
   // A routine hands each item on with its place. Any other kernel stores faster as a compaction.
   if (!operand->is_masked() && !operand->routed)
     operand = make_filter("all", operand, access::node(fusion::always(operand)));
-  const scalar_expr<bool> done = fusion::deal_out(operand, destinations);
+  const std::int64_t apart = fusion::room_apart("store_prefix", destinations, 1);
+  const scalar_expr<bool> done = fusion::deal_out("store_prefix", operand, destinations);
   const auto check = [&](const auto&, const auto& count) {
     if (!access::node(done)->fits) {
       const fusion::position_value room = fusion::shortest(destinations);
       fusion::require(count <= room, parts::problem::output_too_short, room, count);
     }
+    if (apart < operand->length) fusion::require(count <= apart, parts::problem::outputs_overlap, apart, count);
     return count;
   };
   return access::node(lift("check_room", check, done, as_number(fusion::count_of_pack(*access::node(done)))));

@@ -58,10 +58,16 @@ void settle_length(node& made);
 /// The first `size` items of a sequence with a count, which is checked.
 node_ptr checked_prefix(const node_ptr& operand, std::int64_t size);
 
+/// A count that must be below `limit`, a power of two. If it is not, that is reported, and it is 0.
+node_ptr checked_count(const node_ptr& count, std::int64_t limit);
+
 node_ptr reverse_counted(const node_ptr& operand);
 
 /// Packs a masked sequence into room for `capacity` items.
 node_ptr pack_into(const node_ptr& masked, std::int64_t capacity);
+
+/// How many items each destination can take before it runs into another. Throws if that is under `needed`.
+std::int64_t room_apart(const char* stage, std::span<const node_ptr> destinations, std::int64_t needed);
 
 /// `store` of a masked sequence.
 node_ptr store_masked(const node_ptr& operand, std::span<const node_ptr> destinations);

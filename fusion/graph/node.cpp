@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "fusion/graph/lengths.hpp"
+#include "fusion/graph/wide_sums.hpp"
 
 namespace fuselage::detail {
 
+using fusion::converted;
 using fusion::edge;
 using fusion::kind;
 using fusion::new_node;
@@ -175,17 +177,23 @@ node_ptr make_label(node_ptr operand, std::string text) {
 }
 
 node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std::int64_t step) {
+  refuse_row("slice", *operand);
   if (step <= 0)
     throw error(fmt::format("a slice's step is {}. Give a positive one; fl::reverse() goes backwards.", step));
   if (first < 0 || first > last || last > operand->length) {
-    throw out_of_range(fmt::format("the slice from {} to {} is not within {} items. Keep 0 <= first <= last <= size.",
-                                   first, last, operand->length));
+    const std::string items = !is_late(*operand) ? fmt::format("{} items", operand->length)
+                              : fusion::is_unbounded(operand->length)
+                                  ? "the sequence"
+                                  : fmt::format("at most {} items", operand->length);
+    throw out_of_range(
+        fmt::format("the slice from {} to {} is not within {}. Keep 0 <= first <= last <= size.", first, last, items));
   }
   if (is_late(*operand)) operand = fusion::checked_prefix(packed(std::move(operand)), last);
   return make_view("slice", std::move(operand), first, step, first == last ? 0 : (last - first - 1) / step + 1);
 }
 
 node_ptr make_reverse(node_ptr operand) {
+  refuse_row("reverse", *operand);
   if (is_late(*operand)) return fusion::reverse_counted(packed(std::move(operand)));
   const std::int64_t length = operand->length;
   return make_view("reverse", std::move(operand), length - 1, -1, length);
@@ -200,6 +208,11 @@ node_ptr make_neighbour(node_ptr operand, std::int64_t step) {
 
 node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, const function_ptr& combine,
                         const function_ptr& any_order, std::optional<std::uint64_t> idle) {
+  if (const auto wide = fusion::with_float_totals(*combine, *operand->element)) {
+    const node_ptr items = converted(operand, wide->element);
+    return converted(make_reduction(name, items, converted(start, wide->element), wide->combine, nullptr),
+                     operand->element);
+  }
   auto made =
       fusion::new_fold(kind::reduce, name, std::move(operand), std::move(start), combine, std::move(combine->operands));
   made->shape = rank::scalar;
@@ -211,6 +224,11 @@ node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, cons
 
 node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr start, node_ptr heads,
                    const function_ptr& combine) {
+  if (const auto wide = fusion::with_float_totals(*combine, *operand->element)) {
+    const node_ptr items = converted(operand, wide->element);
+    return converted(make_scan(name, form, items, converted(start, wide->element), heads, wide->combine),
+                     operand->element);
+  }
   auto made =
       fusion::new_fold(kind::scan, name, std::move(operand), std::move(start), combine, std::move(combine->operands));
   if (heads) made->add(std::move(heads), use::heads);
@@ -220,6 +238,8 @@ node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr 
 }
 
 node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinations) {
+  refuse_row("store", *operand);
+  fusion::room_apart("store", destinations, fusion::max_length);
   if (operand->is_masked()) return fusion::store_masked(operand, destinations);
   auto made = new_node(kind::store, "store", nullptr, {{std::move(operand), use::item}});
   for (const node_ptr& destination : destinations) made->add(destination, use::destination);

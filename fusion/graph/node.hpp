@@ -30,7 +30,7 @@ constexpr std::uint32_t none = ~std::uint32_t{0};
 /// Leaves room to add two lengths, or to round one up to a tile.
 constexpr std::int64_t max_length = std::int64_t{1} << 61;
 
-/// The bound of a length that may be anything. It leaves room to join some such sequences.
+/// The bound of a length that may be anything. No expansion may reach it.
 constexpr std::int64_t unbounded = std::int64_t{1} << 56;
 
 /// Whether a bound comes from that one, and so says nothing of the length.
@@ -182,6 +182,9 @@ std::shared_ptr<node> new_map(const char* name, const layout* element, const fun
 
 /// Gives a node its length, with a count if there is one.
 void set_extent(node& made, extent given);
+
+/// Whether its length is known only on the device, and has no bound to speak of.
+inline bool has_unknown_length(const node& sequence) { return sequence.is_counted() && is_unbounded(sequence.length); }
 
 /// The positions that a sequence lies over, masked out or not.
 extent extent_of(const node& sequence);

@@ -128,11 +128,10 @@ class even_scheme final : public row_scheme {
 class segment_scheme final : public row_scheme {
  public:
   segment_scheme(node_ptr items, node_ptr offsets, bool must_cover)
-      : items_(std::move(items)), offsets_(std::move(offsets)) {
+      : items_(std::move(items)), offsets_(std::move(offsets)), must_cover_(must_cover) {
     if (offsets_->length == 0) throw error("per_segment is given no offsets. Give one more than there are segments.");
     segments_ = one_fewer(extent_of(*offsets_));
-    check_ = stored(
-        over_positions("check_offsets", extent_of(*offsets_), [&](const auto& k) { return check(k, must_cover); }));
+    check_ = stored(over_positions("check_offsets", extent_of(*offsets_), [&](const auto& k) { return check(k); }));
     passed_ = offsets_passed(offsets_, extent_of(*items_));
     columns_ = access::node(lift(
         "column",
@@ -170,7 +169,8 @@ class segment_scheme final : public row_scheme {
   node_ptr reduce(const row_fold& wanted) override {
     const node_ptr last = over_positions("segment_end", segments_, [&](const auto& k) {
       const auto end = offset(k + literal(1));
-      if (!wanted.start) require(end != offset(k), problem::no_items, literal(0), literal(0));
+      // Where the result goes only to the segment's items, an empty segment's is never read.
+      if (!wanted.start && !must_cover_) require(end != offset(k), problem::no_items, literal(0), literal(0));
       return select(end > maximum(offset(k), literal(0)) && end <= item_count(), end - literal(1), literal(-1));
     });
     return pick(wanted.like->name, new_scan(wanted, scan_form::inclusive, heads_), last, true, wanted.start);
@@ -188,13 +188,13 @@ class segment_scheme final : public row_scheme {
   position_value offset(const position_value& k) const { return load<std::int64_t>(trace_table(offsets_), k, false); }
   position_value item_count() const { return trace_input(as_number(count_of(items_))); }
 
-  position_value check(const position_value& k, bool must_cover) const {
+  position_value check(const position_value& k) const {
     const position_value size = item_count();
     position_value own = offset(k);
     const position_value before = select(k > literal(0), offset(maximum(k - literal(1), literal(0))), literal(0));
     const val<bool> fits = before <= own && own <= size;
     require(fits, problem::bad_offset, k, own);
-    if (must_cover) {
+    if (must_cover_) {
       const val<bool> is_last = k + literal(1) == size_of_table(trace_table(offsets_));
       require(!fits || ((k != literal(0) || own == literal(0)) && (!is_last || own == size)),
               problem::offsets_leave_items, k, own);
@@ -204,6 +204,7 @@ class segment_scheme final : public row_scheme {
 
   node_ptr items_;
   node_ptr offsets_;
+  bool must_cover_;  ///< Whether the result has an item for each item.
   extent segments_{0};
   node_ptr check_;
   node_ptr passed_;

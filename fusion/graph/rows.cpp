@@ -43,7 +43,8 @@ class rebuilder {
       if (&n != &row_ && &n != row_.count().get()) refuse("another per_row or per_segment");
       return n.single ? rows_.lengths() : rows_.items();
     }
-    if (n.width != 0 || n.stored || n.is_masked() || n.slot_of(use::heads) != none) refuse(n.name);
+    if (n.width != 0) refuse("another per_row or per_segment");
+    if (n.stored || n.is_masked() || n.slot_of(use::heads) != none) refuse(n.name);
     if (n.is_counted() && n.count() != row_.count()) refuse("a sequence of another length");
 
     edges operands;
@@ -109,11 +110,17 @@ node_ptr make_row(const layout* element, std::optional<std::int64_t> width) {
   return row;
 }
 
+void refuse_row(const char* stage, const node& items) {
+  if (items.in_row) fusion::refuse(stage);
+}
+
 node_ptr over_rows(const node_ptr& items, const node_ptr& row, const node_ptr& result) {
+  refuse_row("another per_row or per_segment", *items);
   return fusion::rebuilder(*fusion::even_rows(packed(items), row->length), *row).run(result);
 }
 
 node_ptr over_segments(const node_ptr& items, const node_ptr& row, const node_ptr& result, const node_ptr& offsets) {
+  refuse_row("another per_row or per_segment", *items);
   return fusion::rebuilder(*fusion::segments(packed(items), packed(offsets), !result->single), *row).run(result);
 }
 

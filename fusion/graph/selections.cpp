@@ -19,7 +19,7 @@ namespace fusion {
 namespace {
 
 node_ptr front_of(node_ptr items, const extent& size) {
-  return pick("front", std::move(items), over_positions("positions", size, [](const auto& i) { return i; }));
+  return pick("top_k", std::move(items), over_positions("positions", size, [](const auto& i) { return i; }));
 }
 
 node_ptr at_most(const node_ptr& items, std::int64_t count) {
@@ -53,7 +53,8 @@ node_ptr best_chunks(const node_ptr& items, std::int64_t width, std::int64_t cou
                    {number, nullptr, nullptr, false});
 }
 
-/// One of 2^bits numbers for each: a Feistel network, whose halves may differ by a bit.
+/// One of 2^bits numbers for each: a Feistel network, whose halves may differ by a bit. Its rounds add, as
+/// exclusive or would give only even permutations.
 position_value scrambled(const position_value& number, const val<int>& bits, std::uint64_t seed) {
   using word = val<std::uint32_t>;
   constexpr int rounds = 12;
@@ -64,7 +65,8 @@ position_value scrambled(const position_value& number, const val<int>& bits, std
   for (int round = 0; round < rounds; ++round) {
     word mixed = (halves[1 - round % 2] + static_cast<std::uint32_t>(keys())) * literal(0x9e3779b1U);
     mixed = (mixed ^ (mixed >> literal(15))) * literal(0x85ebca77U);
-    halves[round % 2] ^= mixed >> (literal(32) - widths[round % 2]);
+    const val<int> unused_bits = literal(32) - widths[round % 2];
+    halves[round % 2] = ((halves[round % 2] << unused_bits) + mixed) >> unused_bits;
   }
   return position_value(halves[1]) << widths[0] | position_value(halves[0]);
 }
@@ -75,6 +77,7 @@ position_value scrambled(const position_value& number, const val<int>& bits, std
 // An item outside the best chunks has a better one in each of them. So only those, and the last few items, are sorted.
 node_ptr make_top(node_ptr items, std::int64_t count, const ordering& order) {
   using namespace fusion;
+  refuse_row("top_k", *items);
   if (count < 0) throw error(fmt::format("top_k is asked for {} items. Ask for 0 or more.", count));
   items = packed(std::move(items));
   const auto for_each_wanted = static_cast<std::uint64_t>(items->length / std::max<std::int64_t>(count, 1));
@@ -101,6 +104,7 @@ node_ptr make_top(node_ptr items, std::int64_t count, const ordering& order) {
 // Scrambling again until a number falls within the length keeps it one to one.
 node_ptr make_shuffle(node_ptr items, std::uint64_t seed) {
   using namespace fusion;
+  refuse_row("shuffle", *items);
   items = packed(std::move(items));
   const auto length = as_number(count_of(items));
   const node_ptr positions = over_positions("shuffle", extent_of(*items), [&](const auto& i) {
@@ -119,6 +123,7 @@ node_ptr make_shuffle(node_ptr items, std::uint64_t seed) {
 
 node_ptr make_expansion(node_ptr items, node_ptr counts) {
   using namespace fusion;
+  refuse_row("expand", items->in_row ? *items : *counts);
   items = packed(std::move(items));
   counts = packed(std::move(counts));
   const auto checked = access::wrap<expr<std::int64_t>>(map_of("expand", layout_of<std::int64_t>(), [&] {
@@ -130,7 +135,7 @@ node_ptr make_expansion(node_ptr items, node_ptr counts) {
   }));
   const auto add = [](const auto& a, const auto& b) { return minimum(a + b, literal(unbounded)); };
   const node_ptr ends = access::node(checked | scan(add));
-  const extent size{unbounded, access::node(checked | reduce(literal(0), add))};
+  const extent size{unbounded, checked_count(access::node(checked | reduce(literal(0), add)), unbounded)};
   return pick("repeat", items, offsets_passed(ends, size));
 }
 

@@ -184,14 +184,13 @@ node_ptr make_sort(node_ptr items, const ordering& order) {
 
 node_ptr make_merge(combination how, node_ptr both, const node_ptr& first, const ordering& order) {
   using fusion::method;
-  constexpr std::array names{"merge", "set_union", "set_intersection", "set_difference", "set_symmetric_difference"};
   const extent size = fusion::extent_of(*both);
   const fusion::cargo moved(std::move(both), order, nullptr);
   // It is written as concat writes it, so that the compiler sees them to be one number.
   const node_ptr seam = fusion::map_of("seam", layout_of<std::int64_t>(),
                                        [&] { return fusion::leaves{trace_table_size(trace_table(first))}; });
   const auto number = static_cast<std::uint8_t>(how);
-  const auto made = fusion::new_routine(names[number],
+  const auto made = fusion::new_routine(name_of(how),
                                         how == combination::merge ? fusion::routine_form{method::merge}
                                                                   : fusion::routine_form{method::combine_sets, number},
                                         moved.element(), moved.loaded(), moved.comparison(), seam);

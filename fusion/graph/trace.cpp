@@ -165,6 +165,8 @@ value_id trace_op(op code, type of, value_id a, value_id b, value_id c) {
   return active().append({.code = code, .of = of, .a = a, .b = b, .c = c});
 }
 
+type traced_type(value_id value) { return active().recorded.statements[value].of; }
+
 value_id trace_cast(type to, value_id from) {
   if (active().recorded.statements[from].of == to) return from;
   from = trace_widened(from);

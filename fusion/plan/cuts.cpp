@@ -315,6 +315,7 @@ tiling tiling_of(const request& graph, node_id id) {
 
 partition find_cuts(const request& graph, const std::vector<node_id>& run_once) {
   partition parts{std::vector<cut>(graph.size()), std::vector<std::uint32_t>(graph.size()), find_extents(graph)};
+  parts.targets = find_broadcast_targets(graph, parts.extents);
   for (const node_id id : run_once) parts.mark(id, cut::source);
   cut_after_routines(graph, parts);
   cut_around_reductions(graph, parts);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fusion/graph/request.hpp"
+#include "fusion/plan/empty_reductions.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -38,6 +39,7 @@ struct partition {
   std::vector<std::uint32_t> windows;
   /// For each sequence, one node that stands for all that are known to be as long. With a count, it is that.
   std::vector<node_id> extents;
+  std::vector<broadcast_targets> targets = {};
 
   bool is_cut(node_id id) const { return cuts[id] != cut::fused; }
   void mark(node_id id, cut why) {

@@ -1,7 +1,6 @@
 #include "fusion/plan/hazards.hpp"
 
 #include <algorithm>
-#include <fuselage/error.hpp>
 #include <set>
 #include <utility>
 
@@ -10,17 +9,41 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-/// A functor that both writes and returns a value cannot run last, so what it overwrites is copied beforehand.
-void copy_what_maps_overwrite(const request& graph, partition& parts) {
+bool is_written(const request& graph, node_id user, std::size_t slot) {
+  return graph[user].operands[slot].as == use::destination || is_reference(graph, user, slot);
+}
+
+/// A node that both writes and gives a value, such as a filtered store, runs among the values, before the effects.
+/// If it writes where an effect before it does, that effect and all earlier ones must go first. Gives the last such
+/// node, or 0.
+node_id last_to_await_effects(const request& graph) {
+  node_id last = 0;
+  std::set<node_id> written_by_effects;
+  for (node_id id = 0; id < graph.size(); ++id) {
+    for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
+      if (!is_written(graph, id, slot)) continue;
+      const node_id overlap = graph.traits_of(graph.operands(id)[slot]).overlap;
+      if (graph[id].shape == rank::effect) {
+        written_by_effects.insert(overlap);
+      } else if (written_by_effects.contains(overlap)) {
+        last = id;
+      }
+    }
+  }
+  return last;
+}
+
+/// What is overwritten before all values are computed is copied beforehand, if anything reads it.
+void copy_what_is_overwritten_early(const request& graph, partition& parts, node_id early_effects_end) {
   std::set<node_id> overwritten;
   std::vector<bool> is_read(graph.size());
   for (const node_id root : graph.roots()) is_read[root] = true;
   for (node_id id = 0; id < graph.size(); ++id) {
     for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
-      if (!is_reference(graph, id, slot)) {
-        is_read[operand] = is_read[operand] || graph[id].operands[slot].as != use::destination;
-      } else if (graph[id].shape != rank::effect) {
+      if (!is_written(graph, id, slot)) {
+        is_read[operand] = true;
+      } else if (graph[id].shape != rank::effect || id < early_effects_end) {
         overwritten.insert(graph.traits_of(operand).overlap);
       }
     }
@@ -28,14 +51,6 @@ void copy_what_maps_overwrite(const request& graph, partition& parts) {
   for (const node_id input : graph.inputs()) {
     if (is_read[input] && !graph[input].is_open() && overwritten.contains(graph.traits_of(input).overlap))
       parts.mark(input, cut::overlap);
-  }
-}
-
-void check_outputs_apart(const footprint& store) {
-  std::set<node_id> seen;
-  for (const touch& write : store.writes) {
-    if (!seen.insert(write.overlap).second)
-      throw error("two outputs of one fl::store overlap. Store to them separately.");
   }
 }
 
@@ -51,7 +66,7 @@ void add_writes(std::set<node_id>& overlaps, const footprint& writer) {
 void cut_operands_reading(const request& graph, partition& parts, node_id effect, const std::set<node_id>& overlaps) {
   for (std::size_t slot = 0; slot < graph.operands(effect).size(); ++slot) {
     const node_id operand = graph.operands(effect)[slot];
-    if (graph[effect].operands[slot].as == use::destination || is_reference(graph, effect, slot)) continue;
+    if (is_written(graph, effect, slot)) continue;
     if (!parts.is_cut(operand) && reads_any(footprint_of(graph, parts, operand), overlaps))
       parts.mark(operand, cut::overlap);
   }
@@ -59,17 +74,22 @@ void cut_operands_reading(const request& graph, partition& parts, node_id effect
 
 }  // namespace
 
-std::vector<std::vector<node_id>> order_effects(const request& graph, partition& parts) {
-  copy_what_maps_overwrite(graph, parts);
+effect_order order_effects(const request& graph, partition& parts) {
+  const node_id early_effects_end = last_to_await_effects(graph);
+  copy_what_is_overwritten_early(graph, parts, early_effects_end);
 
-  std::vector<std::vector<node_id>> groups;
+  effect_order made;
+  std::vector<std::vector<node_id>>& groups = made.groups;
   footprint last_group;
   std::set<node_id> written_before;  // by the groups before the last
   std::set<node_id> seen;
   for (const node_id effect : graph.roots()) {
     if (graph[effect].shape != rank::effect || !seen.insert(effect).second) continue;
+    if (effect < early_effects_end) {
+      made.early.insert(effect);
+      continue;
+    }
     footprint own = footprint_of(graph, parts, effect);
-    if (graph[effect].what == kind::store) check_outputs_apart(own);
 
     const auto is_safe = [&] { return !own.sees_writes_of(own) && !reads_any(own, written_before); };
     const bool joins = !groups.empty() && parts.extents[effect] == parts.extents[groups.back()[0]] &&
@@ -89,7 +109,7 @@ std::vector<std::vector<node_id>> order_effects(const request& graph, partition&
     groups.back().push_back(effect);
     last_group.include(own);
   }
-  return groups;
+  return made;
 }
 
 }  // namespace fuselage::detail::fusion

@@ -95,8 +95,20 @@ class lowering {
 
     const value_id any = epilogue_.code().add({.code = op::has_total, .of = type::boolean, .slot = slot});
     const leaves total = epilogue_.add_leaves(op::total, id, slot);
-    if (!graph_[id].has_start) epilogue_.require(any, parts::problem::no_items);
+    if (!graph_[id].has_start) require_items(id, any);
     epilogue_.define(id, graph_[id].has_start ? epilogue_.after_start(id, no_value, total, any) : total);
+  }
+
+  /// Reports that a reduction has no result, unless nothing would read it.
+  void require_items(node_id reduction, value_id any) {
+    const broadcast_targets& targets = context_.parts.targets[reduction];
+    if (!targets) return epilogue_.require(any, parts::problem::no_items);
+    builder& code = epilogue_.code();
+    for (const node_id target : *targets) {
+      const value_id length = epilogue_.argument_value(context_.arguments.of(role::length, type::i64, target));
+      const value_id is_empty = code.add(op::equal, type::boolean, length, code.constant(type::i64, 0));
+      epilogue_.require(code.add(op::logical_or, type::boolean, any, is_empty), parts::problem::no_items);
+    }
   }
 
   void pack(const sink& next, bool is_wanted) {

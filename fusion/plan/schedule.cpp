@@ -55,17 +55,18 @@ class scheduler {
  public:
   scheduler(const request& graph, const partition& parts) : graph_(graph), parts_(parts) {}
 
-  schedule run(const std::vector<std::vector<node_id>>& effects) && {
+  schedule run(const effect_order& effects) && {
     const std::vector<sink> results = assign_buffers();
     // Copies of inputs come first: they are made because something else will overwrite them.
     for (const bool inputs : {true, false}) {
       for (node_id id = 0; id < graph_.size(); ++id) {
+        if (!inputs && effects.early.contains(id) && !spared_.contains(id)) place(job_for({id}));
         if (!parts_.is_cut(id) || (graph_[id].what == kind::input) != inputs) continue;
         made_.kernel_of[id] = place(job_for({id, made_.homes[id]}));
       }
     }
     for (const sink& result : results) place(job_for(result));
-    for (std::vector<node_id> group : effects) {
+    for (std::vector<node_id> group : effects.groups) {
       std::erase_if(group, [&](node_id effect) { return spared_.contains(effect); });
       if (group.empty()) continue;
       job together = job_for({group[0]});
@@ -188,7 +189,7 @@ class scheduler {
 
 }  // namespace
 
-schedule make_schedule(const request& graph, const partition& parts, const std::vector<std::vector<node_id>>& effects) {
+schedule make_schedule(const request& graph, const partition& parts, const effect_order& effects) {
   return scheduler(graph, parts).run(effects);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fusion/plan/cuts.hpp"
+#include "fusion/plan/hazards.hpp"
 #include "fusion/plan/program.hpp"
 
 namespace fuselage::detail::fusion {
@@ -31,6 +32,6 @@ struct schedule {
   std::vector<std::uint32_t> kernel_of;  ///< By node: the kernel that computes a cut node.
 };
 
-schedule make_schedule(const request& graph, const partition& parts, const std::vector<std::vector<node_id>>& effects);
+schedule make_schedule(const request& graph, const partition& parts, const effect_order& effects);
 
 }  // namespace fuselage::detail::fusion

@@ -3,6 +3,7 @@
 
 #include <fuselage/detail/call.hpp>
 #include <fuselage/detail/lazy.hpp>
+#include <fuselage/detail/narrowing.hpp>
 #include <fuselage/expr.hpp>
 
 namespace fuselage {
@@ -81,14 +82,26 @@ traced_t<T> trace_loop(leaf_ids<T> variables, const Condition& condition, const 
     variables[i] = trace_op(op::variable, element.fields[i].of, variables[i]);
   const auto read = [&](std::uint32_t leaf) { return trace_op(op::read, element.fields[leaf].of, variables[leaf]); };
 
+  using Next = decltype(call_nested(step, std::declval<traced_t<T>>()));
+  static_assert(same_shape<T, Next>,
+                "fuselage: the step of fl::loop returns the next state, in the shape of the first.");
+  // A step whose result does not fit the state ends the loop, which might otherwise never end.
+  constexpr bool may_narrow = differ_in_types<T, Next>;
+  const value_id fits = may_narrow ? trace_op(op::variable, type::boolean, trace_constant(type::boolean, 1)) : no_value;
+  const auto has_fitted = [&] { return trace_op(op::read, type::boolean, fits); };
+
   open_region(op::loop);
   const auto state = assemble<T>(read);
-  trace_op(op::exit_unless, type::none, value_as<bool>(call_nested(condition, state)));
-  static_assert(same_shape<T, decltype(call_nested(step, state))>,
-                "fuselage: the step of fl::loop returns the next state, in the shape of the first.");
-  const auto next = flatten(to_traced<T>(call_nested(step, state)));
+  const value_id goes_on = value_as<bool>(call_nested(condition, state));
+  trace_op(op::exit_unless, type::none,
+           may_narrow ? trace_op(op::logical_and, type::boolean, goes_on, has_fitted()) : goes_on);
+  const auto stepped = to_traced<plain_t<Next>>(call_nested(step, state));
+  const auto next = flatten(to_traced<T>(stepped));
+  const value_id survives = may_narrow ? trace_survives(narrowing::loop_state, flatten(stepped), next) : no_value;
+  if (survives != no_value) trace_op(op::assign, type::none, fits, survives);
   for (std::size_t i = 0; i < variables.size(); ++i) trace_op(op::assign, type::none, variables[i], next[i]);
   close_region();
+  if (survives != no_value) trace_narrowing_check(narrowing::loop_state, has_fitted());
   return assemble<T>(read);
 }
 
@@ -133,6 +146,7 @@ void branch(const Condition& condition, const Then& then) {
 }
 
 /// `while (condition(state)) state = step(state);` and gives the last state, which keeps the type of the first.
+/// A step whose result does not fit that type is an error.
 template <detail::element State, class Condition, class Step>
 auto loop(const State& first, const Condition& condition, const Step& step) {
   using namespace detail;
@@ -141,7 +155,8 @@ auto loop(const State& first, const Condition& condition, const Step& step) {
     return trace_loop<T>(flatten(first), condition, step);
   } else {
     T state = convert<T, false>(first);
-    while (call_nested(condition, state)) state = convert<T, false>(call_nested(step, state));
+    while (call_nested(condition, state))
+      state = convert_checked<T, false>(narrowing::loop_state, call_nested(step, state));
     return state;
   }
 }

@@ -30,6 +30,7 @@ auto adjacent(F f) {
     using sequence = expr<value_t<X>>;
     const auto on_pair = [&](const auto& before, const auto& item) { return detail::call(f, before, item); };
     const node_ptr items = access::node(x);
+    refuse_row("adjacent", *items);
     if (is_addressable(*items) && !is_late(*items)) {
       const std::int64_t pairs = length_of(*items) > 0 ? length_of(*items) - 1 : 0;
       return lift("adjacent", on_pair, access::wrap<sequence>(make_slice(items, 0, pairs, 1)),

@@ -11,20 +11,11 @@ namespace fuselage {
 
 namespace detail {
 
-/// Each item's bin, or -1. `T` is float, double, std::int64_t or std::uint64_t.
-template <class T>
-node_ptr even_bins(node_ptr items, std::int64_t bins, T low, T high);
+/// Each item's bin, or -1. `ends` is the common type of `low` and `high`, whose values a long double holds exactly.
+node_ptr even_bins(const node_ptr& items, std::int64_t bins, long double low, long double high, type ends);
 
 /// One less than the length of `edges`.
 extent bins_between(const node_ptr& edges);
-
-/// The type in which items are compared with a histogram's ends.
-template <class Item, class End>
-using binned_t =
-    std::conditional_t<std::is_integral_v<Item> && std::is_integral_v<End>,
-                       std::conditional_t<std::is_unsigned_v<common_t<Item, End>> && sizeof(common_t<Item, End>) == 8,
-                                          std::uint64_t, std::int64_t>,
-                       std::conditional_t<floating<Item> && sizeof(common_t<Item, End>) <= 4, float, double>>;
 
 }  // namespace detail
 
@@ -34,8 +25,8 @@ auto histogram(std::int64_t bins, Low low, High high) {
   using namespace detail;
   return sequence_stage([=]<class X>(const X& x) {
     check_numbers<X>();
-    using T = binned_t<value_t<X>, common_t<Low, High>>;
-    const node_ptr numbers = even_bins(node_as<T>(x), bins, convert_number<T>(low), convert_number<T>(high));
+    const node_ptr numbers =
+        even_bins(access::node(x), bins, widened(low), widened(high), type_of<common_t<Low, High>>());
     return access::wrap<expr<std::int64_t>>(make_histogram(numbers, bins));
   });
 }

@@ -22,6 +22,7 @@ auto keyed_scan_stage(const char* name, scan_form form, const Keys& keys, const 
   if constexpr (check_keys<Keys>()) {
     return sequence_stage([=, heads = run_heads(expr<value_t<Keys>>(keys), equal), first = kept_start(start),
                            combine = std::move(combine)](const auto& x) {
+      refuse_row(name, *access::node(x));
       return running(name, form, x, first, combine, access::node(heads));
     });
   }
@@ -46,6 +47,7 @@ auto keyed_reduction_stage(const Keys& keys, Op combine, const Equal& equal) {
   const node_ptr heads = access::node(run_heads(dense, equal));
   return sequence_stage([=, firsts = first_keys<Equal>(dense, heads), tails = run_tails(dense, equal),
                          combine = std::move(combine)](const auto& x) {
+    refuse_row("reduce_by_key", *access::node(x));
     return keep("run_ends", zip(firsts, running("reduce_by_key", scan_form::inclusive, x, no_start{}, combine, heads)),
                 tails);
   });

@@ -31,7 +31,8 @@ class planned_kernel {
   const std::vector<std::string>& fused() const;
   /// Why it is not part of an earlier kernel. Empty for the first.
   const std::string& cut_reason() const;
-  /// The bytes of sequence items read and written. Single values and scratch are left out.
+  /// The bytes of sequence items read and written. Single values and scratch are left out, as is an expansion, whose
+  /// length is unknown. A filtered sequence counts as if all its items survived.
   std::int64_t bytes_moved() const;
   std::int64_t argument_bytes() const;
 

@@ -16,6 +16,8 @@ template <combination How>
 struct combine_sorted {
   template <sequence A, sequence B, class Compare = ascending>
   auto operator()(const A& a, const B& b, const Compare& compare = {}) const {
+    refuse_row(name_of(How), *access::node(a));
+    refuse_row(name_of(How), *access::node(b));
     const auto first = access::wrap<expr<value_t<A>>>(packed(access::node(a)));
     const auto both = fuselage::concat(first, b);
     using T = value_t<decltype(both)>;

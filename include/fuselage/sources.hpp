@@ -33,7 +33,7 @@ requires(detail::lazy<X> || ...) auto zip(const X&... x) {
       "zip", []<class... Item>(const Item&... item) { return std::tuple<Item...>(item...); }, x...);
 }
 
-/// The sequences one after another, in their common element type.
+/// The sequences one after another, in their common element type. An item that it cannot hold is an error.
 template <detail::sequence A, detail::sequence B, detail::sequence... Rest>
 auto concat(const A& a, const B& b, const Rest&... rest) {
   using namespace detail;
@@ -44,6 +44,9 @@ auto concat(const A& a, const B& b, const Rest&... rest) {
     return a;
   } else {
     using T = common_t<value_t<A>, value_t<B>>;
+    refuse_row("concat", *access::node(a));
+    refuse_row("concat", *access::node(b));
+    const auto in_common = [](const auto& item) { return convert_checked<T, true>(narrowing::common_type, item); };
     const node_ptr first = packed(access::node(a));
     const node_ptr second = packed(access::node(b));
     return tabulate<T>("concat", joined(first, second), [&](const val<std::int64_t>& position) {
@@ -51,8 +54,8 @@ auto concat(const A& a, const B& b, const Rest&... rest) {
       const table_id back = trace_table(second);
       const val<std::int64_t> seam(from_id{trace_table_size(front)});
       return fuselage::branch(
-          position < seam, [&] { return load<value_t<A>>(front, position, false); },
-          [&] { return load<value_t<B>>(back, position - seam, false); });
+          position < seam, [&] { return in_common(load<value_t<A>>(front, position, false)); },
+          [&] { return in_common(load<value_t<B>>(back, position - seam, false)); });
     });
   }
 }

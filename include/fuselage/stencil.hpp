@@ -45,16 +45,28 @@ struct edge_rule {
 template <class T, class>
 using once_for = T;
 
+template <class T, class Fill>
+node_ptr fill_node(const Fill& fill) {
+  if constexpr (single<Fill>) {
+    const auto fitted = [](const auto& value) { return convert_checked<T, true>(narrowing::edge_constant, value); };
+    return std::is_same_v<value_t<Fill>, T> ? access::node(fill) : access::node(lift("cast", fitted, fill));
+  } else {
+    if constexpr (same_shape<Fill, T>) convert_checked<T, false>(narrowing::edge_constant, fill);
+    return start_node<T>(fill);
+  }
+}
+
 /// `Taps` is the element for items of type T.
 template <class Taps, class X, std::size_t N, class Fill, std::size_t K>
 expr<Taps> apply_stencil(const X& x, const shape<N>* of, const edge_rule<Fill>& edge,
                          const std::array<offset<N>, K>& offsets) {
   static_assert(N >= 1 && N <= 3 && K > 0, "fuselage: a stencil has one to three dimensions, and at least one offset.");
+  refuse_row("stencil", *access::node(x));
   std::array<std::int64_t, N * K> steps{};
   for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = offsets[i / N].steps[i % N];
   return access::wrap<expr<Taps>>(make_stencil(access::node(x), layout_of<Taps>(), N,
                                                of != nullptr ? of->extents.data() : nullptr, edge.kind,
-                                               start_node<value_t<X>>(edge.fill), steps));
+                                               fill_node<value_t<X>>(edge.fill), steps));
 }
 
 }  // namespace detail
@@ -71,7 +83,7 @@ inline constexpr detail::edge_rule<> wrap{detail::edge_kind::wrap};
 /// Nothing: the result leaves out each item that lacks a neighbour, and so has a smaller shape.
 inline constexpr detail::edge_rule<> valid{detail::edge_kind::valid};
 
-/// A host value or a scalar.
+/// A host value or a scalar, which must fit the items' type.
 template <class X>
 auto constant(const X& value) {
   return detail::edge_rule<decltype(detail::kept_start(value))>{detail::edge_kind::constant, detail::kept_start(value)};

@@ -103,3 +103,19 @@ TEST_CASE("parameters that make no distribution are refused") {
   CHECK_MENTIONS(message_of([] { fl::random::uniform(1, 0, 0.0F, infinity); }), "finite");
   CHECK_MENTIONS(message_of([] { fl::random::normal(1, 0, 0.0, -1.0); }), "0 or more");
 }
+
+TEST_CASE("a shuffle is as often odd as even") {
+  const auto is_odd = [](std::vector<std::int64_t> order) {
+    bool odd = false;
+    for (std::int64_t i = 0; i < std::ssize(order); ++i) {
+      for (; order[i] != i; odd = !odd) std::swap(order[i], order[order[i]]);
+    }
+    return odd;
+  };
+  for (const int size : {2, 255, 256, 512, 1024}) {
+    int odd = 0;
+    for (int seed = 0; seed < 400; ++seed) odd += is_odd((fl::iota(size) | fl::shuffle(seed)).to_host()) ? 1 : 0;
+    CAPTURE(size);
+    CHECK(std::abs(odd - 200) < 45);
+  }
+}

@@ -16,6 +16,9 @@ enum class problem {
   bad_offset,             // its position, its value
   offsets_leave_items,    // likewise
   negative_count,         // likewise
+  value_narrows,          // where, as a `narrowing`
+  outputs_overlap,        // the items between them, the count
+  too_many_items,         // the power of two that they reach
 };
 
 struct alignas(16) fault {

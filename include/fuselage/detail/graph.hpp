@@ -48,7 +48,7 @@ bool is_addressable(const node& sequence);
 /// The same sequence with its items side by side. That takes memory only if it is filtered.
 node_ptr packed(node_ptr sequence);
 
-/// The sum of two lengths. Throws if it is too large.
+/// The sum of two lengths. It is an error if that is too large.
 extent joined(const node_ptr& a, const node_ptr& b);
 
 /// Whether any functor in the graph writes to memory.
@@ -98,6 +98,8 @@ node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr 
 
 /// Stands for one row, or with no width for one segment. `over_rows` and `over_segments` replace it in `result`.
 node_ptr make_row(const layout* element, std::optional<std::int64_t> width);
+/// Throws, in the name of a stage that rows do not take, if `items` come from such a stand-in.
+void refuse_row(const char* stage, const node& items);
 node_ptr over_rows(const node_ptr& items, const node_ptr& row, const node_ptr& result);
 node_ptr over_segments(const node_ptr& items, const node_ptr& row, const node_ptr& result, const node_ptr& offsets);
 

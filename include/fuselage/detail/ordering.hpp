@@ -28,6 +28,11 @@ node_ptr make_expansion(node_ptr items, node_ptr counts);
 
 enum class combination : std::uint8_t { merge, in_either, in_both, in_first_only, in_one };
 
+constexpr const char* name_of(combination how) {
+  constexpr std::array names{"merge", "set_union", "set_intersection", "set_difference", "set_symmetric_difference"};
+  return names[static_cast<std::size_t>(how)];
+}
+
 /// `both` is `first` and then another sorted sequence.
 node_ptr make_merge(combination how, node_ptr both, const node_ptr& first, const ordering& order);
 
@@ -54,6 +59,9 @@ val<bool> goes_before(const Compare& compare, const A& a, const B& b) {
     static_assert(leaf<std::remove_const_t<decltype(verdict)>>,
                   "fuselage: a comparator takes two elements and returns one bool. To sort by a key, use fl::sort_by.");
     return val<bool>(verdict);
+  } else if constexpr (same_shape<A, B> && differ_in_types<A, B>) {
+    const auto left = flatten(a);
+    return val<bool>(from_id{trace_exactly_before(left, flatten(b), is_descending<Compare>)});
   } else if constexpr (same_shape<A, B>) {
     using T = common_t<A, B>;
     const auto left = flatten(to_traced<T>(a));

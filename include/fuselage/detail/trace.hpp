@@ -45,6 +45,7 @@ value_id trace_operand(node_ptr operand);
 value_id trace_constant(type of, std::uint64_t bits);
 value_id trace_number(type of, std::uint64_t bits);
 value_id trace_op(op code, type of, value_id a = no_value, value_id b = no_value, value_id c = no_value);
+type traced_type(value_id value);
 value_id trace_cast(type to, value_id from);
 /// A 16-bit float as a float, and any other value as it is. Only casts and `select` take the former.
 value_id trace_widened(value_id from);
