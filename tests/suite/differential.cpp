@@ -1,11 +1,14 @@
-// Random pipelines against a plain sequential evaluation.
+// Random pipelines against a plain sequential evaluation. A new stage goes into one of the menus in random_graph/.
 // PIPELINES says how many of each type to try, FIRST_PIPELINE the seed of the first, and MOST_STAGES how long.
 #include <cstdlib>
-#include <numeric>
-#include <tuple>
 
-#include "random_graph.hpp"
+#include "random_graph/numbers.hpp"
+#include "random_graph/orders.hpp"
+#include "random_graph/outputs.hpp"
+#include "random_graph/scans.hpp"
+#include "random_graph/views.hpp"
 
+namespace random_graph {
 namespace {
 
 unsigned setting(const char* name, unsigned usual) {
@@ -14,61 +17,154 @@ unsigned setting(const char* name, unsigned usual) {
 }
 
 /// A tile is 256 threads with 1 to 16 items in a run, and a group is 32 tiles. A CPU's edges are powers of two.
-std::int64_t size_near_an_edge(std::mt19937& bits, int largest_power) {
-  return std::max<std::int64_t>(
-      (std::int64_t{1} << bits() % (largest_power + 1)) * (bits() % 4 == 0 ? 3 : 1) + bits() % 3 - 1, 0);
+std::int64_t size_near_an_edge(std::mt19937& bits, unsigned largest_power) {
+  const std::int64_t power = std::int64_t{1} << bits() % (largest_power + 1);
+  const std::int64_t edge = bits() % 4 == 0 ? 3 * power : power;
+  return edge + static_cast<std::int64_t>(bits() % 3) - 1;
 }
 
-/// Evaluates in one of several ways, alone or along with other outputs.
 template <class T>
-void check_outputs(const random_graph<T>& made, fl::vector<T>& source, std::mt19937& bits) {
-  const auto& [side, side_items] = made.earlier[bits() % made.earlier.size()];
-  const unsigned way = bits() % 6;
-  CAPTURE(way);
-  fl::vector<T> out(std::ssize(made.items) + 1);
-  if (way == 0) {
-    out = made.lazy;
-  } else if (way == 1) {
-    const auto [result, folded] = fl::eval(made.lazy, made.lazy | fl::reduce(T(0), fl::bit_xor));
-    CHECK(folded.get() == std::accumulate(made.items.begin(), made.items.end(), T(0), std::bit_xor<>()));
-    out = result;
-  } else if (way == 2) {
-    out = fl::span(out).subspan(0, (made.lazy | fl::store_prefix(out)).get());
-  } else if (way == 3) {
-    const auto [result, beside] = fl::eval(made.lazy, side);
-    CHECK(first_difference(beside.to_host(), side_items) == -1);
-    out = result;
-  } else if (way == 4) {
-    const auto steps = fl::zip(fl::cast<unsigned>(side | 1U), fl::cast<unsigned>(side));
-    const auto [folded, result] = fl::eval(steps | fl::reduce(std::tuple{1U, 0U}, compose), made.lazy);
-    std::tuple expected{1U, 0U};
-    for (const unsigned item : side_items) expected = compose(expected, std::tuple{item | 1U, item});
-    CHECK(folded.get() == expected);
-    out = result;
-  } else {
-    fl::vector<T>& to = std::ssize(made.items) <= source.size() ? source : out;
-    out = fl::span(to).subspan(0, (made.lazy | fl::store_prefix(to)).get());
+struct choice {
+  const char* name;
+  std::function<void(step<T>&)> apply;
+  int weight;
+  bool takes_indices;
+};
+
+template <class T>
+std::vector<choice<T>> all_stages() {
+  std::vector<choice<T>> all;
+  for (const menu<T>& family :
+       {scan_stages<T>(), row_stages<T>(), view_stages<T>(), effect_stages<T>(), order_stages<T>()}) {
+    for (const stage<T>& each : family) all.push_back({each.name, each.apply, each.weight, each.takes_indices});
   }
-  REQUIRE(first_difference(out.to_host(), made.items) == -1);
+  for (const menu<word>& family : {map_stages(), reduction_stages()}) {
+    for (const stage<word>& each : family) {
+      const auto on_words = [apply = each.apply](step<T>& x) {
+        const auto as_words = [](const sequence<T>& given) { return sequence<word>{given.lazy_words(), given.items}; };
+        step<word> numbers{as_words(x), as_words(x.other), as_words(x.mate), x.k, x.is_faulty};
+        apply(numbers);
+        x.lazy = numbers.lazy | fl::map(to_item<T>{});
+        x.items = std::move(numbers.items);
+      };
+      all.push_back({each.name, on_words, each.weight, each.takes_indices});
+    }
+  }
+  return all;
+}
+
+/// A pipeline, apart from its input's size.
+struct recipe {
+  unsigned seed;
+  std::vector<std::size_t> stages = {};  ///< Positions in `all_stages`.
+  std::size_t faulty = ~std::size_t{0};  ///< The one that is given a bad index.
+  unsigned way = 0;                      ///< Of evaluating it.
+};
+
+template <class T>
+step<T> next_step(const std::vector<sequence<T>>& earlier, std::mt19937& bits) {
+  const sequence<T>& last = earlier.back();
+  const sequence<T>& other = earlier[bits() % earlier.size()];
+  const auto is_as_long = [&](const sequence<T>& each) { return each.size() == last.size(); };
+  const sequence<T>& mate = is_as_long(other) ? other : *std::find_if(earlier.begin(), earlier.end(), is_as_long);
+  return {last, other, mate, 2 + bits() % 8, false};
+}
+
+/// With a bad index, an evaluation may throw. If it does not, the item at that index must have had no effect.
+template <class T>
+void check_pipeline(const recipe& wanted, std::int64_t size) {
+  const std::vector<choice<T>> stages = all_stages<T>();
+  std::string names;
+  for (std::size_t place = 0; place < wanted.stages.size(); ++place)
+    names += std::string(stages[wanted.stages[place]].name) + (place == wanted.faulty ? " (bad index) | " : " | ");
+  INFO("seed ", wanted.seed, ", ", size, " items: ", names, "output ", wanted.way);
+
+  std::mt19937 bits(wanted.seed);
+  const std::int64_t first = bits() % 2;
+  words contents(2 * size + 4);
+  std::generate(contents.begin(), contents.end(),
+                [draw = std::mt19937_64(wanted.seed)]() mutable { return draw() & word_mask<T>; });
+  fl::vector<T> arena(items_of<T>(contents));
+  std::vector<sequence<T>> earlier{
+      {fl::span(arena).subspan(first, size), {contents.begin() + first, contents.begin() + first + size}}};
+  try {
+    for (std::size_t place = 0; place < wanted.stages.size(); ++place) {
+      step<T> x = next_step(earlier, bits);
+      x.is_faulty = place == wanted.faulty;
+      stages[wanted.stages[place]].apply(x);
+      for (word& item : x.items) item &= word_mask<T>;
+      earlier.push_back({x.lazy, std::move(x.items)});
+    }
+    check_outputs(next_step(earlier, bits), wanted.way, arena);
+  } catch (const fl::error& thrown) {
+    // What the device goes on with after a bad index may have another length, which is reported in its place.
+    const bool follows_bad_index =
+        wanted.faulty < earlier.size() && (dynamic_cast<const fl::out_of_range*>(&thrown) != nullptr ||
+                                           dynamic_cast<const fl::size_mismatch*>(&thrown) != nullptr);
+    INFO(std::string(thrown.what()));
+    REQUIRE(follows_bad_index);
+  }
+  if (wanted.faulty < wanted.stages.size()) return forget_errors();
+  REQUIRE_NOTHROW(fl::wait());
+}
+
+template <class T>
+recipe random_recipe(unsigned seed) {
+  const std::vector<choice<T>> stages = all_stages<T>();
+  std::vector<std::size_t> tickets;
+  std::vector<std::size_t> indexed;
+  for (std::size_t k = 0; k < stages.size(); ++k) {
+    tickets.insert(tickets.end(), stages[k].weight, k);
+    if (stages[k].takes_indices) indexed.push_back(k);
+  }
+  std::mt19937 bits(seed * 64 + word_bits<T> + sizeof(T));
+  recipe made{static_cast<unsigned>(bits())};
+  made.stages.resize(1 + bits() % setting("MOST_STAGES", 14));
+  for (std::size_t& each : made.stages) each = tickets[bits() % tickets.size()];
+  made.way = bits() % output_ways;
+  if (bits() % 8 == 0) {
+    made.faulty = bits() % made.stages.size();
+    made.stages[made.faulty] = indexed[bits() % indexed.size()];
+  }
+  return made;
+}
+
+/// Deals the stages out to short pipelines, of which this type takes every `hands`th.
+template <class T>
+void check_share_of_stages(unsigned hand, unsigned hands) {
+  constexpr std::size_t length = 3;
+  const std::vector<choice<T>> stages = all_stages<T>();
+  const std::size_t pipelines = (stages.size() + length - 1) / length;
+  for (unsigned number = hand; number < pipelines; number += hands) {
+    recipe made{.seed = number, .way = number % output_ways};
+    for (std::size_t k = number; k < stages.size(); k += pipelines) made.stages.push_back(k);
+    check_pipeline<T>(made, 70'001);
+  }
 }
 
 }  // namespace
 
+TEST_CASE("each stage matches a sequential evaluation") {
+  forget_errors();
+  check_share_of_stages<unsigned>(0, 6);
+  check_share_of_stages<padded_item>(1, 6);
+  check_share_of_stages<fl::half>(2, 6);
+  check_share_of_stages<std::uint8_t>(3, 6);
+  check_share_of_stages<std::uint64_t>(4, 6);
+  check_share_of_stages<std::uint16_t>(5, 6);
+}
+
 TEST_CASE_TEMPLATE("random pipelines match a sequential evaluation", T, std::uint8_t, std::uint16_t, unsigned,
-                   std::uint64_t) {
+                   std::uint64_t, fl::half, padded_item) {
+  forget_errors();
   const unsigned first = setting("FIRST_PIPELINE", 0);
-  for (unsigned seed = first; seed < first + setting("PIPELINES", 6); ++seed) {
-    std::mt19937 sizes(seed * 8 + sizeof(T));
-    for (const std::int64_t size : {std::int64_t{seed % 2}, size_near_an_edge(sizes, 12),
-                                    size_near_an_edge(sizes, setting("LARGEST_POWER", 15)), std::int64_t{70'001}}) {
-      std::vector<T> items(size);
-      std::generate(items.begin(), items.end(), std::mt19937_64(seed));
-      fl::vector<T> source(items);
-      random_graph<T> made({source, items});
-      std::mt19937 steps(seed * 8 + sizeof(T));
-      for (unsigned left = 1 + steps() % setting("MOST_STAGES", 4); left > 0; --left) made.grow(steps);
-      INFO("seed ", seed, ", ", size, " items, steps", made.history);
-      check_outputs(made, source, steps);
-    }
+  for (unsigned seed = first; seed < first + setting("PIPELINES", 1); ++seed) {
+    const recipe wanted = random_recipe<T>(seed);
+    std::mt19937 sizes(wanted.seed);
+    for (const std::int64_t size : {std::int64_t{wanted.seed % 2}, size_near_an_edge(sizes, 12),
+                                    size_near_an_edge(sizes, setting("LARGEST_POWER", 15)), std::int64_t{70'001}})
+      check_pipeline<T>(wanted, size);
   }
 }
+
+}  // namespace random_graph
