@@ -43,7 +43,7 @@ void throw_if_set(const parts::fault& found) {
     case problem::value_narrows:
       refuse_narrowing(static_cast<narrowing>(a));
     case problem::too_many_items:
-      throw error(fmt::format("expand or concat would give 2^{} items or more. Check the counts.", a));
+      throw out_of_memory(fmt::format("expand or concat would give 2^{} items or more. Check the counts.", a));
     case problem::bad_offset:
       throw out_of_range(fmt::format(
           "offset {} is {}, which descends or passes the end. Give offsets that rise from 0 to the length.", a, b));

@@ -53,23 +53,49 @@ node_ptr best_chunks(const node_ptr& items, std::int64_t width, std::int64_t cou
                    {number, nullptr, nullptr, false});
 }
 
-/// One of 2^bits numbers for each: a Feistel network, whose halves may differ by a bit. Its rounds add, as
-/// exclusive or would give only even permutations.
-position_value scrambled(const position_value& number, const val<int>& bits, std::uint64_t seed) {
-  using word = val<std::uint32_t>;
-  constexpr int rounds = 12;
-  const std::array<val<int>, 2> widths{bits >> literal(1), bits - (bits >> literal(1))};
-  std::array<word, 2> halves{word(number & ((literal<std::int64_t>(1) << widths[0]) - literal(1))),
-                             word(number >> widths[0])};
-  std::mt19937_64 keys(seed);
-  for (int round = 0; round < rounds; ++round) {
-    word mixed = (halves[1 - round % 2] + static_cast<std::uint32_t>(keys())) * literal(0x9e3779b1U);
-    mixed = (mixed ^ (mixed >> literal(15))) * literal(0x85ebca77U);
-    const val<int> unused_bits = literal(32) - widths[round % 2];
-    halves[round % 2] = ((halves[round % 2] << unused_bits) + mixed) >> unused_bits;
+/// A shuffle of `size` items: a Feistel network, whose halves may differ by a bit. Its rounds add, as exclusive or
+/// would give only even permutations. `Value` is `val` in a functor, and leaves a type as it is on the host.
+template <template <class> class Value>
+class feistel_network {
+ public:
+  feistel_network(const Value<std::int64_t>& size, std::uint64_t seed)
+      : size_(size),
+        bits_(fuselage::maximum(literal(64) - fuselage::countl_zero(Value<std::uint64_t>(size - literal(1))),
+                                least_bits)) {
+    std::generate(keys_.begin(), keys_.end(), std::mt19937_64(seed));
   }
-  return position_value(halves[1]) << widths[0] | position_value(halves[0]);
-}
+
+  /// Scrambling again until a number falls within the size keeps it one to one.
+  Value<std::int64_t> source_of(const Value<std::int64_t>& position) const {
+    const auto again = [&](const auto& number, const auto&) {
+      const Value<std::int64_t> next = scrambled(number);
+      return std::tuple{next, next >= size_};
+    };
+    const auto is_outside = [](const auto&, const auto& outside) { return outside; };
+    return std::get<0>(loop(std::tuple{position, Value<bool>(literal(true))}, is_outside, again));
+  }
+
+ private:
+  using word = Value<std::uint32_t>;
+  static constexpr auto least_bits = literal(8);  // Narrower halves mix badly.
+
+  Value<std::int64_t> scrambled(const Value<std::int64_t>& number) const {
+    const std::array<Value<int>, 2> widths{bits_ >> literal(1), bits_ - (bits_ >> literal(1))};
+    std::array<word, 2> halves{word(number & ((literal<std::int64_t>(1) << widths[0]) - literal(1))),
+                               word(number >> widths[0])};
+    for (std::size_t round = 0; round < keys_.size(); ++round) {
+      word mixed = (halves[1 - round % 2] + keys_[round]) * literal(0x9e3779b1U);
+      mixed = (mixed ^ (mixed >> literal(15))) * literal(0x85ebca77U);
+      const Value<int> unused_bits = literal(32) - widths[round % 2];
+      halves[round % 2] = ((halves[round % 2] << unused_bits) + mixed) >> unused_bits;
+    }
+    return Value<std::int64_t>(halves[1]) << widths[0] | Value<std::int64_t>(halves[0]);
+  }
+
+  Value<std::int64_t> size_;
+  Value<int> bits_;
+  std::array<std::uint32_t, 12> keys_{};
+};
 
 }  // namespace
 }  // namespace fusion
@@ -101,24 +127,22 @@ node_ptr make_top(node_ptr items, std::int64_t count, const ordering& order) {
   return at_most(make_sort(pick("candidates", items, positions), order), count);
 }
 
-// Scrambling again until a number falls within the length keeps it one to one.
 node_ptr make_shuffle(node_ptr items, std::uint64_t seed) {
   using namespace fusion;
   refuse_row("shuffle", *items);
   items = packed(std::move(items));
   const auto length = as_number(count_of(items));
   const node_ptr positions = over_positions("shuffle", extent_of(*items), [&](const auto& i) {
-    const position_value size = trace_input(length);
-    constexpr auto least_bits = literal(8);  // Narrower halves mix badly.
-    const val<int> bits = maximum(literal(64) - countl_zero(val<std::uint64_t>(size - literal(1))), least_bits);
-    const auto again = [&](const auto& number, const auto&) {
-      const position_value next = scrambled(number, bits, seed);
-      return std::tuple{next, next >= size};
-    };
-    return std::get<0>(loop(
-        std::tuple{i, val<bool>(literal(true))}, [](const auto&, const auto& outside) { return outside; }, again));
+    return feistel_network<val>(trace_input(length), seed).source_of(i);
   });
   return pick("gather", std::move(items), positions);
+}
+
+std::vector<std::int64_t> shuffled_positions(std::int64_t size, std::uint64_t seed) {
+  const fusion::feistel_network<std::type_identity_t> network(size, seed);
+  std::vector<std::int64_t> positions(size);
+  for (std::int64_t i = 0; i < size; ++i) positions[i] = network.source_of(i);
+  return positions;
 }
 
 node_ptr make_expansion(node_ptr items, node_ptr counts) {

@@ -154,8 +154,9 @@ class step_planner {
     const std::int64_t blocks =
         std::max({std::min(divide_up(size_, std::int64_t{planned_.items} * routine_threads), 2 * gpu.processors),
                   divide_up(size_, 1U << 31), std::int64_t{1}});
+    const bool is_count = is_bare(*planned_.result) && !is_float(planned_.result->fields[0].of);
     const std::int64_t bytes =
-        (figure_ + 1) * (is_bare(*planned_.result) ? size_of(planned_.item->fields[1].of) : planned_.result->size);
+        (figure_ + 1) * (is_count ? size_of(planned_.item->fields[1].of) : planned_.result->size);
     const std::int64_t copies = copies_for(size_ / blocks, figure_ + 1, bytes, most_routine_bytes(gpu));
     made_.spare_bytes = figure_ * planned_.result->size + sizeof(std::uint32_t);  // and a count of finished blocks
     add(blocks_for(figure_), 0);

@@ -91,8 +91,8 @@ auto scatter(const Indices& indices, Out&& out) {
 template <class F>
 auto for_each(F f) {
   return detail::sequence_stage([f = std::move(f)](const auto& x) {
-    return detail::run_each(
-        "for_each", [&](const auto& item) { detail::call_on(f, item); }, x);
+    const auto apply = [&](const auto& item) { detail::call_on(f, item); };
+    return detail::record_repeatable([&] { return detail::run_each("for_each", apply, x); });
   });
 }
 

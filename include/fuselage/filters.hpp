@@ -33,13 +33,14 @@ auto adjacent(F f) {
     refuse_row("adjacent", *items);
     if (is_addressable(*items) && !is_late(*items)) {
       const std::int64_t pairs = length_of(*items) > 0 ? length_of(*items) - 1 : 0;
-      return lift("adjacent", on_pair, access::wrap<sequence>(make_slice(items, 0, pairs, 1)),
-                  access::wrap<sequence>(make_slice(items, length_of(*items) - pairs, length_of(*items), 1)));
+      const auto earlier = access::wrap<sequence>(make_slice(items, 0, pairs, 1));
+      const auto later = access::wrap<sequence>(make_slice(items, length_of(*items) - pairs, length_of(*items), 1));
+      return record_repeatable([&] { return lift("adjacent", on_pair, earlier, later); });
     }
     const auto [has_previous, before] = previous_of(x);
-    return lift(
-        "adjacent", [&](const auto& both) { return on_pair(std::get<0>(both), std::get<1>(both)); },
-        keep("drop_first", zip(before, x), has_previous));
+    const auto pairs = keep("drop_first", zip(before, x), has_previous);
+    const auto on_both = [&](const auto& both) { return on_pair(std::get<0>(both), std::get<1>(both)); };
+    return record_repeatable([&] { return lift("adjacent", on_both, pairs); });
   });
 }
 

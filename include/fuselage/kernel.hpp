@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <fuselage/detail/call.hpp>
+#include <fuselage/detail/stage.hpp>
 #include <fuselage/expr.hpp>
 #include <fuselage/span.hpp>
 #include <fuselage/thread.hpp>
@@ -80,10 +81,12 @@ void run_steps(const std::tuple<Previous...>& previous, const F& f, const Rest&.
 
 template <bool Chained, class... F>
 effect run_on(const grid& threads, const F&... f) {
-  const trace recording;
-  run_steps<Chained>(std::tuple<>(), f...);
-  return access::wrap<effect>(make_kernel(Chained ? "kernel_chain" : "kernel", recording.finish(), threads.blocks,
-                                          threads.threads, threads.shared_bytes));
+  return record_repeatable([&] {
+    const trace recording;
+    run_steps<Chained>(std::tuple<>(), f...);
+    return access::wrap<effect>(make_kernel(Chained ? "kernel_chain" : "kernel", recording.finish(), threads.blocks,
+                                            threads.threads, threads.shared_bytes));
+  });
 }
 
 }  // namespace detail

@@ -132,14 +132,12 @@ auto best_position(const char* name, Better) {
 template <class Predicate>
 auto test(Predicate predicate) {
   return sequence_stage([predicate = std::move(predicate)](const auto& x) {
-    return lift(
-        "test",
-        [&](const auto& item) {
-          const auto verdict = call_on(predicate, item);
-          static_assert(leaf<std::remove_const_t<decltype(verdict)>>, "fuselage: a predicate returns one bool.");
-          return val<bool>(verdict);
-        },
-        x);
+    const auto apply = [&](const auto& item) {
+      const auto verdict = call_on(predicate, item);
+      static_assert(leaf<std::remove_const_t<decltype(verdict)>>, "fuselage: a predicate returns one bool.");
+      return val<bool>(verdict);
+    };
+    return record_repeatable([&] { return lift("test", apply, x); });
   });
 }
 

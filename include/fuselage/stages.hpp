@@ -15,8 +15,8 @@ namespace fuselage {
 template <class F>
 auto map(F f) {
   return detail::stage{[f = std::move(f)](const auto& x) {
-    return detail::lift(
-        "map", [&](const auto& item) { return detail::call_on(f, item); }, x);
+    const auto apply = [&](const auto& item) { return detail::call_on(f, item); };
+    return detail::record_repeatable([&] { return detail::lift("map", apply, x); });
   }};
 }
 

@@ -168,3 +168,15 @@ TEST_CASE("vectors are copied between devices") {
   CHECK(fl::eval(fl::cpu(), fl::iota(2)).where() == fl::cpu());
   if (there.where().is_gpu()) CHECK_MENTIONS(message_of([&] { fl::eval(here + there); }), "Copy the data");
 }
+
+TEST_CASE("a functor whose host numbers change from call to call is refused") {
+  fl::vector<int> x(4);
+  int next = 0;
+  const auto counting = [&](auto v) { return v + next++; };
+  const auto writing = [&, to = fl::span(x)](auto) { to[0] = next++; };
+  CHECK_MENTIONS(message_of([&] { x | fl::map(counting); }), "host state");
+  CHECK_MENTIONS(message_of([&] { x | fl::filter(counting); }), "host state");
+  CHECK_MENTIONS(message_of([&] { x | fl::adjacent([&](auto, auto v) { return counting(v); }); }), "host state");
+  CHECK_MENTIONS(message_of([&] { fl::eval(x | fl::for_each(writing)); }), "host state");
+  CHECK_MENTIONS(message_of([&] { fl::eval(fl::kernel({}, writing)); }), "host state");
+}

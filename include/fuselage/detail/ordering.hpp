@@ -7,6 +7,7 @@
 #include <fuselage/operators.hpp>
 #include <span>
 #include <tuple>
+#include <vector>
 
 namespace fuselage::detail {
 
@@ -24,6 +25,8 @@ value_id trace_naturally_before(const layout& element, std::span<const value_id>
 node_ptr make_sort(node_ptr items, const ordering& order);
 node_ptr make_top(node_ptr items, std::int64_t count, const ordering& order);
 node_ptr make_shuffle(node_ptr items, std::uint64_t seed);
+/// On the host: where that shuffle takes each of its items from.
+std::vector<std::int64_t> shuffled_positions(std::int64_t size, std::uint64_t seed);
 node_ptr make_expansion(node_ptr items, node_ptr counts);
 
 enum class combination : std::uint8_t { merge, in_either, in_both, in_first_only, in_one };

@@ -1,6 +1,7 @@
 // A stage is a value that `|` applies to a sequence, or joins to another stage.
 #pragma once
 
+#include <fuselage/detail/host_state.hpp>
 #include <fuselage/detail/lazy.hpp>
 #include <fuselage/detail/operation.hpp>
 #include <utility>
@@ -41,6 +42,14 @@ auto sequence_stage(Apply apply) {
       return x;
     }
   }};
+}
+
+/// What `record` gives: the map of a user's functor, which is refused if it depends on host state that changes.
+template <class Record>
+auto record_repeatable(const Record& record) {
+  auto first = record();
+  detail::check_repeats(length_of(*access::node(first)), first, record);
+  return first;
 }
 
 template <class X>

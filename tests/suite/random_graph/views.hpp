@@ -69,7 +69,7 @@ menu<T> view_stages() {
           {"shuffle",
            [](s& x) {
              x.lazy = x.lazy | fl::shuffle(x.k);
-             longs order = (fl::iota(x.size()) | fl::shuffle(x.k)).to_host();
+             longs order = fl::detail::shuffled_positions(x.size(), x.k);
              x.items = tabulated(x.size(), [&](auto i) { return x.items.at(order[i]); });
              std::sort(order.begin(), order.end());
              REQUIRE(std::adjacent_find(order.begin(), order.end()) == order.end());
