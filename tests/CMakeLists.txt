@@ -16,7 +16,7 @@ add_library(case_options INTERFACE)
 target_include_directories(case_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(case_options INTERFACE fuselage doctest::doctest Threads::Threads)
 # The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
-target_compile_options(case_options INTERFACE -ffp-contract=off -O0)
+target_compile_options(case_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-O0>")
 
 file(GLOB suite_sources CONFIGURE_DEPENDS api/*.cpp suite/*.cpp)
 add_library(cases OBJECT ${suite_sources})
@@ -54,7 +54,7 @@ set(dump ${CMAKE_CURRENT_BINARY_DIR}/dump)
 set(cache FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 function(add_script name)
-  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/scripts/${name}.sh ${ARGN})
+  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/${name}.sh ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT ${cache})
 endfunction()
 
@@ -72,8 +72,10 @@ if(FUSELAGE_COMMAND)
     list(REMOVE_DUPLICATES targets)
   endif()
   add_script(command $<TARGET_FILE:command> $<TARGET_FILE:probe>)
+  add_script(settings $<TARGET_FILE:probe> $<TARGET_FILE:command>)
   add_script(shipping $<TARGET_FILE:probe> $<TARGET_FILE:command> ${targets})
 endif()
+add_script(release ${PROJECT_SOURCE_DIR})
 add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 set(compiler ${CMAKE_CXX_COMPILER} -std=c++20
@@ -120,13 +122,16 @@ if(FUSELAGE_HAS_CUDA)
   endforeach()
 endif()
 
+add_subdirectory(machines)
+
 if(has_nvcc)
   add_library(profiler MODULE programs/profiler.cpp)
   target_include_directories(profiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE} $<TARGET_FILE:profiler>)
 
-  add_executable(interop programs/interop.cu programs/streams.cu)
-  target_link_libraries(interop PRIVATE fuselage doctest::doctest)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
+  add_executable(interop programs/interop.cu programs/streams.cu ${gpu_sources})
+  target_link_libraries(interop PRIVATE case_options CUDA::cudart_static)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
 endif()

@@ -100,10 +100,6 @@ geometry geometry_of(const kernel& planned, const workload& work, const gpu_limi
       std::clamp<std::int64_t>(divide_up(work.size, std::int64_t{shape.threads} * shape.run * shape.runs), 1, most))};
 }
 
-std::uint32_t most_parked_bytes(const gpu_limits& gpu) {
-  return std::max<std::int64_t>(gpu.shared_bytes / 2 - 2048, max_row_bytes);
-}
-
 std::int64_t most_parked_bytes(const kernel& planned, const gpu_limits& gpu) {
   if (planned.form == skeleton::rows) return std::min<std::int64_t>(max_row_bytes, room_for(planned, gpu));
   const std::int64_t bytes = least_tile_bytes(planned);

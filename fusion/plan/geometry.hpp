@@ -39,9 +39,6 @@ std::uint32_t checked_blocks(std::int64_t blocks);
 
 geometry geometry_of(const kernel& planned, const workload& work, const gpu_limits& gpu);
 
-/// No launch on this GPU parks more.
-std::uint32_t most_parked_bytes(const gpu_limits& gpu);
-
 /// The most dynamic shared memory that any launch of this scan, filter or row kernel takes on this GPU.
 std::int64_t most_parked_bytes(const kernel& planned, const gpu_limits& gpu);
 

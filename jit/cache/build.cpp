@@ -11,6 +11,7 @@
 
 #include "fusion/emit/user_code.hpp"
 #include "jit/cache/folder.hpp"
+#include "jit/cache/misses.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/environment.hpp"
@@ -32,6 +33,8 @@ void report_unsaved(const std::string& problem, purpose why) {
 fusion::digest recipe::key() const {
   return fusion::digest_of(fmt::format("{}\n{}\n{}", compiler, fmt::join(options, " "), source));
 }
+
+entry recipe::blank_entry() const { return {key(), {}, name, target, source + build_notes(*this), {}}; }
 
 bool is_strict() { return choice_setting("FUSELAGE_STRICT", {"0", "1"}) == 1; }
 
@@ -55,10 +58,8 @@ entry build(const recipe& wanted, purpose why) {
     return std::move(*found.read);
   }
   if (must_find) {
-    throw error(
-        fmt::format("FUSELAGE_STRICT forbids compiling {} for {}, and {}. Give the pipeline to fl::precompile, with "
-                    "this release of Fuselage and this compiler.",
-                    wanted.name, wanted.target, found.problem));
+    throw error(fmt::format("FUSELAGE_STRICT forbids compiling {} for {}, and {}. {}", wanted.name, wanted.target,
+                            found.problem, explain_miss(wanted, folder)));
   }
 
   const cuda::profiler_range range(("compile " + wanted.name).c_str());

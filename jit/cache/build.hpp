@@ -18,13 +18,15 @@ struct recipe {
   std::string target;
   std::string source;
   std::string compiler;  ///< Tells one build of the compiler, and one target, from another.
+  std::string release;   ///< The compiler's version, for people. Empty if only loading the compiler would tell.
   std::vector<std::string> options;
 
   /// Fills in the entry's binary and resources.
   std::function<void(const recipe&, entry&)> compile;
 
   fusion::digest key() const;
-  entry blank_entry() const { return {key(), {}, name, target, source, {}}; }
+  /// Its source ends with comments that give the release and the options, from which a later miss is explained.
+  entry blank_entry() const;
 };
 
 /// Strict mode refuses to compile for `running`. For `stocking`, a cache that cannot be written is an error.

@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fuselage/error.hpp>
 
 #include "jit/cache/folder.hpp"
 #include "jit/command/commands.hpp"
+#include "jit/environment.hpp"
 
 namespace fuselage::detail::jit::command {
 namespace {
@@ -16,6 +18,8 @@ constexpr int shown_digits = 12;
 std::string key_of(const cache_file& file) { return file.path.stem().string(); }
 
 std::vector<cache_file> entries_in(const cache_folder& folder) {
+  if (std::filesystem::is_regular_file(folder.path()))
+    throw error(fmt::format("{} is a file. Name the cache's folder.", folder.path().string()));
   std::vector<cache_file> files = folder.files();
   std::erase_if(files, [](const cache_file& file) { return file.path.extension() != ".kernel"; });
   std::reverse(files.begin(), files.end());
@@ -30,6 +34,13 @@ void print_total(const cache_folder& folder) {
 
 }  // namespace
 
+void use_folder(const std::string& typed) {
+  const std::filesystem::path folder = path_from("--dir", typed);
+  // A script's unset variable must not lead to clearing the default cache.
+  if (folder.empty()) throw error("--dir is empty. Name a folder, or leave the option out.");
+  setenv("FUSELAGE_CACHE_DIR", folder.c_str(), 1);
+}
+
 int list_cache() {
   const cache_folder folder;
   for (const cache_file& file : entries_in(folder)) {
@@ -43,7 +54,8 @@ int list_cache() {
   return 0;
 }
 
-int show_entry(const std::string& key_prefix) {
+int show_entry(const std::string& typed) {
+  const std::string key_prefix = std::filesystem::path(word_from(typed)).stem();  // An entry's file names it too.
   const cache_folder folder;
   std::vector<cache_file> files = entries_in(folder);
   std::erase_if(files, [&](const cache_file& file) { return !key_of(file).starts_with(key_prefix); });

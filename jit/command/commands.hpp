@@ -9,8 +9,11 @@ namespace fuselage::detail::jit::command {
 
 int doctor();
 
+/// Makes the cache commands work on this folder.
+void use_folder(const std::string& typed);
+
 int list_cache();
-int show_entry(const std::string& key_prefix);
+int show_entry(const std::string& typed);
 int verify_cache();
 
 /// With no limit, to the configured one.

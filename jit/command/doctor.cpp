@@ -22,10 +22,12 @@ std::string check_settings() {
                                             "FUSELAGE_LOG",         "FUSELAGE_STRICT"};
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view name(*each, std::string_view(*each).find('='));
-    if (name.starts_with("FUSELAGE_") && std::find(known.begin(), known.end(), name) == known.end())
+    if (word_from(name).starts_with("fuselage_") && std::find(known.begin(), known.end(), name) == known.end())
       throw error(fmt::format("{} is no setting. These are: {}.", name, fmt::join(known, ", ")));
   }
   configured_log_level();
+  host::compiler_time_limit();
+  path_setting("FUSELAGE_DUMP_DIR");
   return fmt::format("work runs on {}{}", default_device().name(), is_strict() ? ", and never compiles" : "");
 }
 
@@ -40,9 +42,9 @@ std::string check_driver() {
   return fmt::format("{}", fmt::join(targets, ", "));
 }
 
-/// Passes the cache by.
+/// Builds a scan, which asks much more of a compiler than a map does. It passes the cache by.
 entry compiled(const std::function<recipe(const fusion::kernel&)>& recipe_for) {
-  const node_ptr root = access::node(iota<int>(1));
+  const node_ptr root = access::node(iota<int>(1) | scan(plus));
   fusion::request graph;
   graph.assign({&root, 1}, {});
   const fusion::program planned = fusion::make_program(graph, true);
@@ -56,14 +58,14 @@ std::string check_toolkit() {
   const std::string target = cuda::why_unusable(0).empty() ? cuda::target_of(0) : "sm_90";
   const entry built = compiled([&](const fusion::kernel& planned) { return cuda::loadable_recipe(planned, target); });
   return built.binary.starts_with("\177ELF")
-             ? "NVRTC builds for " + target
+             ? "NVRTC builds a scan for " + target
              : "NVRTC is older than " + target + ", so the driver finishes each kernel. A newer toolkit starts faster.";
 }
 
 std::string check_compiler() {
   const entry built = compiled(host::recipe_of);
   host::load_function(built, built.name);
-  return setting("FUSELAGE_CXX", "c++") + " builds kernels for the CPU";
+  return host::compiler_name() + " builds a scan for the CPU";
 }
 
 std::string check_cache() {

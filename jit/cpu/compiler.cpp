@@ -22,7 +22,7 @@ namespace {
 }
 
 process_result run_compiler(const std::vector<std::string>& command) {
-  const std::chrono::seconds limit(number_setting("FUSELAGE_CXX_SECONDS", 300, "seconds"));
+  const std::chrono::seconds limit = compiler_time_limit();
   process_result result = run_process(command, limit);
   if (!result.timed_out) return result;
   throw error(
@@ -31,25 +31,42 @@ process_result run_compiler(const std::vector<std::string>& command) {
                   command[0], limit.count()));
 }
 
-/// The predefined macros give the compiler's version, and the features that -march=native stands for.
-const std::string& identity_of(const std::string& compiler) {
-  static auto& known = *new once_map<std::string>;
-  const auto ask = [&] {
-    try {
-      const process_result macros = run_compiler({compiler, "-march=native", "-dM", "-E", "-x", "c++", "/dev/null"});
-      if (!macros.succeeded) refuse_compiler(fmt::format("{} failed: {}", compiler, macros.output));
-      return macros.output;
-    } catch (const std::system_error& failure) {
-      refuse_compiler(failure.what());
-    }
-  };
-  return known.get(fusion::digest_of(compiler), ask).first;
+struct toolchain {
+  std::string native;   ///< The option that selects this processor.
+  std::string macros;   ///< The predefined ones, which give the compiler's build and the processor's features.
+  std::string release;  ///< The value of __VERSION__.
+};
+
+/// Compilers differ in how they name this processor: clang on Arm takes only -mcpu. The last resort names none.
+toolchain interrogate(const std::string& compiler) try {
+  process_result macros{};
+  for (const char* native : {"-march=native", "-mcpu=native", "-O3"}) {
+    macros = run_compiler({compiler, native, "-dM", "-E", "-x", "c++", "/dev/null"});
+    if (!macros.succeeded) continue;
+    constexpr std::string_view version = "#define __VERSION__ ";
+    const std::size_t at = macros.output.find(version);
+    const std::string rest = at == std::string::npos ? "" : macros.output.substr(at + version.size());
+    return {native, macros.output, unquoted(rest.substr(0, rest.find('\n')))};
+  }
+  refuse_compiler(fmt::format("{} failed: {}", compiler, macros.output));
+} catch (const std::system_error& failure) {
+  const bool is_several_words = compiler.find(' ') != std::string::npos;
+  if (!is_several_words || !std::string_view(failure.what()).starts_with(compiler)) refuse_compiler(failure.what());
+  throw error(
+      fmt::format("FUSELAGE_CXX cannot be run ({}). Name one program, with no options. For those, or for a launcher, "
+                  "name a script.",
+                  failure.what()));
 }
 
-std::vector<std::string> options_for(bool fast_math) {
+const toolchain& toolchain_of(const std::string& compiler) {
+  static auto& known = *new once_map<toolchain>;
+  return known.get(fusion::digest_of(compiler), [&] { return interrogate(compiler); }).first;
+}
+
+std::vector<std::string> options_for(const toolchain& tools, bool fast_math) {
   std::vector<std::string> options{"-std=c++20",
                                    "-O3",
-                                   "-march=native",
+                                   tools.native,
                                    "-fno-math-errno",
                                    "-fno-trapping-math",
                                    "-fno-strict-aliasing",
@@ -90,13 +107,24 @@ std::string compile(const std::string& compiler, const recipe& wanted) {
 
 }  // namespace
 
+std::chrono::seconds compiler_time_limit() {
+  return std::chrono::seconds(number_setting("FUSELAGE_CXX_SECONDS", 300, "seconds"));
+}
+
+std::string compiler_name() {
+  const std::string named = setting("FUSELAGE_CXX", "c++");
+  return named.find_first_of("/~$") == std::string::npos ? named : path_from("FUSELAGE_CXX", named).string();
+}
+
 recipe recipe_of(const fusion::kernel& planned) {
-  const std::string compiler = setting("FUSELAGE_CXX", "c++");
+  const std::string compiler = compiler_name();
+  const toolchain& tools = toolchain_of(compiler);
   return {planned.name,
           "cpu",
           fusion::source_of(planned, fusion::language::cpp),
-          identity_of(compiler),
-          options_for(planned.fast_math),
+          tools.macros,
+          tools.release,
+          options_for(tools, planned.fast_math),
           [compiler, &planned](const recipe& wanted, entry& built) {
             with_origins(planned, wanted.source, [&] { built.binary = compile(compiler, wanted); });
           }};

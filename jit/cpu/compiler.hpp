@@ -1,12 +1,19 @@
 // Builds kernels with the host's C++ compiler, and loads them.
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "fusion/plan/program.hpp"
 #include "jit/cache/build.hpp"
 
 namespace fuselage::detail::jit::host {
+
+/// From FUSELAGE_CXX: a name to look for in PATH, or a path.
+std::string compiler_name();
+
+/// From FUSELAGE_CXX_SECONDS.
+std::chrono::seconds compiler_time_limit();
 
 recipe recipe_of(const fusion::kernel& planned);
 

@@ -22,6 +22,14 @@ process_result run_process(std::vector<std::string> command, std::chrono::second
 
   const private_folder folder;
   const std::filesystem::path log = folder / "output";
+  // The program's own temporary files go there too, as it may not read TMPDIR as leniently.
+  std::string own_folder = "TMPDIR=" + (folder / "").string();
+  std::vector<char*> variables{own_folder.data()};
+  for (char** each = environ; each != nullptr && *each != nullptr; ++each) {
+    if (!std::string_view(*each).starts_with("TMPDIR=")) variables.push_back(*each);
+  }
+  variables.push_back(nullptr);
+
   posix_spawn_file_actions_t streams;
   posix_spawn_file_actions_init(&streams);
   posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -31,7 +39,7 @@ process_result run_process(std::vector<std::string> command, std::chrono::second
   posix_spawnattr_init(&own_group);
   posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP);
   pid_t child = 0;
-  const int failure = posix_spawnp(&child, words[0], &streams, &own_group, words.data(), environ);
+  const int failure = posix_spawnp(&child, words[0], &streams, &own_group, words.data(), variables.data());
   posix_spawnattr_destroy(&own_group);
   posix_spawn_file_actions_destroy(&streams);
   if (failure != 0) throw std::system_error(failure, std::generic_category(), command[0]);

@@ -68,9 +68,13 @@ recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted
     built.binary = std::move(output.binary);
     built.resources = read_resources(output.log);
   };
-  return {planned.name,      fmt::format("sm_{}", architecture),
-          std::move(source), fmt::format("{} {} {}{}", nvrtc_identity(), architecture, static_cast<int>(wanted), file),
-          std::move(flags),  compile};
+  return {.name = planned.name,
+          .target = fmt::format("sm_{}", architecture),
+          .source = std::move(source),
+          .compiler = fmt::format("{} {} {}{}", nvrtc_identity(), architecture, static_cast<int>(wanted), file),
+          .release = {},
+          .options = std::move(flags),
+          .compile = compile};
 }
 
 recipe loadable_recipe(const fusion::kernel& planned, const std::string& target) {

@@ -1,7 +1,6 @@
 #include "jit/cuda/nvrtc.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 #include <link.h>
 #include <nvrtc.h>
 
@@ -44,10 +43,8 @@ struct nvrtc_api {
 };
 
 [[noreturn]] void refuse_library() {
-  throw error(
-      fmt::format("cannot load NVRTC ({}). Install the CUDA toolkit and add its libraries to LD_LIBRARY_PATH, "
-                  "or set FUSELAGE_DEVICE=cpu.",
-                  dlerror()));
+  throw error(std::string("cannot load NVRTC (") + dlerror() +
+              "). Install the CUDA toolkit and add its libraries to LD_LIBRARY_PATH, or set FUSELAGE_DEVICE=cpu.");
 }
 
 /// The library of the toolkit that Fuselage was built with. On another machine, the one that the loader finds.
@@ -72,8 +69,8 @@ nvrtc_api open_nvrtc() {
 #undef FUSELAGE_FIND
   api.nvrtcVersion_(&api.major, &api.minor);
   // NVRTC opens its builtins by bare name, and would not look beside itself.
-  dlopen((file.parent_path() / fmt::format("libnvrtc-builtins.so.{}.{}", api.major, api.minor)).c_str(),
-         RTLD_NOW | RTLD_LOCAL);
+  const std::string builtins = "libnvrtc-builtins.so." + std::to_string(api.major) + "." + std::to_string(api.minor);
+  dlopen((file.parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
   return api;
 }
 
@@ -84,8 +81,8 @@ const nvrtc_api& nvrtc() {
 
 void check(nvrtcResult result) {
   if (result == NVRTC_SUCCESS) return;
-  throw error(fmt::format("NVRTC failed with {}. Check the CUDA toolkit's installation.",
-                          nvrtc().nvrtcGetErrorString_(result)));
+  throw error(std::string("NVRTC failed with ") + nvrtc().nvrtcGetErrorString_(result) +
+              ". Check the CUDA toolkit's installation.");
 }
 
 /// The first compile rewrites the program's signal handlers, and registers destructors that must wait for builds.
@@ -145,7 +142,7 @@ std::vector<int> nvrtc_architectures() {
 
 nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>& options, const std::string& file) {
   const nvrtc_api& api = nvrtc();
-  std::vector<const char*> words{"--no-source-include"};
+  std::vector<const char*> words{"--no-source-include", "--device-int128"};
   // Its own cache would start the driver, and a hit in it has no log.
   if (std::pair(api.major, api.minor) >= std::pair(12, 9)) words.push_back("--no-cache");
   // Leaves out textures and the device runtime, which saves 8 ms a kernel.

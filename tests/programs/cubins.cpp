@@ -4,6 +4,7 @@
 
 #include "jit/cuda/nvrtc.hpp"
 #include "jit/files.hpp"
+#include "tests/machines/cubin.hpp"
 
 namespace jit = fuselage::detail::jit;
 
@@ -13,7 +14,7 @@ int main(int, char** words) try {
     if (file.path().extension() != ".cu") continue;
     const jit::cuda::nvrtc_output built = jit::cuda::run_nvrtc(
         jit::read_file(file), {"-std=c++20", "-default-device", "--fmad=false", words[2]}, file.path());
-    if (!built.binary.starts_with("\177ELF")) throw std::runtime_error(file.path().string() + " gave no cubin");
+    check_cubin(file.path(), built.binary);
     ++count;
   }
   std::cout << count << " cubins\n";

@@ -44,12 +44,15 @@ nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>
   const std::filesystem::path folder = setting("FUSELAGE_CACHE_DIR") + "-objects";
   std::filesystem::create_directories(folder);
   const std::string stem = folder / fmt::format("{:016x}", fusion::digest_of(nvrtc_identity() + text)[0]);
+  if (std::filesystem::exists(stem + ".so")) return {stem + ".so", ""};  // It serves every architecture.
   publish_file(stem + ".cpp", text);
+  const private_folder drafts;
   const host::process_result built = host::run_process(
       {"c++", "-std=c++20", "-Og", "-w", "-fPIC", "-shared", "-ffp-contract=off", "-fno-strict-aliasing",
        "-fvisibility=hidden", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-include",
-       std::string(RUNNER_FOLDER) + "/prelude.hpp", stem + ".cpp", "-o", stem + ".so"});
+       std::string(RUNNER_FOLDER) + "/prelude.hpp", stem + ".cpp", "-o", drafts / "kernel.so"});
   if (!built.succeeded) refuse_source("The runner", built.output, text);
+  publish_file(stem + ".so", read_file(drafts / "kernel.so"));
   return {stem + ".so", ""};
 }
 

@@ -27,6 +27,11 @@ touch "$FUSELAGE_CACHE_DIR/notes" "${entries[0]}.a1B2c3"
 expect "clear takes drafts too, and leaves other files" notes "$(ls "$FUSELAGE_CACHE_DIR")"
 expect "no command" "*doctor*cache*failed" "$(status "$fuselage")"
 
+install -D -m 600 -t "$work/released" "$(dirname "$0")"/../release/cache/*
+chmod 700 "$work/released"
+expect "a released entry is usable" "// fused_multiply_store for sm_90: 6032 bytes of code, 18 registers*passed" \
+  "$(status "$fuselage" cache show 0349 --dir "$work/released")"
+
 doctor() { status env "$@" "$fuselage" doctor; }
 expect "a mistyped name" "PROBLEM*FUSELAGE_CACHEDIR is no setting*FUSELAGE_CACHE_DIR*failed" "$(doctor FUSELAGE_CACHEDIR=x)"
 expect "a mistyped value" "PROBLEM*off, compiles*failed" "$(doctor FUSELAGE_LOG=yes)"
@@ -34,3 +39,6 @@ expect "a missing GPU" "PROBLEM*gpu:99 cannot be used*failed" "$(doctor FUSELAGE
 expect "a missing compiler" "*PROBLEM  compiler*Install g++*failed" "$(doctor FUSELAGE_CXX="$work/none")"
 chmod 777 "$FUSELAGE_CACHE_DIR"
 expect "an open cache" "*PROBLEM  cache*another user can write*FUSELAGE_CACHE_DIR*failed" "$(doctor)"
+printf '#!/bin/sh\n! grep -qs lane_chain -- "$1" && exec c++ "$@"\n' >"$work/no scans"
+chmod +x "$work/no scans"
+expect "a compiler that builds maps, but no scan" "*PROBLEM  compiler*could not compile*" "$(doctor FUSELAGE_CXX="$work/no scans")"

@@ -1,0 +1,180 @@
+#include "samples.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <fuselage/fuselage.hpp>
+#include <iostream>
+#include <limits>
+#include <numeric>
+
+namespace fl = fuselage;
+
+FUSELAGE_FUNCTOR(
+    limited_root, float most; int operator()(int v) const {
+      const auto [whole, half] = std::make_tuple(std::sqrt(v * v), fl::half(0.5F));
+      const float bound = std::isnan(NAN) && most < INFINITY ? most : std::numeric_limits<float>::infinity();
+      return static_cast<int>(std::min<float>(whole, bound) / half);
+    });
+
+FUSELAGE_FUNCTOR(
+    mirror_block, int* items; __device__ void operator()(char* shared) {
+      int* tile = reinterpret_cast<int*>(shared);
+      int* own = items + blockIdx.x * blockDim.x + threadIdx.x;
+      tile[threadIdx.x] = *own;
+      __syncthreads();
+      *own = tile[blockDim.x - 1 - threadIdx.x];
+    });
+
+namespace {
+
+using ints = std::vector<int>;
+
+constexpr int width = 1000;
+
+/// From 0 to 99, in no order.
+ints scattered(int size) {
+  ints items(size);
+  for (int i = 0; i < size; ++i) items[i] = static_cast<int>(i * 2654435761U >> 8) % 100;
+  return items;
+}
+
+template <class Change>
+ints changed(ints items, const Change& change) {
+  change(items.begin(), items.end());
+  return items;
+}
+
+template <class Change>
+ints changed_by_row(ints items, const Change& change) {
+  for (auto row = items.begin(); row != items.end(); row += width) change(row, row + width);
+  return items;
+}
+
+const auto sort_range = [](auto first, auto last) { std::sort(first, last); };
+const auto scan_range = [](auto first, auto last) { std::partial_sum(first, last, first); };
+
+sample giving(const char* name, const fl::expr<int>& lazy, const ints& expected) {
+  return {name, fl::explain(lazy), [=] { return lazy.to_host() == expected; }};
+}
+
+sample giving(const char* name, const fl::scalar_expr<std::int64_t>& lazy, std::int64_t expected) {
+  return {name, fl::explain(lazy), [=] { return lazy.get() == expected; }};
+}
+
+sample leaving(const char* name, const fl::effect& work, fl::span<int> out, const ints& expected) {
+  return {name, fl::explain(work), [=] { return fl::eval(work), out.to_host() == expected; }};
+}
+
+void add_streaming_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
+  std::int64_t variation = 0;
+  for (std::size_t i = 1; i < items.size(); ++i) variation += std::abs(items[i] - items[i - 1]) / 3;
+  const auto step = [by = 3](auto a, auto b) { return fl::cast<int>(fl::cast<fl::half>(fl::abs(a - b))) / by; };
+  all.push_back(giving("grid", x | fl::stencil(fl::edge::clamp, 0, 1) | fl::map(step) | fl::sum(), variation));
+
+  ints odd_sums = changed(items, scan_range);
+  std::erase_if(odd_sums, [](int v) { return v % 2 == 0; });
+  all.push_back(giving("chain", x | fl::scan(fl::plus) | fl::filter([](auto v) { return v % 2 == 1; }), odd_sums));
+  all.push_back(giving("rows", x | fl::per_row(width, [](auto row) { return row | fl::scan(fl::plus); }),
+                       changed_by_row(items, scan_range)));
+
+  ints roots = items;
+  for (int& v : roots) v = 2 * std::min(v, 50);
+  all.push_back(giving("source functor", x | fl::map(limited_root{50}), roots));
+}
+
+void add_block_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
+  const ints mirrored = changed_by_row(items, [](auto first, auto last) { std::reverse(first, last); });
+  const int blocks = static_cast<int>(items.size()) / width;
+  fl::vector<int> first_copy = x;
+  const fl::span<int> traced = first_copy;
+  const fl::shared<int> tile(width);
+  const auto load = [=](auto thread) { fl::atomic_exchange(tile[thread.local_index()], traced[thread.index()]); };
+  const auto store = [=](auto thread) { traced[thread.index()] = tile[width - 1 - thread.local_index()]; };
+  all.push_back(leaving("block", fl::kernel(fl::grid{blocks, width}, load, fl::barrier, store), traced, mirrored));
+
+  fl::vector<int> second_copy = x;
+  const fl::span<int> raw = second_copy;
+  constexpr int least_shared_bytes = 64 << 10;
+  all.push_back(leaving("block with all of a T4's shared memory",
+                        fl::kernel(fl::grid{blocks, width, least_shared_bytes}, mirror_block{raw.data()}), raw,
+                        mirrored));
+}
+
+void add_routine_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
+  const ints sorted = changed(items, sort_range);
+  all.push_back(giving("radix sort", x | fl::sort(), sorted));
+
+  // The largest items that a merge moves fill its tiles, and are the quickest to compile.
+  const auto widen = fl::map([](auto v) { return std::array{v, v, v, v, v, v, v, v}; });
+  const auto narrow = fl::map([](auto wide) { return wide[7]; });
+  const auto by_first = [](auto a, auto b) { return a[0] < b[0]; };
+  all.push_back(giving("merge sort", x | widen | fl::sort(by_first) | narrow, sorted));
+  all.push_back(giving("row sort", x | fl::per_row(width, [](auto row) { return row | fl::sort(); }),
+                       changed_by_row(items, sort_range)));
+
+  const fl::vector<int> in_order(sorted);
+  ints twice;
+  std::merge(sorted.begin(), sorted.end(), sorted.begin(), sorted.end(), std::back_inserter(twice));
+  all.push_back(giving("merge", fl::merge(in_order | widen, in_order | widen, by_first) | narrow, twice));
+  all.push_back(giving("set operation", fl::set_union(in_order | widen, in_order | widen, by_first) | narrow, sorted));
+
+  ints totals(100);
+  for (const int v : items) totals[v] += v;
+  all.push_back(giving("bins", x | fl::reduce_by_index(x, 100, 0, fl::plus), totals));
+}
+
+}  // namespace
+
+std::vector<sample> skeleton_samples() {
+  const ints items = scattered(30 * width);
+  const fl::vector<int> x(items);
+  std::vector<sample> all;
+  add_streaming_samples(all, x, items);
+  add_block_samples(all, x, items);
+  add_routine_samples(all, x, items);
+  return all;
+}
+
+std::vector<sample> large_element_samples() {
+  const auto widen = fl::map([](auto v) {
+    std::array<fl::val<std::int64_t>, 128> wide;
+    wide.fill(v);
+    return wide;
+  });
+  const auto add_last = [](auto a, const auto& b) { return a[127] += b[127], a; };
+  const auto last = fl::map([](const auto& wide) { return fl::cast<int>(wide[127]); });
+  std::vector<sample> all;
+
+  // Enough items for the largest tiles on the stand-in's processors.
+  const ints items = scattered(24 * 8192);
+  const fl::vector<int> x(items);
+  const ints sums = changed(items, scan_range);
+  const auto total = x | fl::scan(fl::plus) | widen | fl::reduce(add_last);
+  all.push_back({"a scan into a reduction", fl::explain(total),
+                 [=] { return total.get()[127] == std::accumulate(sums.begin(), sums.end(), std::int64_t{0}); }});
+
+  // A row of 8,192 would keep 56 KiB, in which each item has seven bytes.
+  const ints row = scattered(8192);
+  const fl::vector<int> y(row);
+  const auto running = [&](auto own) {
+    return fl::zip(own | widen | fl::scan(add_last) | last, fl::cast<std::int16_t>(own * own * own),
+                   fl::cast<std::int8_t>(own * own + 1)) |
+           fl::map([](auto sum, auto cube, auto square) { return sum + cube + square; });
+  };
+  ints expected = changed(row, scan_range);
+  for (std::size_t i = 0; i < row.size(); ++i)
+    expected[i] += static_cast<std::int16_t>(row[i] * row[i] * row[i]) + static_cast<std::int8_t>(row[i] * row[i] + 1);
+  all.push_back(giving("a scan of rows", y | fl::per_row(8192, running), expected));
+  return all;
+}
+
+int count_wrong(const std::vector<sample>& samples) {
+  int wrong = 0;
+  for (const sample& each : samples) {
+    const bool is_right = each.is_right();
+    std::cout << (is_right ? "ok: " : "WRONG: ") << each.name << std::endl;
+    wrong += is_right ? 0 : 1;
+  }
+  return wrong;
+}
