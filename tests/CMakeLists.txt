@@ -59,7 +59,7 @@ function(add_script name)
 endfunction()
 
 add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
-set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump)
+set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump COST 2000)
 add_test(NAME suite_cpu COMMAND suite)
 set_tests_properties(suite_cpu PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
   ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu;FUSELAGE_DUMP_DIR=${dump}")
@@ -103,7 +103,7 @@ if(FUSELAGE_HAS_CUDA)
     add_subdirectory(runner)
     add_test(NAME suite_runner COMMAND runner --test-suite-exclude=large,nvrtc
       --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*)
-    set_tests_properties(suite_runner PROPERTIES COST 1000
+    set_tests_properties(suite_runner PROPERTIES
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
     add_test(NAME faults COMMAND faults)
     set_tests_properties(faults PROPERTIES
@@ -123,6 +123,7 @@ if(FUSELAGE_HAS_CUDA)
 endif()
 
 add_subdirectory(machines)
+add_subdirectory(lint)
 
 if(has_nvcc)
   add_library(profiler MODULE programs/profiler.cpp)
@@ -135,6 +136,15 @@ if(has_nvcc)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
 endif()
+
+# The longest start first, so that no core idles at the end.
+set(cost 1000)
+foreach(test suite_cpu suite_runner cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
+  if(TEST ${test})
+    set_tests_properties(${test} PROPERTIES COST ${cost})
+    math(EXPR cost "${cost} - 1")
+  endif()
+endforeach()
 
 # What `./dev check` runs in each of the other builds.
 add_custom_target(core_tests)

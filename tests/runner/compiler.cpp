@@ -17,6 +17,37 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return at == std::string::npos ? text : text.replace(at, from.size(), to);
 }
 
+/// Other processes may want the same file, so it appears whole or not at all.
+void build_file(const std::string& file, const std::vector<std::string>& inputs, const std::string& text) {
+  const private_folder drafts;
+  std::vector<std::string> command{"c++",
+                                   "-std=c++20",
+                                   "-Og",
+                                   "-w",
+                                   "-fPIC",
+                                   "-ffp-contract=off",
+                                   "-fno-strict-aliasing",
+                                   "-fvisibility=hidden",
+                                   "-fsanitize=alignment",
+                                   "-fsanitize-undefined-trap-on-error",
+                                   "-o",
+                                   drafts / "built"};
+  command.insert(command.end(), inputs.begin(), inputs.end());
+  const host::process_result built = host::run_process(command);
+  if (!built.succeeded) refuse_source("The runner", built.output, text);
+  publish_file(file, read_file(drafts / "built"));
+}
+
+/// The prelude's <math.h> takes longer to parse than most kernels take to compile.
+std::string precompiled_prelude(const std::filesystem::path& folder) {
+  const std::string text = "#include \"" RUNNER_FOLDER "/prelude.hpp\"\n";
+  std::string header = folder / fmt::format("{:016x}.hpp", fusion::digest_of(nvrtc_identity())[0]);
+  if (std::filesystem::exists(header + ".gch")) return header;
+  publish_file(header, text);
+  build_file(header + ".gch", {"-x", "c++-header", header}, text);
+  return header;
+}
+
 }  // namespace
 
 // A test of the tests plants a bug: RUNNER_FIND is replaced by RUNNER_PLANT.
@@ -46,13 +77,7 @@ nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>
   const std::string stem = folder / fmt::format("{:016x}", fusion::digest_of(nvrtc_identity() + text)[0]);
   if (std::filesystem::exists(stem + ".so")) return {stem + ".so", ""};  // It serves every architecture.
   publish_file(stem + ".cpp", text);
-  const private_folder drafts;
-  const host::process_result built = host::run_process(
-      {"c++", "-std=c++20", "-Og", "-w", "-fPIC", "-shared", "-ffp-contract=off", "-fno-strict-aliasing",
-       "-fvisibility=hidden", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-include",
-       std::string(RUNNER_FOLDER) + "/prelude.hpp", stem + ".cpp", "-o", drafts / "kernel.so"});
-  if (!built.succeeded) refuse_source("The runner", built.output, text);
-  publish_file(stem + ".so", read_file(drafts / "kernel.so"));
+  build_file(stem + ".so", {"-shared", "-include", precompiled_prelude(folder), stem + ".cpp"}, text);
   return {stem + ".so", ""};
 }
 
