@@ -62,7 +62,7 @@ sample giving(const char* name, const fl::scalar_expr<std::int64_t>& lazy, std::
   return {name, fl::explain(lazy), [=] { return lazy.get() == expected; }};
 }
 
-sample leaving(const char* name, const fl::effect& work, fl::span<int> out, const ints& expected) {
+sample leaving(const char* name, const fl::effect& work, const fl::span<int>& out, const ints& expected) {
   return {name, fl::explain(work), [=] { return fl::eval(work), out.to_host() == expected; }};
 }
 
