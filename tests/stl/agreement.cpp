@@ -12,10 +12,12 @@ namespace {
 struct host_ranges {
   template <class T>
   using vector = stl::host_vector<T>;
+  using system = stl::host_system_tag;
 };
 struct device_ranges {
   template <class T>
   using vector = stl::device_vector<T>;
+  using system = stl::device_system_tag;
 };
 
 template <class Side, class T>
@@ -163,10 +165,23 @@ TEST_CASE("adaptors take iterators and values that have no default constructor")
   static_assert(!std::is_default_constructible_v<stl::constant_iterator<std::reference_wrapper<int>>>);
 }
 
-TEST_CASE("on the host, a long sum of floats does not stall") {
-  const auto ones = stl::make_constant_iterator(1.0F);
-  CHECK(stl::reduce(stl::host, ones, ones + 4, 0x1p24F) == 0x1p24F + 4);
-  stl::host_vector<fl::half> halves(6000, 1);
+TEST_CASE_TEMPLATE("a long sum of floats does not stall", Side, host_ranges, device_ranges) {
+  // The host's loop is not optimised here. A float total would have drifted by the shorter length too.
+  const bool is_host = std::is_same_v<Side, host_ranges>;
+  const int size = is_host ? 300'000 : 100'000'000;
+  const stl::constant_iterator<float, stl::use_default, typename Side::system> tenths(0.1F);
+  CHECK(stl::reduce(tenths, tenths + size) == doctest::Approx(size * 0.1).epsilon(1e-5));
+  vector_on<Side, float> total(1);
+  stl::reduce_by_key(tenths, tenths + size, tenths, stl::make_discard_iterator(), total.begin());
+  CHECK(total[0] == doctest::Approx(size * 0.1).epsilon(1e-5));
+
+  vector_on<Side, fl::half> halves(6000, 1);
+  CHECK(stl::reduce(halves.begin(), halves.end()) == 6000);
   stl::inclusive_scan(halves.begin(), halves.end(), halves.begin());
-  CHECK(halves.back() == 6000);
+  CHECK(fl::half(halves.back()) == 6000);
+}
+
+TEST_CASE("on the host, a sum of complex floats does not stall") {
+  const std::vector<stl::complex<float>> ones(4, {1, 1});
+  CHECK(stl::reduce(ones.begin(), ones.end(), stl::complex<float>(0x1p24F, 0)) == stl::complex<float>(0x1p24F + 4, 4));
 }

@@ -1,7 +1,7 @@
 // The distributions and shuffles reach all their outcomes, evenly.
 #include <fuselage/stl.hpp>
 #include <map>
-#include <numeric>
+#include <memory>
 
 #include "tests/suite/checks.hpp"
 
@@ -82,14 +82,27 @@ TEST_CASE("a source functor draws the host's wide integers") {
   CHECK(found == expected);
 }
 
-TEST_CASE_TEMPLATE("engines with neighbouring seeds shuffle into every order", Vector, stl::host_vector<int>,
-                   stl::device_vector<int>) {
+TEST_CASE("engines with neighbouring seeds shuffle into every order, the same on host and device") {
   std::map<ints, int> seen;
   for (unsigned seed = 1; seed <= 600; ++seed) {
-    Vector v{0, 1, 2};
-    stl::shuffle(v.begin(), v.end(), stl::default_random_engine(seed));
-    ++seen[stl::host_vector<int>(v)];
+    ints on_host{0, 1, 2};
+    stl::device_vector<int> on_device = on_host;
+    stl::shuffle(on_host.begin(), on_host.end(), stl::default_random_engine(seed));
+    stl::shuffle(on_device.begin(), on_device.end(), stl::default_random_engine(seed));
+    CHECK(on_device == on_host);
+    ++seen[on_host];
   }
   CHECK(seen.size() == 6);
   for (const auto& order : seen) CHECK(std::abs(order.second - 100) < 45);
+}
+
+TEST_CASE("on the host, items that cannot be copied are shuffled and made unique") {
+  std::vector<std::unique_ptr<int>> owned(20);
+  stl::tabulate(owned.begin(), owned.end(), [](int i) { return std::make_unique<int>(i / 2); });
+  stl::shuffle(owned.begin(), owned.end(), std::mt19937());
+  const auto by_value = [](const auto& a, const auto& b) { return *a < *b; };
+  CHECK(!stl::is_sorted(owned.begin(), owned.end(), by_value));
+  stl::sort(owned.begin(), owned.end(), by_value);
+  CHECK(stl::unique(owned.begin(), owned.end(), [](auto& a, auto& b) { return *a == *b; }) == owned.begin() + 10);
+  CHECK(*owned[9] == 9);
 }

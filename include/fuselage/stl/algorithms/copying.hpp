@@ -141,7 +141,7 @@ Out reverse_copy(On on, In first, In last, Out out) {
   return algorithms::copy(on, reverse_iterator<In>(last), reverse_iterator<In>(first), out);
 }
 
-/// A shuffle mixes this further, as an engine's first draws may be much alike for seeds that are.
+/// A shuffle takes only this from its engine, and gives the same order for it on the host and on a device.
 template <class Engine>
 std::uint64_t seed_from(Engine& engine) {
   return std::uniform_int_distribution<std::uint64_t>()(engine);
@@ -151,8 +151,8 @@ template <venue On, class In, class Out, class Engine>
 void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
   if constexpr (hosted<On>) {
     std::vector<value_of<In>> all(first, last);
-    std::shuffle(all.begin(), all.end(), std::mt19937_64(seed_from(engine)));
-    algorithms::copy(on, std::move_iterator(all.begin()), std::move_iterator(all.end()), out);
+    for (const std::int64_t from : shuffled_positions(std::ssize(all), seed_from(engine)))
+      append(out, value_of<In>(std::move(all[from])));
   } else {
     write(on, items(first, last) | fl::shuffle(seed_from(engine)), out);
   }
@@ -161,7 +161,7 @@ void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
 template <venue On, class It, class Engine>
 void shuffle(On on, It first, It last, Engine&& engine) {
   if constexpr (hosted<On> && std::is_lvalue_reference_v<reference_of<It>>) {
-    std::shuffle(first, last, std::mt19937_64(seed_from(engine)));
+    algorithms::shuffle_copy(on, std::move_iterator(first), std::move_iterator(last), first, engine);
   } else {
     algorithms::shuffle_copy(on, first, last, first, engine);
   }

@@ -24,8 +24,9 @@ decltype(auto) item_as(X&& x) {
 /// A fold in T on the host. Sums of narrower floats are kept as doubles, so that a long one does not stall.
 template <class T, class Op>
 class running_total {
-  static constexpr bool widens = on_floats<stl::plus, Op, T> && sizeof(T) < sizeof(double);
-  using kept = std::conditional_t<widens, double, T>;
+  static constexpr bool adds_complex = std::is_same_v<T, fl::complex<float>> && is_a<stl::plus, Op>;
+  static constexpr bool widens = adds_complex || (on_floats<stl::plus, Op, T> && sizeof(T) < sizeof(double));
+  using kept = std::conditional_t<adds_complex, fl::complex<double>, std::conditional_t<widens, double, T>>;
 
  public:
   running_total(T start, Op& op) : total_(std::move(start)), op_(op) {}
@@ -33,7 +34,7 @@ class running_total {
   template <class X>
   void add(X&& x) {
     if constexpr (widens) {
-      total_ += static_cast<double>(detail::as<T>(detail::loaded(x)));
+      total_ += static_cast<kept>(detail::as<T>(detail::loaded(x)));
     } else if constexpr (number<T> && !std::is_same_v<operand_of<Op>, not_standard>) {
       total_ = detail::as<T>(op_(total_, algorithms::item_as<T>(x)));
     } else {
