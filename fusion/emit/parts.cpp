@@ -5,18 +5,11 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-std::string_view text_of(std::string_view name) {
-  static const auto* const parts = new std::map<std::string_view, std::string_view>{
-#include "embedded_parts.inc"
-  };
-  return parts->at(name);
-}
-
 void paste(std::string_view name, std::set<std::string_view>& done, std::string& out) {
   constexpr std::string_view include = "#include \"fusion/kernels/";
   if (!done.insert(name).second) return;
   std::string own;
-  for (std::string_view rest = text_of(name); !rest.empty();) {
+  for (std::string_view rest = text_of_part(name); !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n') + 1);
     rest.remove_prefix(line.size());
     if (line.starts_with(include)) {
@@ -30,6 +23,13 @@ void paste(std::string_view name, std::set<std::string_view>& done, std::string&
 }
 
 }  // namespace
+
+std::string_view text_of_part(std::string_view name) {
+  static const auto* const parts = new std::map<std::string_view, std::string_view>{
+#include "embedded_parts.inc"
+  };
+  return parts->at(name);
+}
 
 std::string paste_parts(const std::set<std::string_view>& names) {
   std::set<std::string_view> done;

@@ -142,7 +142,8 @@ class section_printer {
     if (called.signature->first == call_signature::lead::shared_memory)
       given.push_back(fmt::format("block.shared<char>({})", out_.printed.shared_bytes));
     auto next = passed.cbegin();
-    for (const type_tree* parameter : called.signature->parameters) given.push_back(user_value(*parameter, next));
+    for (const type_tree* parameter : called.signature->parameters)
+      given.push_back(out_.types.value_of(*parameter, next));
 
     // Each call has a copy of the functor, whose operator() need not be const.
     const std::string copy =
@@ -232,7 +233,7 @@ class section_printer {
         if (declared_[id]) return out_.line(fmt::format("{} = {};", name(id), value));
         if ((is_atomic(s.code) || is_call(s.code)) && !is_used(id)) return out_.line(value + ";");
         if (s.of == type::none)
-          return out_.line(fmt::format("const {} {} = {};", user_type_name(*result_of(s)), name(id), value));
+          return out_.line(fmt::format("{} const {} = {};", out_.types.name_of(*result_of(s)), name(id), value));
         out_.line(
             fmt::format("{}{} {} = {};", s.code == op::variable ? "" : "const ", spelling_of(s.of), name(id), value));
     }

@@ -9,6 +9,7 @@
 
 #include "fusion/emit/names.hpp"
 #include "fusion/emit/source.hpp"
+#include "fusion/emit/user_types.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -17,6 +18,7 @@ struct listing {
   const kernel& printed;
   language dialect;
   kernel_names names{printed};
+  user_types types{printed};
   std::set<std::string_view> parts = {"common/types.hpp"};
   std::string text = {};
   std::size_t depth = 0;

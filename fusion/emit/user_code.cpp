@@ -3,72 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <locale>
-#include <set>
 
 #include "fusion/emit/parts.hpp"
-#include "fusion/emit/user_types.hpp"
+#include "fusion/emit/user_library.hpp"
+#include "fusion/emit/user_text.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
-
-/// Whether a brace after this text looks like a block's, and not a list's.
-bool starts_block(std::string_view before) {
-  return before.ends_with(')') ||
-         (before.ends_with(' ') && !before.ends_with("= ") && !before.ends_with(", ") && !before.ends_with("return "));
-}
-
-/// A macro's text has lost its line breaks. This puts them back after statements, and around blocks.
-std::string in_lines(std::string_view text) {
-  std::string out = "  ";
-  std::string open;  // '{' for a block; '(' for any other bracket
-  char quote = 0;
-  const auto new_line = [&] {
-    out.erase(out.find_last_not_of(" \n") + 1);
-    out += "\n" + std::string(2 + 2 * std::count(open.begin(), open.end(), '{'), ' ');
-  };
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    const char before = at > 0 ? text[at - 1] : ' ';
-    if (quote != 0) {
-      out += c;
-      if (c == '\\') out += text[++at];
-      if (c == quote) quote = 0;
-      continue;
-    }
-    const bool ends_block = c == '}' && open.ends_with('{');
-    if (c == '"' || (c == '\'' && !std::isxdigit(before, std::locale::classic()))) quote = c;
-    if (c == '(' || c == '{') open += c == '{' && starts_block(text.substr(0, at)) ? '{' : '(';
-    if ((c == ')' || c == '}') && !open.empty()) open.pop_back();
-    if (ends_block) new_line();
-    if (c != ' ' || out.back() != ' ') out += c;
-    const bool ends_line = c == ';' || c == '{' ||
-                           (ends_block && text.substr(at).starts_with("} ") && !text.substr(at).starts_with("} else"));
-    if (ends_line && !open.ends_with('(')) new_line();
-  }
-  return out.erase(out.find_last_not_of(" \n") + 1);
-}
-
-std::string name_in_kernel(const source_text& functor) { return functor.name.empty() ? "lambda" : functor.name; }
-
-std::string definition_of(const source_text& functor) {
-  if (functor.form == text_form::function) return functor.text + "\n";
-  // Line breaks would change a raw string.
-  const std::string text = functor.text.find("R\"") == std::string::npos ? in_lines(functor.text) : functor.text;
-  if (functor.form == text_form::members) return fmt::format("struct {} {{\n{}\n}};\n", functor.name, text);
-  return fmt::format(
-      "template <class... Given>\nFL_INLINE auto {}(Given&&... given) {{\n  return "
-      "{}(static_cast<Given&&>(given)...);\n}}\n",
-      name_in_kernel(functor), text.substr(text.find('[')));
-}
-
-/// The first callee with the same text, whose namespace a callee shares.
-std::uint32_t home_of(const kernel& printed, std::uint32_t callee) {
-  const auto is_same = [&](const kernel_callee& other) { return other.text->key == printed.callees[callee].text->key; };
-  return std::find_if(printed.callees.begin(), printed.callees.end(), is_same) - printed.callees.begin();
-}
-
-std::string opening_of(std::uint32_t home) { return fmt::format("\nnamespace source{} {{\n", home); }
 
 std::vector<text_ptr> with_helpers(const text_ptr& functor) {
   std::vector<text_ptr> all = functor->helpers;
@@ -76,58 +17,100 @@ std::vector<text_ptr> with_helpers(const text_ptr& functor) {
   return all;
 }
 
-/// Those of its signatures first, so that they win over others of the same name.
-std::vector<const type_tree*> structs_of(const kernel& printed, std::uint32_t home) {
-  std::vector<const type_tree*> found;
-  for (std::uint32_t k = 0; k < printed.callees.size(); ++k) {
-    if (home_of(printed, k) != home) continue;
-    const call_signature& signature = *printed.callees[k].signature;
-    for (const type_tree* parameter : signature.parameters) find_structs(*parameter, found);
-    if (signature.result != nullptr) find_structs(*signature.result, found);
+/// The struct of the kernel that this text defines, if it is an element as well as a functor.
+const type_tree* type_defined_by(const source_text& functor, const user_types& types) {
+  const auto found = std::find_if(types.declared().begin(), types.declared().end(), [&](const type_tree* type) {
+    return type->text != nullptr && type->text()->name == functor.name && type->text()->place == functor.place;
+  });
+  return found != types.declared().end() ? *found : nullptr;
+}
+
+std::string in_namespace(const std::string& name, const std::string& text) {
+  return fmt::format("\nnamespace {0} {{\n{1}}}  // namespace {0}\n", name, text);
+}
+
+std::string size_assertion(const std::string& name, std::size_t size) {
+  return fmt::format(
+      "static_assert(sizeof({0}) == {1}, \"fuselage: {0} has another size in a kernel than on the host, so the type of "
+      "a member differs. Write out its type aliases, and give its structs to FUSELAGE_STRUCT.\");\n",
+      name, size);
+}
+
+/// Enums come first, and the structs that pointers lead to are declared before any is defined.
+std::string types_text(const user_types& types) {
+  std::string first;
+  std::string structs;
+  for (const type_tree* type : types.declared()) {
+    const std::string home = types.namespace_of(*type);
+    if (type->is == type_tree::form::enumeration) {
+      first += in_namespace(home, types.definition_of(*type));
+      continue;
+    }
+    const std::string name = type->text != nullptr ? type->text()->name : short_name(*type);
+    first += fmt::format("namespace {} {{ struct {}; }}\n", home, name);
+    std::string text = type->text != nullptr
+                           ? using_declarations(*type->text(), types) + definition_of(*type->text(), types)
+                           : types.definition_of(*type);
+    if (name != short_name(*type)) text += fmt::format("using {} = {};\n", short_name(*type), name);
+    structs += in_namespace(home, text + size_assertion(name, type->size));
   }
-  for (const type_tree* record : registered_structs()) {
-    if (mentions(*printed.callees[home].text, short_name(*record))) find_structs(*record, found);
+  return first + structs;
+}
+
+std::string functor_text(const kernel_callee& called, const user_types& types) {
+  std::string all;
+  std::size_t number = 0;
+  for (const text_ptr& each : with_helpers(called.text)) {
+    if (const type_tree* type = type_defined_by(*each, types)) {
+      all += fmt::format("using {}::{};\n", types.namespace_of(*type), each->name);
+      continue;
+    }
+    // A name may mean another type in a helper.
+    const std::string declarations = using_declarations(*each, types);
+    const std::string text = declarations + definition_of(*each, types);
+    const bool stands_apart = !called.text->helpers.empty() && !declarations.empty();
+    all += stands_apart ? fmt::format("inline namespace text{} {{\n{}}}\n", number++, text) : text;
   }
-  return found;
+  const bool is_passed = called.text->form == text_form::members && called.signature->size > 0;
+  return is_passed ? all + size_assertion(called.text->name, called.signature->size) : all;
 }
 
 }  // namespace
 
 std::string user_code_of(listing& out) {
   const kernel& printed = out.printed;
-  std::vector<const type_tree*> structs;
-  std::string functors;
+  if (printed.callees.empty()) return {};
+  std::string text = fmt::format("{}\nnamespace user {{\n{}", user_code_heading, types_text(out.types));
   for (std::uint32_t home = 0; home < printed.callees.size(); ++home) {
-    if (home_of(printed, home) != home) continue;
-    functors += opening_of(home);
-    std::set<std::string> named;
-    for (const type_tree* record : structs_of(printed, home)) {
-      find_structs(*record, structs);
-      if (named.insert(short_name(*record)).second) functors += fmt::format("using {};\n", user_type_name(*record));
-    }
-    for (const text_ptr& each : with_helpers(printed.callees[home].text)) functors += definition_of(*each);
-    functors += fmt::format("}}  // namespace source{}\n", home);
+    if (home_of(printed, home) == home)
+      text += in_namespace(fmt::format("source{}", home), functor_text(printed.callees[home], out.types));
   }
-  if (functors.empty()) return {};
+  text += "\n}  // namespace user\n\n";
 
-  std::string text = "// The source functors.\n\nnamespace user {\n";
-  for (const type_tree* record : structs) text += "\n" + user_struct(*record);
-  text += functors + "\n}  // namespace user\n\n";
-  out.parts.insert("user/standard.hpp");
-  const std::string all = text + out.text;
-  if (mentions(all, "tuple") || mentions(all, "pair") || mentions(all, "array") || mentions(all, "get") ||
-      mentions(all, "make_tuple") || mentions(all, "make_pair") || mentions(all, "tie"))
-    out.parts.insert("user/tuples.hpp");
+  std::string all = text + out.text;
   if (all.find("_distribution") != std::string::npos || mentions(all, "default_random_engine") ||
       mentions(all, "minstd_rand")) {
-    text.insert(0, fmt::format("namespace user::fuselage::stl::inline random {{\n\n{}}}\n\n",
-                               paste_parts({"user/random_numbers.hpp"})));
+    const std::string engines = paste_parts({"user/random_numbers.hpp"});
+    text.insert(0, fmt::format("namespace user::fuselage::stl::inline random {{\n\n{}}}\n\n", engines));
+    all += engines;
   }
-  if (mentions(all, "device_ptr") || mentions(all, "raw_pointer_cast")) out.parts.insert("user/pointers.hpp");
-  if (mentions(all, "half") || mentions(all, "bfloat16") || mentions(all, "complex"))
-    out.parts.insert("user/numbers.hpp");
+  out.parts.merge(library_parts_for(all));
   if (out.dialect == language::cuda) return text;
   return fmt::format("namespace user {{\n\n{}}}  // namespace user\n\n{}", paste_parts({"user/cuda_names.hpp"}), text);
+}
+
+std::vector<text_ptr> pasted_texts(const kernel& printed, const user_types& types) {
+  std::vector<text_ptr> all;
+  for (const type_tree* type : types.declared()) {
+    if (type->text != nullptr) all.push_back(type->text());
+  }
+  for (std::uint32_t home = 0; home < printed.callees.size(); ++home) {
+    if (home_of(printed, home) != home) continue;
+    for (const text_ptr& each : with_helpers(printed.callees[home].text)) {
+      if (type_defined_by(*each, types) == nullptr) all.push_back(each);
+    }
+  }
+  return all;
 }
 
 std::string user_name_of(const kernel& printed, std::uint32_t callee) {
@@ -149,23 +132,6 @@ std::string changing_call(const std::string& functor, std::string_view reference
 bool mentions(const kernel& printed, std::string_view word) {
   return std::any_of(printed.callees.begin(), printed.callees.end(),
                      [&](const kernel_callee& each) { return mentions(*each.text, word); });
-}
-
-std::string origin_of(const kernel& printed, std::string_view source, std::size_t line) {
-  const auto line_of = [&](std::size_t at) -> std::size_t {
-    return 1 + std::count(source.begin(), source.begin() + at, '\n');
-  };
-  for (std::uint32_t home = 0; home < printed.callees.size(); ++home) {
-    if (home_of(printed, home) != home) continue;
-    std::size_t at = source.find(opening_of(home));
-    for (const text_ptr& each : with_helpers(printed.callees[home].text)) {
-      const std::string definition = definition_of(*each);
-      const std::size_t first = source.find(definition, at);
-      at = first + definition.size();
-      if (line >= line_of(first) && line < line_of(at)) return each->place;
-    }
-  }
-  return {};
 }
 
 }  // namespace fuselage::detail::fusion

@@ -9,8 +9,13 @@
 
 namespace fuselage::detail::fusion {
 
+constexpr std::string_view user_code_heading = "// The source functors.\n";
+
 /// Also adds the parts that it needs.
 std::string user_code_of(listing& out);
+
+/// The texts that it holds, in their order there.
+std::vector<text_ptr> pasted_texts(const kernel& printed, const user_types& types);
 
 /// The struct or function that a callee stands for.
 std::string user_name_of(const kernel& printed, std::uint32_t callee);
@@ -20,8 +25,5 @@ std::string changing_call(const std::string& functor, std::string_view reference
 
 /// Whether any of its source functors has this identifier.
 bool mentions(const kernel& printed, std::string_view word);
-
-/// The file and line of the source functor that holds a line of the kernel's `source`. Empty if none does.
-std::string origin_of(const kernel& printed, std::string_view source, std::size_t line);
 
 }  // namespace fuselage::detail::fusion

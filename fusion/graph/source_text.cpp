@@ -15,6 +15,7 @@ bool is_word_part(char c) { return std::isalnum(c, std::locale::classic()) || c 
 
 text_ptr with_key(source_text made) {
   std::string all = fmt::format("{} {} {} {}", static_cast<int>(made.form), made.name, made.text.size(), made.text);
+  all += fmt::format(" {} {}", fmt::join(made.scope, "::"), made.is_in_function);
   for (const text_ptr& helper : made.helpers) all += fmt::format(" {}", fmt::join(helper->key, " "));
   made.key = fusion::digest_of(all);
   return std::make_shared<source_text>(std::move(made));
@@ -27,7 +28,7 @@ void check_name(std::string_view name) {
 
 struct struct_registry {
   std::mutex lock;
-  std::vector<const type_tree* (*)()> all;
+  type_list all;
 };
 
 struct_registry& known_structs() {
@@ -56,10 +57,36 @@ bool fusion::mentions(const source_text& functor, std::string_view word) {
                      [&](const text_ptr& helper) { return mentions(helper->text, word); });
 }
 
+std::vector<std::string> fusion::path_in(std::string_view name) {
+  std::vector<std::string> path;
+  for (std::size_t end = 0; end != std::string_view::npos; name.remove_prefix(std::min(end + 2, name.size()))) {
+    end = name.find("::");
+    std::string_view part = name.substr(0, end);
+    part.remove_prefix(std::min(part.find_first_not_of(' '), part.size()));
+    part = part.substr(0, part.find_last_not_of(' ') + 1);
+    if (part.empty() || part == "{anonymous}" || part == "(anonymous namespace)" || part == "<unnamed>") continue;
+    if (!is_identifier(part)) break;
+    path.emplace_back(part);
+    if (end == std::string_view::npos) break;
+  }
+  return path;
+}
+
 // The user's own macros mean nothing in a kernel, so they are expanded. But so is __shared__, to what the host needs.
-text_ptr make_macro_text(text_form form, const char* name, const char* expanded, const char* written, text_place at) {
+text_ptr make_macro_text(text_form form, const char* name, const char* expanded, const char* written, text_place at,
+                         const text_context& context) {
+  // Such as "static auto b::f()::fuselage_scope::fuselage_function()".
+  std::string_view around = context.function;
+  around = around.substr(0, around.rfind("fuselage_scope"));
+  around.remove_prefix(around.find("auto ") + 5);
+  std::vector<std::string> scope = fusion::path_in(around);
+  const std::size_t bracket = around.rfind('(');
+  const bool is_in_function =
+      form == text_form::lambda ||
+      (bracket != std::string_view::npos && !around.substr(bracket).starts_with("(anonymous namespace)"));
   return with_key({form, name, fusion::mentions(written, "__shared__") ? written : expanded,
-                   fmt::format("{}:{}", at.file, at.line)});
+                   fmt::format("{}:{}", at.file, at.line), std::move(scope), is_in_function, context.is_char_signed,
+                   context.member_types});
 }
 
 text_ptr make_function_text(std::string_view name, std::string_view text, text_place at) {

@@ -13,9 +13,13 @@ struct atomic_operation {
   template <class T, leaf... X>
   requires(sizeof...(X) == (Code == op::atomic_compare_exchange ? 2 : 1)) val<T>
   operator()(val<T>& item, const X&... x) const {
-    static_assert(sizeof(T) >= 4, "fuselage: an atomic operation needs items of 4 or 8 bytes. Use a span of int.");
-    static_assert(std::is_integral_v<T> || (Code != op::atomic_and && Code != op::atomic_or && Code != op::atomic_xor),
-                  "fuselage: a bitwise atomic operation needs integers. Use a span of unsigned.");
+    static_assert(sizeof(stored_t<T>) == 4 || sizeof(stored_t<T>) == 8,
+                  "fuselage: an atomic operation needs items of 4 or 8 bytes. Use a span of int.");
+    static_assert(!address<T> || Code != op::atomic_add,
+                  "fuselage: pointers cannot be added atomically. Add to an offset.");
+    static_assert(
+        std::is_integral_v<stored_t<T>> || (Code != op::atomic_and && Code != op::atomic_or && Code != op::atomic_xor),
+        "fuselage: a bitwise atomic operation needs integers. Use a span of unsigned.");
     const value_id operands[2] = {value_as<T>(x)...};
     return val<T>(from_id{leaf_access::update(item, Code, operands[0], sizeof...(X) == 2 ? operands[1] : no_value)});
   }

@@ -8,6 +8,10 @@
 #include <limits>
 #include <type_traits>
 
+// CUDA's own are elements too, in a program that includes their headers.
+struct __half;
+struct __nv_bfloat16;
+
 namespace fuselage {
 
 class half;
@@ -16,7 +20,10 @@ class bfloat16;
 namespace detail {
 
 template <class T>
-concept narrow = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+concept cuda_narrow = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+
+template <class T>
+concept narrow = std::is_same_v<T, half> || std::is_same_v<T, bfloat16> || cuda_narrow<T>;
 
 template <class Self>
 class narrow_float {
@@ -24,7 +31,10 @@ class narrow_float {
   narrow_float() = default;
 
   template <class X>
-  requires std::is_arithmetic_v<X> || narrow<X> narrow_float(X x) : bits_(Self::round(static_cast<double>(x))) {}
+  requires(std::is_arithmetic_v<X> && !std::is_class_v<X>) narrow_float(X x)
+      : bits_(Self::round(static_cast<double>(x))) {}
+  template <narrow X>
+  narrow_float(X x) : narrow_float(static_cast<float>(x)) {}
 
   static constexpr Self from_bits(std::uint16_t bits) { return std::bit_cast<Self>(bits); }
   constexpr std::uint16_t bits() const { return bits_; }

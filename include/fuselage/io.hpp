@@ -63,31 +63,57 @@ void each_part(X& x, const Visit& visit) {
   }
 }
 
-template <class X>
+/// Streams have no operator for these. Always in decimal.
+template <wide_integer T>
+std::string wide_text(T x) {
+  const bool is_negative = x < 1 && x != 0;
+  auto magnitude = is_negative ? -static_cast<__uint128_t>(x) : static_cast<__uint128_t>(x);
+  std::string text;
+  do text.insert(text.begin(), static_cast<char>('0' + magnitude % 10));
+  while ((magnitude /= 10) != 0);
+  return is_negative ? '-' + text : text;
+}
+
+/// Whether a stream takes the enum, other than as a character.
+template <class E>
+concept streamed_enum = (sizeof(E) > 1 || !std::is_convertible_v<E, int>)&&requires(std::ostream& out, E e) {
+  out << e;
+};
+
+/// `FromDevice` says that a `char*` is an address that the host may not be able to read, and so no string.
+template <bool FromDevice = false, class X>
 void write_item(std::ostream& out, const X& x) {
   if constexpr (bracketed<X>) {
     out << character_of(out, mark::open);
     bool is_first = true;
     each_part(x, [&](const auto& part) {
       if (!std::exchange(is_first, false)) out << character_of(out, mark::delimiter);
-      detail::write_item(out, part);
+      detail::write_item<FromDevice>(out, part);
     });
     out << character_of(out, mark::close);
   } else if constexpr (byte_number<X>) {
     out << +x;
+  } else if constexpr (std::is_enum_v<X> && !streamed_enum<X>) {
+    out << +static_cast<stored_t<X>>(x);
+  } else if constexpr (wide_integer<X>) {
+    out << wide_text(x);
+  } else if constexpr (cuda_narrow<X>) {
+    out << convert_number<float>(x);
+  } else if constexpr (FromDevice && std::is_pointer_v<X>) {
+    out << std::bit_cast<const void*>(x);
   } else {
     out << x;
   }
 }
 
 /// A width pads the whole element.
-template <class X>
+template <class X, bool FromDevice = false>
 std::ostream& write_padded(std::ostream& out, const X& x) {
-  if (out.width() == 0) return detail::write_item(out, x), out;
+  if (out.width() == 0) return detail::write_item<FromDevice>(out, x), out;
   std::ostringstream text;
   text.copyfmt(out);
   text.width(0);
-  detail::write_item(text, x);
+  detail::write_item<FromDevice>(text, x);
   return out << text.str();
 }
 
@@ -134,8 +160,12 @@ void read_item(std::istream& in, X& x) {
   } else if constexpr (byte_number<X> || narrow<X>) {
     std::conditional_t<narrow<X>, double, int> wide{};
     in >> wide;
-    x = static_cast<X>(wide);
-    if (narrow<X> ? fuselage::isinf(x) : x != wide) in.setstate(std::ios::failbit);
+    x = convert_number<X>(wide);
+    if (narrow<X> ? fuselage::isinf(x) : convert_number<decltype(wide)>(x) != wide) in.setstate(std::ios::failbit);
+  } else if constexpr (std::is_enum_v<X> && !requires { in >> x; }) {
+    std::conditional_t<std::is_same_v<stored_t<X>, char>, signed char, stored_t<X>> whole{};
+    detail::read_item(in, whole);
+    x = static_cast<X>(whole);
   } else if (std::is_unsigned_v<X> && !std::is_same_v<X, char> && in.peek() == '-') {
     in.setstate(std::ios::failbit);  // The stream would wrap it.
   } else {
@@ -185,7 +215,8 @@ std::ostream& operator<<(std::ostream& out, const complex<T>& z) {
 }
 
 template <class X>
-requires detail::is_complex<X> || detail::narrow<X> std::istream& operator>>(std::istream& in, X& x) {
+requires detail::is_complex<X> ||(detail::narrow<X> && !detail::cuda_narrow<X>)std::istream& operator>>(
+    std::istream& in, X& x) {
   return detail::read_whole(in, x);
 }
 
@@ -193,7 +224,7 @@ requires detail::is_complex<X> || detail::narrow<X> std::istream& operator>>(std
 template <detail::lazy X>
 std::ostream& operator<<(std::ostream& out, const X& x) {
   if constexpr (detail::single<X>) {
-    return detail::write_padded(out, x.get());
+    return detail::write_padded<detail::value_t<X>, true>(out, x.get());
   } else {
     const auto items = x.to_host();
     const std::streamsize width = out.width(0);
@@ -201,7 +232,7 @@ std::ostream& operator<<(std::ostream& out, const X& x) {
     for (std::size_t i = 0; i < items.size(); ++i) {
       out << (i == 0 ? "" : ", ");
       out.width(width);
-      detail::write_padded<detail::value_t<X>>(out, items[i]);
+      detail::write_padded<detail::value_t<X>, true>(out, items[i]);
     }
     return out << ']';
   }

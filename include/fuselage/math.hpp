@@ -12,7 +12,7 @@ namespace fuselage {
 namespace detail::host {
 
 template <class T>
-concept word = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+concept word = std::is_integral_v<T> && !std::is_same_v<T, bool> && !wide_integer<T>;
 
 template <word T>
 constexpr auto as_unsigned(T x) {
@@ -44,6 +44,8 @@ auto abs(T x) {
   using result = decltype(+x);
   if constexpr (std::is_floating_point_v<T>) {
     return std::fabs(x);
+  } else if constexpr (wide_integer<T>) {
+    return x > 0 ? x : static_cast<T>(-static_cast<__uint128_t>(x));
   } else if constexpr (std::is_unsigned_v<T>) {
     return result{x};
   } else {
@@ -209,7 +211,7 @@ struct cast_to {
   }
 };
 
-template <number T>
+template <primitive T>
 struct bit_cast_to {
   template <class X>
   auto operator()(const X& x) const {

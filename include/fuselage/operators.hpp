@@ -10,7 +10,7 @@ namespace detail {
 
 /// What a compound assignment can change.
 template <class X>
-inline constexpr bool is_variable = is_val<X> || narrow<X> || is_complex<X>;
+inline constexpr bool is_variable = is_val<X> || is_wide_val<X> || narrow<X> || is_complex<X>;
 template <class T>
 inline constexpr bool is_variable<vector<T>> = true;
 template <class T>
@@ -32,6 +32,10 @@ constexpr void check_precedence() {
   namespace detail {                                                                                        \
   struct host_##name {                                                                                      \
     template <class A>                                                                                      \
+    static constexpr bool is_overloaded = requires(A a) {                                                   \
+      operator symbol(a);                                                                                   \
+    };                                                                                                      \
+    template <class A>                                                                                      \
     constexpr auto operator()(A a) const -> decltype(symbol a) {                                            \
       return symbol a;                                                                                      \
     }                                                                                                       \
@@ -46,6 +50,10 @@ constexpr void check_precedence() {
 #define FUSELAGE_BINARY(symbol, name, code, rule)                                                           \
   namespace detail {                                                                                        \
   struct host_##name {                                                                                      \
+    template <class A, class B>                                                                             \
+    static constexpr bool is_overloaded = requires(A a, B b) {                                              \
+      operator symbol(a, b);                                                                                \
+    };                                                                                                      \
     template <class A, class B>                                                                             \
     constexpr auto operator()(A a, B b) const -> decltype(a symbol b) {                                     \
       return a symbol b;                                                                                    \
@@ -97,7 +105,7 @@ auto operator+(const A& a) {
   if constexpr (detail::lazy<A>) {
     return detail::lift(
         "promote", [](const auto& item) { return +item; }, a);
-  } else if constexpr (!std::is_arithmetic_v<detail::plain_t<A>>) {
+  } else if constexpr (!std::is_arithmetic_v<detail::plain_t<A>> && !std::is_enum_v<detail::plain_t<A>>) {
     return a;
   } else {
     return val<decltype(+detail::plain_t<A>{})>(a);

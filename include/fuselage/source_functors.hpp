@@ -3,11 +3,13 @@
 
 // A kernel sees these with all their overloads at global scope, and so must the host.
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <algorithm>
 #include <fuselage/detail/call.hpp>
 #include <fuselage/detail/callee.hpp>
+#include <fuselage/detail/member_types.hpp>
 #include <fuselage/detail/type_tree.hpp>
 #include <fuselage/thread.hpp>
 #include <string>
@@ -47,18 +49,21 @@
                       "FUSELAGE_FUNCTOR with members.");                                                     \
         struct fuselage_scope : ::fuselage::detail::cuda_names {                                             \
           static auto fuselage_lambda() { return __VA_ARGS__; }                                              \
+          static auto fuselage_function() { return __PRETTY_FUNCTION__; }                                    \
         };                                                                                                   \
-        return fuselage_scope::fuselage_lambda();                                                            \
+        return fuselage_scope{};                                                                             \
       }(),                                                                                                   \
       FUSELAGE_DETAIL_TEXT(__VA_ARGS__), #__VA_ARGS__)
 #define FUSELAGE_DETAIL_FUNCTOR(Name, ...)                                                                            \
   fuselage_line_of_##Name;                                                                                            \
   struct fuselage_scope_of_##Name : ::fuselage::detail::cuda_names {                                                  \
+    static auto fuselage_function() { return __PRETTY_FUNCTION__; }                                                   \
     struct Name {                                                                                                     \
       static const ::fuselage::detail::text_ptr& fuselage_text() {                                                    \
-        static const auto text = ::fuselage::detail::make_macro_text(::fuselage::detail::text_form::members, #Name,   \
-                                                                     FUSELAGE_DETAIL_TEXT(__VA_ARGS__), #__VA_ARGS__, \
-                                                                     {__FILE__, fuselage_line_of_##Name::value});     \
+        static const auto text = ::fuselage::detail::make_macro_text(                                                 \
+            ::fuselage::detail::text_form::members, #Name, FUSELAGE_DETAIL_TEXT(__VA_ARGS__), #__VA_ARGS__,           \
+            {__FILE__, fuselage_line_of_##Name::value},                                                               \
+            {fuselage_function(), ::std::is_signed_v<char>, &::fuselage::detail::find_member_types<Name>()});         \
         return text;                                                                                                  \
       }                                                                                                               \
       [[maybe_unused]] auto uses(const ::fuselage::detail::helper& fuselage_helper,                                   \
@@ -196,10 +201,11 @@ struct lambda_site {
   text_place at;
 
   /// Each lambda has a type of its own, and so a static of its own.
-  template <class F>
-  source_functor<F> make(const F& f, const char* expanded, const char* written) const {
-    static const text_ptr text = make_macro_text(text_form::lambda, "", expanded, written, at);
-    return {f, text};
+  template <class Scope>
+  auto make(Scope, const char* expanded, const char* written) const {
+    static const text_ptr text = make_macro_text(text_form::lambda, "", expanded, written, at,
+                                                 {Scope::fuselage_function(), std::is_signed_v<char>});
+    return source_functor<decltype(Scope::fuselage_lambda())>(Scope::fuselage_lambda(), text);
   }
 };
 

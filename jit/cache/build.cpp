@@ -5,11 +5,9 @@
 #include <atomic>
 #include <chrono>
 #include <fuselage/error.hpp>
-#include <regex>
-#include <set>
 #include <sstream>
 
-#include "fusion/emit/user_code.hpp"
+#include "fusion/emit/mistakes.hpp"
 #include "jit/cache/folder.hpp"
 #include "jit/cache/misses.hpp"
 #include "jit/counters.hpp"
@@ -80,19 +78,7 @@ void with_origins(const fusion::kernel& planned, std::string_view source, const 
   compile();
 } catch (const compile_error& failure) {
   if (planned.callees.empty()) throw;
-  // NVRTC writes "kernel.cu(12): error", and the host's compilers "kernel.cpp:12:5: error".
-  const std::regex line_number(R"(\.c(?:u\(|pp:)(\d+)[):\d]* (?:fatal |catastrophic )?error)");
-  std::cmatch first;
-  const std::string at_fault = std::regex_search(failure.what(), first, line_number)
-                                   ? fusion::origin_of(planned, source, std::stoul(first[1]))
-                                   : "";
-  std::set<std::string> suspects;
-  for (const fusion::kernel_callee& each : planned.callees)
-    suspects.insert(at_fault.empty() ? each.text->place : at_fault);
-  throw compile_error(fmt::format(
-      "the source functor at {} has a mistake, or uses something from outside its own text. Make values members, and "
-      "bring in functors with uses().\n{}",
-      fmt::join(suspects, " or at "), failure.what()));
+  throw compile_error(fusion::describe_mistake(planned, source, failure.what()));
 }
 
 void refuse_source(std::string_view compiler, std::string_view log, std::string_view source) {

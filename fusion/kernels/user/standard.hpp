@@ -1,85 +1,82 @@
-// As much of the standard library as a source functor gets. A GPU has none, and the CPU's kernels keep to the same.
+// What every source functor gets of the standard library. A GPU has none, and the CPU's kernels keep to the same.
 #pragma once
 
 #include "fusion/kernels/common/types.hpp"
-
-#ifndef __CUDA_ARCH__
-#include <assert.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#endif
-
-#ifndef __CUDACC__
-#define __host__
-#define __device__
-#define __forceinline__ inline
-#define __shared__ static thread_local
-#endif
+#include "fusion/kernels/user/math.hpp"
 
 // clang-format off
-#ifdef __CUDACC_RTC__
-// What the host's INFINITY, HUGE_VAL and NAN expand to.
-#define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
-#define __builtin_huge_valf() __builtin_inff()
-#define __builtin_huge_val() double(__builtin_inff())
-#define __builtin_nanf(payload) __builtin_bit_cast(float, 0x7fc00000)
-
-// Integers and mixed operands are taken as doubles.
-#define FL_PROMOTED(name) \
-  template <class... X> auto name(X... x) -> decltype((double(x), ...)) requires(sizeof...(X) > 1 || requires { ((x % x), ...); }) { \
-    return name(double(x)...); \
-  }
-FL_PROMOTED(acos) FL_PROMOTED(asin) FL_PROMOTED(atan) FL_PROMOTED(atan2) FL_PROMOTED(cbrt) FL_PROMOTED(ceil) FL_PROMOTED(copysign)
-FL_PROMOTED(cos) FL_PROMOTED(cosh) FL_PROMOTED(erf) FL_PROMOTED(erfc) FL_PROMOTED(exp) FL_PROMOTED(exp2) FL_PROMOTED(fabs)
-FL_PROMOTED(floor) FL_PROMOTED(fma) FL_PROMOTED(fmax) FL_PROMOTED(fmin) FL_PROMOTED(fmod) FL_PROMOTED(hypot) FL_PROMOTED(lgamma)
-FL_PROMOTED(log) FL_PROMOTED(log10) FL_PROMOTED(log1p) FL_PROMOTED(log2) FL_PROMOTED(pow) FL_PROMOTED(round) FL_PROMOTED(sin)
-FL_PROMOTED(sinh) FL_PROMOTED(sqrt) FL_PROMOTED(tan) FL_PROMOTED(tanh) FL_PROMOTED(tgamma) FL_PROMOTED(trunc)
-#undef FL_PROMOTED
-#endif
-
 namespace user {
 
 inline namespace integers {
 using int8_t = signed char; using uint8_t = unsigned char; using int16_t = short; using uint16_t = unsigned short;
 using int32_t = int; using uint32_t = unsigned; using int64_t = long; using uint64_t = unsigned long;
-using size_t = unsigned long; using ptrdiff_t = long; using uintptr_t = unsigned long; using uint = unsigned;
+using int_least8_t = int8_t; using uint_least8_t = uint8_t; using int_least16_t = short; using uint_least16_t = uint16_t;
+using int_least32_t = int; using uint_least32_t = unsigned; using int_least64_t = long; using uint_least64_t = uint64_t;
+using int_fast8_t = int8_t; using uint_fast8_t = uint8_t; using int_fast16_t = long; using uint_fast16_t = uint64_t;
+using int_fast32_t = long; using uint_fast32_t = uint64_t; using int_fast64_t = long; using uint_fast64_t = uint64_t;
+using size_t = uint64_t; using ptrdiff_t = long; using intptr_t = long; using uintptr_t = uint64_t; using intmax_t = long;
+using uintmax_t = uint64_t; using ssize_t = long; using uint = unsigned; using ushort = uint16_t; using ulong = uint64_t;
 }
+
+/// What a pointer points at, if that is no element.
+struct unknown;
+/// Asks a struct for no constructor of its own, as its members are about to be set.
+struct blank {};
 
 namespace std {
 
 using namespace integers;
-using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::cbrt, ::ceil, ::copysign, ::cos, ::cosh,
-    ::erf, ::erfc, ::exp, ::exp2, ::expm1, ::fabs, ::fdim, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::frexp, ::hypot,
-    ::isfinite, ::isinf, ::isnan, ::ldexp, ::lgamma, ::llround, ::log, ::log10, ::log1p, ::log2, ::logb, ::lround,
-    ::memcpy, ::modf, ::nearbyint, ::nextafter, ::pow, ::printf, ::remainder, ::rint, ::round, ::signbit, ::sin, ::sinh,
-    ::sqrt, ::tan, ::tanh, ::tgamma, ::trunc;
+using namespace math;
+using ::memcpy, ::memset, ::printf, ::std::initializer_list;
+using nullptr_t = decltype(nullptr);
 
-template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
-template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
-template <class T> constexpr const T& clamp(const T& x, const T& low, const T& high) { return std::min(std::max(x, low), high); }
+template <class T> struct remove_reference { using type = T; };
+template <class T> struct remove_reference<T&> { using type = T; };
+template <class T> struct remove_reference<T&&> { using type = T; };
+template <class T> using remove_reference_t = typename remove_reference<T>::type;
+template <class T> constexpr remove_reference_t<T>&& move(T&& x) { return static_cast<remove_reference_t<T>&&>(x); }
+template <class T> constexpr T&& forward(remove_reference_t<T>& x) { return static_cast<T&&>(x); }
 template <class T> constexpr void swap(T& a, T& b) { const T first = a; a = b; b = first; }
+template <class T, size_t N> constexpr void swap(T (&a)[N], T (&b)[N]) { for (size_t i = 0; i < N; ++i) std::swap(a[i], b[i]); }
+
+struct by_less { template <class A, class B> constexpr bool operator()(const A& a, const B& b) const { return a < b; } };
+template <class T, class Less = by_less> constexpr const T& min(const T& a, const T& b, Less less = {}) { return less(b, a) ? b : a; }
+template <class T, class Less = by_less> constexpr const T& max(const T& a, const T& b, Less less = {}) { return less(a, b) ? b : a; }
+template <class T> constexpr T min(initializer_list<T> all) { T best = *all.begin(); for (const T& x : all) best = std::min(best, x); return best; }
+template <class T> constexpr T max(initializer_list<T> all) { T best = *all.begin(); for (const T& x : all) best = std::max(best, x); return best; }
+template <class T> constexpr const T& clamp(const T& x, const T& low, const T& high) { return std::min(std::max(x, low), high); }
 
 template <class T>
 struct numeric_limits {
-  static constexpr T lowest() { return T(-1) < T(0) ? T(1ULL << (8 * sizeof(T) - 1)) : T(0); }
+  static constexpr bool is_specialized = true, is_integer = true, is_exact = true, is_signed = T(-1) < T(0);
+  static constexpr bool has_infinity = false, has_quiet_NaN = false, is_iec559 = false;
+  static constexpr int radix = 2, digits = T(2) == T(1) ? 1 : 8 * int(sizeof(T)) - is_signed, digits10 = digits * 30103 / 100000;
+  static constexpr T max() { return T(((T(1) << (digits - 1)) - 1) * 2 + 1); }
+  static constexpr T lowest() { return is_signed ? T(-1 - max()) : T(0); }
   static constexpr T min() { return lowest(); }
-  static constexpr T max() { return T(~lowest()); }
+  static constexpr T epsilon() { return 0; }
+  static constexpr T infinity() { return 0; }
+  static constexpr T quiet_NaN() { return 0; }
+  static_assert(!__is_class(T) && !__is_enum(T), "fuselage: a kernel has std::numeric_limits only of numbers. Write the value out.");
 };
 
 template <class T>
 struct float_limits {
-  static constexpr bool is_double = sizeof(T) == 8;
+  static constexpr bool is_specialized = true, is_integer = false, is_exact = false, is_signed = true;
+  static constexpr bool has_infinity = true, has_quiet_NaN = true, is_iec559 = true, is_double = sizeof(T) == 8;
+  static constexpr int radix = 2, digits = is_double ? 53 : 24, digits10 = is_double ? 15 : 6, max_digits10 = is_double ? 17 : 9;
+  static constexpr int max_exponent = is_double ? 1024 : 128, min_exponent = 3 - max_exponent;
   static constexpr T min() { return is_double ? 0x1p-1022 : 0x1p-126; }
+  static constexpr T denorm_min() { return min() * epsilon(); }
   static constexpr T max() { return is_double ? 0x1.fffffffffffffp1023 : 0x1.fffffep127; }
   static constexpr T lowest() { return -max(); }
   static constexpr T epsilon() { return is_double ? 0x1p-52 : 0x1p-23; }
-  static constexpr T infinity() { return __builtin_huge_valf(); }
+  static constexpr T infinity() { return __builtin_inff(); }
   static constexpr T quiet_NaN() { return __builtin_nanf(""); }
 };
 template <> struct numeric_limits<float> : float_limits<float> {};
 template <> struct numeric_limits<double> : float_limits<double> {};
+template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
 
 }  // namespace std
 
@@ -87,7 +84,9 @@ namespace cuda { namespace std = user::std; }
 
 namespace fuselage {
 
-using namespace std;
+// Argument-dependent lookup does not look in these, so an unqualified `min` is CUDA's, as it is on the host.
+namespace functions { using namespace std; }
+using namespace functions;
 namespace stl { using namespace std; }
 
 struct thread {

@@ -13,6 +13,7 @@ namespace fuselage::detail {
 
 struct source_text;
 struct type_tree;
+using type_list = std::vector<const type_tree* (*)()>;
 using text_ptr = std::shared_ptr<const source_text>;
 
 enum class text_form : std::uint8_t { lambda, members, function };
@@ -22,8 +23,16 @@ struct text_place {
   int line;
 };
 
+/// What the host's compiler knows of the place where a macro's text stands.
+struct text_context {
+  const char* function;  ///< The __PRETTY_FUNCTION__ of a function there, which starts with the enclosing namespaces.
+  bool is_char_signed;
+  const type_list* member_types = nullptr;
+};
+
 /// A macro has its argument twice: with other macros `expanded`, and as `written`.
-text_ptr make_macro_text(text_form form, const char* name, const char* expanded, const char* written, text_place at);
+text_ptr make_macro_text(text_form form, const char* name, const char* expanded, const char* written, text_place at,
+                         const text_context& context);
 text_ptr make_function_text(std::string_view name, std::string_view text, text_place at);
 
 /// `user`, with a functor that it calls. A lambda goes by `name`; the others have names of their own.

@@ -13,8 +13,10 @@ static void __syncthreads() { if (meet_block != nullptr) meet_block(); }
 static void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 static void __threadfence_block() {}
 
-template <class A, class B> static auto min(A a, B b) { return b < a || __builtin_isnan(double(a)) ? b : a; }
-template <class A, class B> static auto max(A a, B b) { return a < b || __builtin_isnan(double(a)) ? b : a; }
+// As on a GPU, these skip NaN and put -0 before +0.
+template <class T> static constexpr bool is_minus_zero(T x) { if constexpr (requires { x % x; }) return false; else return x == 0 && __builtin_signbit(double(x)); }
+template <class A, class B> static constexpr auto min(A a, B b) { return b < a || a != a || (b == a && is_minus_zero(b)) ? b : a; }
+template <class A, class B> static constexpr auto max(A a, B b) { return a < b || a != a || (b == a && is_minus_zero(a)) ? b : a; }
 template <class T> static T __ldg(const T* from) { return *from; }
 template <class T> static auto rsqrt(T x) { return 1 / ::sqrt(x); }
 template <class T> static auto normcdf(T x) { return ::erfc(x * decltype(::sqrt(x))(-0.7071067811865475244)) / 2; }
@@ -30,6 +32,16 @@ static float __saturatef(float x) { return min(max(x, 0.0F), 1.0F); }
 static int __popc(unsigned x) { return __builtin_popcount(x); }
 static int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 static int __ffs(int x) { return __builtin_ffs(x); }
+static int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+static int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
+static int __ffsll(long long x) { return __builtin_ffsll(x); }
+static unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(1ULL * a * b >> 32); }
+static int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
+static unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+static float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
+static float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+static long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+static double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 
 template <class T, class Next>
 static T atomic_update(T* at, const Next& next) {

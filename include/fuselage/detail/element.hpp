@@ -1,4 +1,4 @@
-// Elements are numbers, complex numbers, and tuples, pairs, arrays and reflected structs of elements.
+// Elements are numbers, enums, pointers, complex numbers, and tuples, pairs, arrays and reflected structs of elements.
 // This file maps between their plain and traced forms, and flattens both to leaves.
 #pragma once
 
@@ -6,7 +6,9 @@
 #include <boost/hana/accessors.hpp>
 #include <boost/hana/pair.hpp>
 #include <boost/hana/unpack.hpp>
+#include <complex>
 #include <cstddef>
+#include <fuselage/detail/type_name.hpp>
 #include <fuselage/val.hpp>
 #include <tuple>
 #include <type_traits>
@@ -27,6 +29,34 @@ constexpr std::size_t max_element_bytes = 1024;
 template <class S, class Plain = S>
 struct mirror {
   using not_reflected = void;
+};
+
+/// Calls `visit` with all the members of a reflected struct or of its mirror.
+template <class S, class Visit>
+constexpr auto with_members(S& object, Visit visit);
+
+template <class T, int Size>
+struct vector_members;
+// clang-format off
+template <class T> struct vector_members<T, 1> { val<T> x; };
+template <class T> struct vector_members<T, 2> { val<T> x, y; };
+template <class T> struct vector_members<T, 3> { val<T> x, y, z; };
+template <class T> struct vector_members<T, 4> { val<T> x, y, z, w; };
+// clang-format on
+
+/// CUDA's float2 and its kin need no FUSELAGE_STRUCT.
+template <class S, class Plain>
+requires(cuda_vector_size<S>() > 0) struct mirror<S, Plain> : vector_members<decltype(S::x), cuda_vector_size<S>()> {
+  static constexpr int fuselage_vector_size = cuda_vector_size<S>();
+  mirror& operator=(const S& plain) {
+    with_members(*this, [&](auto&... to) { with_members(plain, [&](const auto&... from) { ((to = from), ...); }); });
+    return *this;
+  }
+};
+
+template <class S>
+concept cuda_vector = requires {
+  mirror<S>::fuselage_vector_size;
 };
 
 template <class S>
@@ -54,11 +84,13 @@ template <class T, bool HasVal>
 struct leaf_forms {
   using plain = T;
   using traced = val<T>;
-  static constexpr std::size_t leaves = 1;
+  static constexpr std::size_t leaves = wide_integer<T> ? 2 : 1;
   static constexpr bool has_val = HasVal;
 };
-template <number T>
-struct forms<T> : leaf_forms<T, false> {};
+template <class T>
+requires primitive<T> || wide_integer<T>
+struct forms<T> : leaf_forms<T, false> {
+};
 template <class T>
 struct forms<val<T>> : leaf_forms<T, true> {};
 template <class T>
@@ -90,6 +122,36 @@ inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<complex<T>> = true;
 
+/// The traced form of a std::complex is the library's complex, under a name that remembers where it came from.
+template <class T>
+struct traced_std_complex : complex<val<T>> {
+  using complex<val<T>>::complex;
+  traced_std_complex() = default;
+  traced_std_complex(const complex<val<T>>& z) : complex<val<T>>(z) {}
+};
+template <class T>
+inline constexpr bool is_complex<traced_std_complex<T>> = true;
+
+template <class T, bool HasVal>
+struct std_complex_forms {
+  using plain = std::complex<T>;
+  using traced = traced_std_complex<T>;
+  static constexpr std::size_t leaves = 2;
+  static constexpr bool has_val = HasVal;
+};
+template <floating T>
+struct forms<std::complex<T>> : std_complex_forms<T, false> {};
+template <class T>
+struct forms<traced_std_complex<T>> : std_complex_forms<T, true> {};
+
+template <class X>
+inline constexpr bool is_std_complex = false;
+template <floating T>
+inline constexpr bool is_std_complex<std::complex<T>> = true;
+
+template <class X>
+concept any_complex = is_complex<X> || is_std_complex<X>;
+
 template <element X, std::size_t N>
 struct forms<std::array<X, N>> {
   using plain = std::array<plain_t<X>, N>;
@@ -100,11 +162,21 @@ struct forms<std::array<X, N>> {
 template <element X, std::size_t N>
 struct forms<X[N]> : forms<std::array<X, N>> {};
 
-/// Calls `visit` with all the members of a reflected struct or of its mirror.
 template <class S, class Visit>
 constexpr auto with_members(S& object, Visit visit) {
-  return boost::hana::unpack(boost::hana::accessors<std::remove_const_t<S>>(),
-                             [&](auto... accessor) { return visit(boost::hana::second(accessor)(object)...); });
+  using bare = std::remove_const_t<S>;
+  if constexpr (!cuda_vector<bare> && !requires { bare::fuselage_vector_size; }) {
+    return boost::hana::unpack(boost::hana::accessors<bare>(),
+                               [&](auto... accessor) { return visit(boost::hana::second(accessor)(object)...); });
+  } else if constexpr (requires { object.w; }) {
+    return visit(object.x, object.y, object.z, object.w);
+  } else if constexpr (requires { object.z; }) {
+    return visit(object.x, object.y, object.z);
+  } else if constexpr (requires { object.y; }) {
+    return visit(object.x, object.y);
+  } else {
+    return visit(object.x);
+  }
 }
 
 struct count_leaves {
@@ -141,41 +213,88 @@ struct complex_access {
   }
 };
 
+/// Visits the leaves, but takes a 128-bit integer whole.
 template <class X, class Visit>
-void each_leaf(X& x, const Visit& visit) {
+void each_number(X& x, const Visit& visit) {
   using bare = std::remove_const_t<X>;
-  if constexpr (leaf<bare>) {
+  if constexpr (leaf_or_wide<bare>) {
     visit(x);
   } else if constexpr (is_product<bare>) {
-    std::apply([&](auto&... part) { (detail::each_leaf(part, visit), ...); }, x);
+    std::apply([&](auto&... part) { (detail::each_number(part, visit), ...); }, x);
+  } else if constexpr (is_std_complex<bare>) {
+    using T = std::conditional_t<std::is_const_v<X>, const typename X::value_type, typename X::value_type>;
+    detail::each_number(reinterpret_cast<T(&)[2]>(x), visit);  // The standard allows this.
   } else if constexpr (is_complex<bare>) {
-    detail::each_leaf(complex_access::parts(x), visit);
+    detail::each_number(complex_access::parts(x), visit);
   } else if constexpr (reflected<plain_t<X>>) {
-    with_members(x, [&](auto&... member) { (detail::each_leaf(member, visit), ...); });
+    with_members(x, [&](auto&... member) { (detail::each_number(member, visit), ...); });
   } else {
-    for (auto& item : x) detail::each_leaf(item, visit);
+    for (auto& item : x) detail::each_number(item, visit);
   }
+}
+
+template <class Visit>
+struct by_halves {
+  const Visit& visit;
+
+  template <class Part>
+  void operator()(Part& part) const {
+    if constexpr (is_wide_val<std::remove_const_t<Part>>) {
+      visit(wide_access::high(part));
+      visit(wide_access::low(part));
+    } else if constexpr (wide_integer<Part>) {
+      visit(static_cast<high_half_t<std::remove_const_t<Part>>>(part >> 64));
+      visit(static_cast<std::uint64_t>(part));
+    } else {
+      visit(part);
+    }
+  }
+};
+
+/// The halves of a plain 128-bit integer are visited as copies.
+template <class X, class Visit>
+void each_leaf(X& x, const Visit& visit) {
+  each_number(x, by_halves<Visit>{visit});
 }
 
 template <class T>
 constexpr bool check_element() {
   static_assert(element<T>,
-                "fuselage: an element is a number, a bool, or a tuple, pair, array or struct of these. For a struct, "
-                "write FUSELAGE_STRUCT(Name, member, ...) at global scope.");
+                "fuselage: an element is a number, a bool, an enum, a pointer, or a tuple, pair, array or struct of "
+                "these. For a struct, write FUSELAGE_STRUCT(Name, member, ...) at global scope.");
   return element<T>;
+}
+
+/// A stage may put the largest element in a tuple with another, and with a position or a flag.
+template <class T>
+inline constexpr bool is_small_enough = sizeof(T) <= max_element_bytes;
+template <template <class...> class Product, class... X>
+requires is_product<Product<X...>>
+inline constexpr bool is_small_enough<Product<X...>> =
+    (is_small_enough<X> && ...) && sizeof(Product<X...>) <= 2 * (max_element_bytes + alignof(Product<X...>));
+
+template <class T>
+layout describe_leaves() {
+  const T sample{};
+  layout result{sizeof(T), alignof(T), {}};
+  each_number(sample, [&]<class Part>(const Part& x) {
+    const auto offset =
+        static_cast<std::uint32_t>(reinterpret_cast<const char*>(&x) - reinterpret_cast<const char*>(&sample));
+    if constexpr (wide_integer<Part>) {
+      result.fields.push_back({type_of<high_half_t<Part>>(), offset + 8});
+      result.fields.push_back({type::u64, offset});
+    } else {
+      result.fields.push_back({type_of<Part>(), offset});
+    }
+  });
+  return result;
 }
 
 template <class T>
 layout describe() {
-  static_assert(sizeof(T) <= max_element_bytes,
-                "fuselage: an element is at most 1 KiB. Split it over several vectors.");
-  const T sample{};
-  layout result{sizeof(T), alignof(T), {}};
-  each_leaf(sample, [&]<class Leaf>(const Leaf& x) {
-    const auto offset = reinterpret_cast<const char*>(&x) - reinterpret_cast<const char*>(&sample);
-    result.fields.push_back({type_of<Leaf>(), static_cast<std::uint32_t>(offset)});
-  });
-  return result;
+  static_assert(is_small_enough<T>,
+                "fuselage: an element is at most 1 KiB, and a tuple of them 2 KiB. Split it over several vectors.");
+  return describe_leaves<T>();
 }
 
 template <class T>
@@ -213,6 +332,17 @@ traced_t<T> assemble_from(value_id first) {
   return assemble<T>([first](std::uint32_t leaf) { return first + leaf; });
 }
 
+template <class T, class X>
+traced_t<T> to_traced(const X& x) {
+  std::array<traced_number, forms_of<X>::leaves> numbers;
+  traced_number* next = numbers.data();
+  each_number(x, [&](const auto& part) { *next++ = number_of(part); });
+  traced_t<T> result;
+  next = numbers.data();
+  each_number(result, [&](auto& part) { assign_number(part, *next++); });
+  return result;
+}
+
 /// The type that can hold both, taken leaf by leaf. Absent if their shapes differ.
 template <class A, class B>
 struct common {};
@@ -224,17 +354,33 @@ concept same_shape = requires {
   typename common_t<A, B>;
 };
 
-template <number A, number B>
-struct common<A, B> : std::common_type<A, B> {};
-template <number A, number B>
-requires narrow<A> || narrow<B>
-struct common<A, B>
-    : std::conditional<
-          std::is_same_v<A, B> || std::is_integral_v<B>, A,
-          std::conditional_t<std::is_integral_v<A>, B, std::conditional_t<sizeof(A) + sizeof(B) <= 6, float, double>>> {
+/// An enum beside another type counts as its underlying type.
+template <class A, class B>
+auto common_primitive() {
+  if constexpr (std::is_same_v<A, B>) {
+    return std::type_identity<A>{};
+  } else if constexpr (std::is_enum_v<A>) {
+    return common_primitive<stored_t<A>, B>();
+  } else if constexpr (std::is_enum_v<B>) {
+    return common_primitive<A, stored_t<B>>();
+  } else if constexpr (!narrow<A> && !narrow<B>) {
+    return std::common_type<A, B>{};
+  } else if constexpr (!floating<A> || !floating<B>) {
+    return std::conditional<narrow<A>, A, B>{};
+  } else {
+    return std::conditional<sizeof(A) + sizeof(B) <= 6, float, double>{};
+  }
+}
+
+template <leaf_or_wide A, leaf_or_wide B>
+requires(address<A> == address<B>) struct common<A, B> : decltype(common_primitive<A, B>()) {
 };
 template <class A, class B>
 struct common<complex<A>, complex<B>> : std::type_identity<complex<common_t<A, B>>> {};
+template <any_complex A, any_complex B>
+requires is_std_complex<A> || is_std_complex<B>
+struct common<A, B> : std::type_identity<std::complex<common_t<typename A::value_type, typename B::value_type>>> {
+};
 template <reflected S>
 struct common<S, S> : std::type_identity<S> {};
 template <class... A, class... B>
@@ -250,20 +396,16 @@ struct common<std::pair<A, B>, std::pair<C, D>> : std::type_identity<std::pair<c
 template <class A, same_shape<A> B, std::size_t N>
 struct common<std::array<A, N>, std::array<B, N>> : std::type_identity<std::array<common_t<A, B>, N>> {};
 
-template <class T, class X>
-traced_t<T> to_traced(const X& x) {
-  const auto ids = flatten(x);
-  return assemble<T>([&](std::uint32_t leaf) { return ids[leaf]; });
-}
-
 /// Copies `from`, which holds no traced value, into `to` leaf by leaf.
 template <class T, class X>
 void assign_plain(T& to, const X& from) {
-  if constexpr (number<T>) {
+  if constexpr (leaf_or_wide<T>) {
     to = convert_number<T>(static_cast<plain_t<X>>(from));
   } else if constexpr (is_product<T>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) { (assign_plain(std::get<I>(to), std::get<I>(from)), ...); }
     (std::make_index_sequence<std::tuple_size_v<T>>{});
+  } else if constexpr (is_std_complex<T>) {
+    to = T(from.real(), from.imag());
   } else if constexpr (reflected<T> || is_complex<T>) {
     to = from;
   } else {
