@@ -28,9 +28,9 @@ concept holds_no_pointer = requires {
 template <class F>
 concept has_own_state = !std::is_empty_v<F> && !std::is_invocable_v<const F&> && holds_no_pointer<F>;
 
-template <class F>
-concept host_generator =
-    std::is_class_v<F> && !is_source_functor<F> &&
+template <class On, class F>
+concept draws_on_host =
+    !hosted<On> && std::is_class_v<F> && !is_source_functor<F> &&
     (!names_its_text<F> || has_own_state<F>)&&!traced<std::invoke_result_t<F&>> && !gives_constant<F>;
 
 template <venue On, class Out, class F>
@@ -68,9 +68,7 @@ void generate_on_host(On on, Out first, Out last, F& f) {
 template <venue On, class Out, class F>
 void generate(On on, Out first, Out last, F f) {
   if (first == last) return;
-  if constexpr (hosted<On>) {
-    fill_with(on, first, last, f);
-  } else if constexpr (host_generator<F>) {
+  if constexpr (draws_on_host<On, F>) {
     generate_on_host(on, first, last, f);
   } else {
     fill_with(on, first, last, f);
