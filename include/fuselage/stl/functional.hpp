@@ -31,7 +31,7 @@ std::conditional_t<traced<A> || traced<B>, val<bool>, bool> over_parts(const A& 
 /// Whether to order two tuples part by part. As in Thrust, a part that is NaN leaves the verdict to the next, where the
 /// standard library stops.
 template <class A, class B>
-concept by_parts = tuple_like<A> &&(traced<A> || traced<B> || (of_numbers<A> && of_numbers<B>));
+concept by_parts = tuple_like<A> &&(traced<A> || traced<B> || (of_scalars<A> && of_scalars<B>));
 
 template <class A>
 constexpr bool check_comparable() {

@@ -88,6 +88,16 @@ decltype(auto) argument(X&& x) {
   }
 }
 
+/// Whether `X` is an item for `It`, a device range of pointers, and so no iterator.
+template <class X, class It>
+concept pointer_item_for = std::is_pointer_v<X> && on_a_device<It> && std::is_pointer_v<value_of<It>> &&
+    std::is_convertible_v<X, value_of<It>>;
+
+template <role Role, class X, class... All>
+constexpr unsigned nature_among() {
+  return Role != role::copy && (pointer_item_for<X, All> || ...) ? 0U : nature_of<X>();
+}
+
 template <class Name, role Role>
 class algorithm {
  public:
@@ -107,7 +117,7 @@ class algorithm {
   template <class Policy, class... X>
   static auto run(Policy& policy, X&&... x) {
     using namespace algorithms;
-    constexpr unsigned all = (nature_of<std::decay_t<X>>() | ...);
+    constexpr unsigned all = (nature_among<Role, std::decay_t<X>, std::decay_t<X>...>() | ...);
     constexpr bool asks_device = std::is_base_of_v<device_execution_policy<Policy>, Policy>;
     constexpr bool asks_host = std::is_base_of_v<host_execution_policy<Policy>, Policy>;
     constexpr bool has_host = (all & (asks_device ? in_host : in_host | raw)) != 0;

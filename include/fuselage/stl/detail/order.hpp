@@ -8,8 +8,9 @@
 
 namespace fuselage::stl::detail {
 
+/// Whether an element's own order is that of its leaves. An enum may have operators of its own.
 template <class T>
-inline constexpr bool is_plainly_ordered = number<T>;
+inline constexpr bool is_plainly_ordered = number<T> || wide_integer<T> || std::is_pointer_v<T>;
 template <template <class...> class Product, class... T>
 requires is_product<Product<T...>>
 inline constexpr bool is_plainly_ordered<Product<T...>> = (is_plainly_ordered<T> && ...);
@@ -22,9 +23,9 @@ concept is_standard = is_plainly_ordered<T> && is_a<Standard, F> &&
 /// Whether `Compare` stands for the natural order of an A and a B.
 template <class Compare, class A, class B>
 concept orders_naturally = (is_a<stl::less, Compare> ||
-                            is_a<stl::greater, Compare>)&&of_numbers<A>&& of_numbers<B>&& same_shape<A, B> &&
+                            is_a<stl::greater, Compare>)&&of_scalars<A>&& of_scalars<B>&& same_shape<A, B> &&
                            (std::is_void_v<operand_of<Compare>> ||
-                            (of_numbers<operand_of<Compare>> && same_shape<operand_of<Compare>, A>));
+                            (of_scalars<operand_of<Compare>> && same_shape<operand_of<Compare>, A>));
 
 /// Takes plain values and traced ones. A NaN comes last in either direction.
 template <bool Descends, class A, class B>
@@ -83,6 +84,8 @@ auto on_one_scale(const X& x) {
           detail::on_one_scale<std::tuple_element_t<I, A>, std::tuple_element_t<I, B>>(std::get<I>(x))...);
     }
     (std::make_index_sequence<std::tuple_size_v<A>>{});
+  } else if constexpr (!number<A> || !number<B>) {
+    return x;
   } else {
     using T = decltype(widened(A{}) + widened(B{}));
     if constexpr (std::is_unsigned_v<T> && (std::is_signed_v<A> || std::is_signed_v<B>)) {

@@ -69,17 +69,26 @@ decltype(auto) loaded(X&& x) {
   }
 }
 
-template <class X>
-inline constexpr bool holds_only_numbers = number<X> || is_val<X>;
-template <template <class...> class Product, class... X>
+/// Whether X is a `Leaf`, or tuples, pairs and arrays of them.
+template <template <class> class Leaf, class X>
+inline constexpr bool holds_only = Leaf<X>::value;
+template <template <class> class Leaf, template <class...> class Product, class... X>
 requires is_product<Product<X...>>
-inline constexpr bool holds_only_numbers<Product<X...>> = (holds_only_numbers<std::remove_cvref_t<X>> && ...);
-template <class X, std::size_t N>
-inline constexpr bool holds_only_numbers<std::array<X, N>> = holds_only_numbers<X>;
+inline constexpr bool holds_only<Leaf, Product<X...>> = (holds_only<Leaf, std::remove_cvref_t<X>> && ...);
+template <template <class> class Leaf, class X, std::size_t N>
+inline constexpr bool holds_only<Leaf, std::array<X, N>> = holds_only<Leaf, X>;
 
-/// A number, or tuples, pairs and arrays of numbers, plain or traced. No user's operator has a say in these.
 template <class X>
-concept of_numbers = holds_only_numbers<std::remove_cvref_t<X>>;
+struct is_number : std::bool_constant<number<X> || wide_integer<X>> {};
+template <class X>
+struct is_scalar : std::bool_constant<primitive<X> || wide_integer<X> || is_val<X> || is_wide_val<X>> {};
+
+template <class X>
+concept of_numbers = holds_only<is_number, std::remove_cvref_t<X>>;
+
+/// Also of enums and pointers, plain or traced, but of no struct.
+template <class X>
+concept of_scalars = holds_only<is_scalar, std::remove_cvref_t<X>>;
 
 /// Whether numbers change their type on the way from a `From` to a `To`. The host then converts as a device does, so a
 /// float saturates on its way to an integer.

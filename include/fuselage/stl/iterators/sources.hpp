@@ -45,7 +45,8 @@ class counting_iterator
 
   auto place(const detail::position& i) const {
     if constexpr (is_float) return this->cursor_.start + val<T>(this->cursor_.steps + i);
-    if constexpr (!is_float) return val<T>(**this + val<T>(i));
+    if constexpr (std::is_pointer_v<T>) return val<T>(**this) + i;
+    if constexpr (!is_float && !std::is_pointer_v<T>) return val<T>(**this + val<T>(i));
   }
 };
 
