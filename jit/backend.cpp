@@ -20,6 +20,13 @@ void backend::set_allocator(std::shared_ptr<allocator> source) {
   allocator_.swap(source);
 }
 
+void backend::hand_over(backend& next) {
+  std::unique_lock held(allocator_lock_);
+  next.set_allocator(allocator_);
+  held.unlock();
+  set_allocator(nullptr);
+}
+
 void* backend::ask(allocator& source, std::size_t bytes, CUstream_st* handle) const {
   constexpr std::uint64_t alignment = 64;
   void* memory = source.allocate(bytes, stream(handle, where_));

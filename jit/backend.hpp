@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <fuselage/allocator.hpp>
 #include <memory>
 #include <mutex>
@@ -12,12 +11,22 @@
 
 namespace fuselage::detail::jit {
 
+/// A point in a stream's work.
+class marker {
+ public:
+  virtual ~marker() = default;
+  virtual bool has_passed() = 0;
+  virtual void wait() = 0;
+};
+
 class backend {
  public:
   explicit backend(device where) : where_(where) {}
   backend(const backend&) = delete;
   backend& operator=(const backend&) = delete;
   virtual ~backend() = default;
+
+  device where() const { return where_; }
 
   /// Aligned for packets. Work that was launched before the last owner lets go may still use it.
   std::shared_ptr<void> allocate(std::size_t bytes);
@@ -54,8 +63,23 @@ class backend {
   /// Whether the stream records its work for a CUDA graph, and does not run it.
   virtual bool is_capturing() = 0;
 
-  /// Returns a test of whether all the work launched so far, on any stream, has finished.
-  virtual std::function<bool()> mark() = 0;
+  /// Marks the work so far. On the default stream, that is the work on the others too.
+  virtual std::shared_ptr<marker> mark() = 0;
+
+  /// Tells the stream from every other that there is or has been. The default stream's is 0.
+  virtual std::uint64_t stream_id() = 0;
+
+  /// Waits for the stream alone, which may be another GPU's.
+  virtual void wait_for_any_stream() {}
+
+  /// Orders later work, on any stream, after what others have put on the default stream.
+  virtual void follow_default_stream() {}
+
+  /// Whether cudaDeviceReset has destroyed all that this object made. Only `hand_over` and freeing may follow.
+  virtual bool is_reset() const { return false; }
+
+  /// Gives the user's allocator to the device's next back end, and lets go of what outlives a reset.
+  virtual void hand_over(backend& next);
 
  protected:
   /// `source` is the user's, or null.

@@ -48,7 +48,7 @@ thread_local bool follows_current_device = false;
 
 detail::jit::device_state& detail::jit::state_of(device where) {
   if (!where.is_gpu()) {
-    static auto& processor = *new device_state(host::make_backend());
+    static auto& processor = *new device_state(host::make_backend(), 0);
     return processor;
   }
   struct lazy_state {
@@ -57,11 +57,18 @@ detail::jit::device_state& detail::jit::state_of(device where) {
   };
   static auto& gpus = *new std::vector<lazy_state>(gpu_count());
   lazy_state& state = gpus[where.ordinal()];
-  if (state.made == nullptr) {
-    const std::scoped_lock held(state.lock);
-    if (state.made == nullptr) state.made = new device_state(cuda::make_backend(where));
-  }
-  return *state.made;
+  const auto is_usable = [](const device_state* made) { return made != nullptr && !made->engine->is_reset(); };
+  if (device_state* made = state.made; is_usable(made)) return *made;
+
+  const std::scoped_lock held(state.lock);
+  device_state* const old = state.made;
+  if (is_usable(old)) return *old;
+  static std::atomic<int> serials = 0;
+  auto* made = new device_state(cuda::make_backend(where), ++serials);
+  made->before_reset = old;
+  if (old != nullptr) old->engine->hand_over(*made->engine);
+  state.made = made;
+  return *made;
 }
 
 std::string device::name() const { return is_gpu() ? fmt::format("gpu:{}", ordinal_) : "cpu"; }

@@ -12,15 +12,17 @@
 namespace fuselage::detail::jit {
 
 struct device_state {
-  explicit device_state(std::unique_ptr<backend> made)
-      : engine(std::move(made)), slots(*engine), outcomes(*engine, slots) {}
+  device_state(std::unique_ptr<backend> made, int number)
+      : serial(number), engine(std::move(made)), slots(*engine), outcomes(*engine, slots) {}
 
+  int serial;  ///< Tells it from the states of other devices, and from its GPU's before a reset.
+  const device_state* before_reset = nullptr;
   std::unique_ptr<backend> engine;
   slot_pool slots;
   ledger outcomes;
 };
 
-/// Made on first use. Never destroyed, as static vectors are freed through it.
+/// Made on first use, and again after a reset. Never destroyed, as static vectors are freed through it.
 device_state& state_of(device where);
 
 }  // namespace fuselage::detail::jit

@@ -12,41 +12,50 @@ constexpr std::size_t mark_interval = 256;
 
 bool succeeded(const outcome_ptr& history) { return !history || (history->settled && history->error.cause == 0); }
 
+bool is_parent(const outcome_ptr& older, const outcome& of) {
+  return std::find(of.parents.begin(), of.parents.end(), older) != of.parents.end();
+}
+
 }  // namespace
 
 outcome_ptr ledger::enter(slot_pool::slot report) {
-  if (passed_mark_ && passed_mark_()) {
-    passed_mark_ = nullptr;
-    settle_up_to(marked_);
-  }
-  outcome_ptr entered = append({.report = std::move(report), .parents = {}, .stream = stream_scope::current_handle()});
-  if (!passed_mark_ && pending_.size() >= mark_interval) {
-    passed_mark_ = engine_.mark();
-    marked_ = entered_;
-  }
-  return entered;
+  return append({.report = std::move(report), .parents = {}, .stream = engine_.stream_id()});
 }
 
 outcome_ptr ledger::join(const outcome_ptr& a, const outcome_ptr& b) {
   if (succeeded(a)) return succeeded(b) ? nullptr : b;
-  if (succeeded(b) || a == b || a->settled) return a;
-  if (b->settled) return b;
+  if (succeeded(b) || a == b || a->settled || is_parent(b, *a)) return a;
+  if (b->settled || is_parent(a, *b)) return b;
   return append({.report = {}, .parents = {a, b}});
 }
 
+outcome_ptr ledger::settled_as(const parts::fault& error) {
+  if (error.cause == 0) return nullptr;
+  ++open_;
+  return std::make_shared<outcome>(outcome{.settled = true, .error = error, .report = {}, .parents = {}, .home = this});
+}
+
 outcome_ptr ledger::append(outcome added) {
+  if (mark_ && mark_->has_passed()) {
+    mark_ = nullptr;
+    settle_up_to(marked_);
+  }
+  added.home = this;
   pending_.push_back(std::make_shared<outcome>(std::move(added)));
   ++entered_;
   ++open_;
+  if (!mark_ && pending_.size() >= mark_interval) {
+    const stream_scope all(nullptr);
+    mark_ = engine_.mark();
+    marked_ = entered_;
+  }
   return pending_.back();
 }
 
 void ledger::settle(outcome& finished) {
   if (finished.settled) return;
   if (finished.report) finished.error = *static_cast<const parts::fault*>(finished.report.get());
-  const auto is_its_stream = [&](const auto& known) { return known.first == finished.stream; };
-  if (finished.error.cause != 0 && std::none_of(first_errors_.begin(), first_errors_.end(), is_its_stream))
-    first_errors_.emplace_back(finished.stream, finished.error);
+  if (finished.error.cause != 0) first_errors_.try_emplace(finished.stream, errors_found_++, finished.error);
   for (const outcome_ptr& parent : finished.parents) {
     if (finished.error.cause == 0) finished.error = parent->error;
   }
@@ -65,22 +74,22 @@ void ledger::wait() {
   tally(&counts::waits);
   engine_.wait();
   if (is_clear()) return;
+  const std::uint64_t own = engine_.stream_id();
   const auto held = lock();
-  CUstream_st* const own = stream_scope::current_handle();
-  if (own == nullptr) return settle_up_to(end);
+  if (own == 0) return settle_up_to(end);
   for (std::size_t k = 0; entered_ - pending_.size() + k < end; ++k) {
     outcome& next = *pending_[k];
     const auto is_settled = [](const outcome_ptr& parent) { return parent->settled; };
     if (next.report ? next.stream == own : std::all_of(next.parents.begin(), next.parents.end(), is_settled))
       settle(next);
   }
+  while (!pending_.empty() && pending_.front()->settled) pending_.pop_front();
 }
 
 parts::fault ledger::error_of(const outcome_ptr& history) {
   if (is_clear()) return {};
   auto held = lock();
-  if (history && !history->settled && stream_scope::current() != nullptr) {
-    // It comes from another stream.
+  if (history && !history->settled && !engine_.is_reset()) {
     held.unlock();
     const stream_scope all(nullptr);
     wait();
@@ -89,14 +98,15 @@ parts::fault ledger::error_of(const outcome_ptr& history) {
   return history ? history->error : parts::fault{};
 }
 
-parts::fault ledger::take_first_error(std::optional<CUstream_st*> on) {
+parts::fault ledger::take_first_error(std::optional<std::uint64_t> stream) {
   const auto held = lock();
-  const auto is_wanted = [&](const auto& known) { return known.first == on.value_or(known.first); };
-  if (const auto found = std::find_if(first_errors_.begin(), first_errors_.end(), is_wanted);
-      found != first_errors_.end()) {
-    const parts::fault first = found->second;
-    std::erase_if(first_errors_, is_wanted);
-    return first;
+  const auto [first, last] =
+      stream ? first_errors_.equal_range(*stream) : std::pair(first_errors_.begin(), first_errors_.end());
+  if (first != last) {
+    const auto is_earlier = [](const auto& a, const auto& b) { return a.second.first < b.second.first; };
+    const parts::fault earliest = std::min_element(first, last, is_earlier)->second.second;
+    first_errors_.erase(first, last);
+    return earliest;
   }
   auto* replayed = static_cast<parts::fault*>(graph_report_.get());
   return replayed != nullptr && replayed->cause != 0 ? std::exchange(*replayed, {}) : parts::fault{};

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -17,6 +17,10 @@
 
 namespace fuselage::detail {
 
+namespace jit {
+class ledger;
+}
+
 /// Null stands for success.
 using outcome_ptr = std::shared_ptr<outcome>;
 
@@ -26,7 +30,8 @@ struct outcome {
   parts::fault error{};
   jit::slot_pool::slot report;       ///< Until it is settled, if it has kernels of its own.
   std::vector<outcome_ptr> parents;  ///< Until it is settled.
-  CUstream_st* stream = nullptr;
+  std::uint64_t stream = 0;          ///< The id of the stream that its kernels are on.
+  jit::ledger* home = nullptr;
 };
 
 namespace jit {
@@ -48,14 +53,18 @@ class ledger {
   /// An outcome that fails if either does.
   outcome_ptr join(const outcome_ptr& a, const outcome_ptr& b);
 
+  /// An outcome for an error that was found on another device, or null for none. It needs no lock.
+  outcome_ptr settled_as(const parts::fault& error);
+
   /// Waits for the calling thread's stream, and settles what was entered before it finished.
   void wait();
 
-  /// The error in a history, which may be another thread's to change. Call it after `wait`.
+  /// The error in a history, which may be another thread's to change. Unless that has settled, it waits for all
+  /// streams.
   parts::fault error_of(const outcome_ptr& history);
 
   /// The first error found since the last call, on a stream or on any.
-  parts::fault take_first_error(std::optional<CUstream_st*> on);
+  parts::fault take_first_error(std::optional<std::uint64_t> stream);
 
   /// Where the kernels of CUDA graphs report. They run unseen, so their errors go to the next wait.
   void* graph_report();
@@ -70,12 +79,13 @@ class ledger {
   std::mutex lock_;
   std::deque<outcome_ptr> pending_;
   std::atomic<std::uint64_t> entered_ = 0;
-  std::atomic<std::uint64_t> open_ = 0;                              ///< Those pending, and those that ever failed.
-  std::vector<std::pair<CUstream_st*, parts::fault>> first_errors_;  ///< At most one for each stream.
+  std::atomic<std::uint64_t> open_ = 0;  ///< Those pending, and those that ever failed.
+  std::map<std::uint64_t, std::pair<std::uint64_t, parts::fault>> first_errors_;  ///< By stream, each with its rank.
+  std::uint64_t errors_found_ = 0;
   slot_pool::slot graph_report_;
 
   // A program that never waits has its outcomes settled as the device passes a mark.
-  std::function<bool()> passed_mark_;
+  std::shared_ptr<marker> mark_;
   std::uint64_t marked_ = 0;
 };
 

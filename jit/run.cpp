@@ -14,6 +14,7 @@
 #include "fusion/graph/per_thread.hpp"
 #include "fusion/plan/arguments.hpp"
 #include "fusion/plan/planner.hpp"
+#include "jit/access.hpp"
 #include "jit/cache/once_map.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/gpus.hpp"
@@ -54,13 +55,13 @@ struct loaded_program : fusion::program {
   std::vector<void*> code;
 };
 
-const loaded_program& find_program(fusion::request& graph, device where) {
+const loaded_program& find_program(fusion::request& graph, const jit::device_state& state) {
   static auto& programs = *new jit::once_map<loaded_program>;
-  const auto [found, is_new] = programs.get(graph.key(where.ordinal()), [&] {
-    loaded_program made{fusion::make_program(graph, where.is_gpu()), {}};
+  const auto [found, is_new] = programs.get(graph.key(state.serial), [&] {
+    loaded_program made{fusion::make_program(graph, state.engine->where().is_gpu()), {}};
     for (const fusion::kernel& planned : made.kernels) {
       jit::dump_if_asked(planned);
-      made.code.push_back(jit::state_of(where).engine->load(planned));
+      made.code.push_back(state.engine->load(planned));
     }
     if (!made.kernels.empty()) jit::watch_for_recompiles(graph, made.kernels.back().name);
     return made;
@@ -87,20 +88,21 @@ class evaluation {
       : graph_(flatten(roots, how)),
         where_(choose_device(graph_)),
         state_(jit::state_of(where_)),
-        program_(find_program(graph_, where_)),
+        program_(find_program(graph_, state_)),
         memory_(program_.buffers.size()),
         is_captured_(state_.engine->is_capturing()),
         report_(program_.may_fault && !is_captured_ ? state_.slots.take() : nullptr) {}
 
   void run(storage* results) {
     results_ = results;
+    if (is_captured_) check_can_be_captured();
+    prepare_inputs();
     for (fusion::buffer_id k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
-      refuse_new_result_if_captured();
       if (!has_huge_bound(graph_[program_.buffers[k].node])) address_of(k);
     }
     launch_all();
     std::vector<outcome_ptr> histories;
-    if (!is_captured_ && (report_ || !state_.outcomes.is_clear()))
+    if (report_ || !state_.outcomes.is_clear())
       histories = jit::record_history(graph_, state_.outcomes, std::move(report_));
     for (std::size_t k = 0; k < histories.size(); ++k) {
       if (graph_[graph_.roots()[k]].shape != rank::effect) (results++)->history = histories[k];
@@ -119,6 +121,7 @@ class evaluation {
       run(result.get());
       return copy_to_host(element, {std::move(result), 0, 1, 1}, to);
     }
+    prepare_inputs();
     const jit::slot_pool::slot result = state_.slots.take();
     memory_[0].address = result.get();
     launch_all();
@@ -146,6 +149,48 @@ class evaluation {
         "exists, with fl::store or fl::store_prefix(...) | fl::store(count).");
   }
 
+  /// It throws before the first launch, so that the graph gets all of an evaluation or none of it.
+  void check_can_be_captured() const {
+    if (!program_.buffers.empty() && program_.buffers[0].from == buffer::origin::result)
+      refuse_new_result_if_captured();
+    const auto waits = [&](const fusion::kernel& planned) {
+      const auto is_sized_by_count = [&](const argument& used) {
+        return used.is == argument::role::buffer && program_.buffers[used.number].from != buffer::origin::input &&
+               needs_count(planned, graph_[program_.buffers[used.number].node]);
+      };
+      return needs_count(planned) || std::any_of(planned.arguments.begin(), planned.arguments.end(), is_sized_by_count);
+    };
+    if (graph_.how().waits) jit::refuse_wait_in_capture();
+    if (std::none_of(program_.kernels.begin(), program_.kernels.end(), waits)) return;
+    throw error(
+        "this evaluation waits to read a length, as it has no bound that memory can hold, and the host cannot wait for "
+        "a stream that is being captured. Write that sequence to a vector that exists first, with fl::store_prefix.");
+  }
+
+  void prepare_inputs() {
+    for (const fusion::node_id id : graph_.inputs()) {
+      const node& input = graph_[id];
+      storage& contents = input.memory.current();
+      if (!jit::needs_preparing(contents, *state_.engine) || input.memory.length == 0) continue;
+      const bool has_unknown_end = input.is_open() && !contents.is_pinned;
+      const std::size_t bytes = (has_unknown_end ? 1 : input.memory.length) * input.element->size;
+      jit::prepare_access(contents, {graph_.entries()[id].address, bytes, graph_.traits_of(id).written != 0},
+                          *state_.engine);
+    }
+  }
+
+  /// A GPU's blocks take tiles in turn, however many there are. Any other grid follows the length.
+  bool needs_count(const fusion::kernel& planned) const {
+    return planned.count != fusion::none && planned.size != fusion::none &&
+           fusion::is_unbounded(static_cast<std::int64_t>(fusion::value_of(planned.arguments[planned.size], graph_))) &&
+           (planned.form != fusion::skeleton::tiles || !where_.is_gpu());
+  }
+
+  /// To allocate what the kernel writes. No kernel but a histogram gives more items than it takes.
+  static bool needs_count(const fusion::kernel& planned, const node& holds) {
+    return has_huge_bound(holds) && planned.count != fusion::none && planned.routine.atomics.empty();
+  }
+
   /// The number of items of the kernel that is being launched, which has a count. It waits.
   std::int64_t read_count() {
     if (!count_) {
@@ -155,10 +200,8 @@ class evaluation {
     return *count_;
   }
 
-  /// No kernel but a histogram gives more items than it takes.
   storage allocate_for(const node& holds) {
-    const bool is_counted =
-        has_huge_bound(holds) && launching_->count != fusion::none && launching_->routine.atomics.empty();
+    const bool is_counted = launching_ != nullptr && needs_count(*launching_, holds);
     return allocate(*holds.element, is_counted ? std::min(holds.length, read_count()) : holds.length, where_);
   }
 
@@ -208,10 +251,7 @@ class evaluation {
       work.threads = grid.threads;
       work.shared_bytes = std::int64_t{planned.shared_bytes} + grid.shared_bytes;
     }
-    // A GPU's blocks take tiles in turn, however many there are. Any other grid follows the length.
-    if (planned.count != fusion::none && fusion::is_unbounded(work.size) &&
-        (planned.form != fusion::skeleton::tiles || !where_.is_gpu()))
-      work.size = read_count();
+    if (needs_count(planned)) work.size = read_count();
     if (planned.form == fusion::skeleton::routine) {
       work.figure_bound = graph_[planned.routine.node].figure_bound;
       if (count_) work.size = *count_;
@@ -284,6 +324,7 @@ void run_with_counts(std::span<const node_ptr> roots, const options& how, storag
 }  // namespace
 
 void run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
+  jit::release_graph_memory();
   std::optional<stream_scope> scope;
   if (how.stream) scope.emplace(*how.stream);
   if (std::any_of(roots, roots + count, has_late_result)) return run_with_counts({roots, count}, how, results);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "jit/captures.hpp"
 #include "jit/devices.hpp"
 
 namespace fuselage {
@@ -16,10 +17,14 @@ bool is_default(const CUstream_st* handle) { return jit::bits_of_address(handle)
 
 /// Waits for one stream, or with none for the whole device, and throws the first error that is left there.
 void wait_on(device where, std::optional<CUstream_st*> handle) {
+  if (!handle && where.is_gpu() && jit::thread_is_capturing()) jit::refuse_wait_in_capture();
   const stream_scope scope(handle.value_or(nullptr));
-  jit::ledger& outcomes = jit::state_of(where).outcomes;
-  outcomes.wait();
-  jit::throw_if_set(outcomes.take_first_error(handle ? std::optional(stream_scope::current_handle()) : std::nullopt));
+  jit::device_state& state = jit::state_of(where);
+  state.outcomes.wait();
+  const parts::fault first =
+      state.outcomes.take_first_error(handle ? std::optional(state.engine->stream_id()) : std::nullopt);
+  jit::release_graph_memory();
+  jit::throw_if_set(first);
 }
 
 }  // namespace

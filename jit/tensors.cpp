@@ -7,6 +7,11 @@
 #include <fuselage/error.hpp>
 #include <fuselage/stream.hpp>
 
+#include "jit/captures.hpp"
+#include "jit/cuda/gpus.hpp"
+#include "jit/devices.hpp"
+#include "jit/pinned.hpp"
+
 namespace fuselage::detail {
 namespace {
 
@@ -17,7 +22,9 @@ std::string name_of_item(tensor_item item) {
 }
 
 std::int64_t dense_length(const foreign_tensor& tensor) {
-  const std::int64_t* const end = tensor.shape + std::max(tensor.dimensions, 0);
+  if (tensor.dimensions < 0 || (tensor.dimensions > 0 && tensor.shape == nullptr))
+    throw error(fmt::format("the tensor has no shape for its {} dimensions. Give it one.", tensor.dimensions));
+  const std::int64_t* const end = tensor.shape + tensor.dimensions;
   if (std::find(tensor.shape, end, 0) != end) return 0;
   std::int64_t length = 1;
   for (int k = tensor.dimensions; k-- > 0;) {
@@ -29,10 +36,45 @@ std::int64_t dense_length(const foreign_tensor& tensor) {
   return length;
 }
 
+/// The producer may have work on the tensor under way on the default stream, also if it lies in pinned memory.
+void follow_producer(const storage& items, std::size_t bytes) {
+  if (items.home != nullptr) items.home->follow_default_stream();
+  if (!items.is_pinned) return;
+  const int ordinal = jit::cuda::locate(items.data).pinned_for.value_or(0);
+  if (!jit::cuda::why_unusable(ordinal).empty()) return;
+  const stream_scope all(nullptr);
+  jit::backend& engine = *jit::state_of(gpu(ordinal)).engine;
+  engine.follow_default_stream();
+  jit::track_pinned_use(engine, items.data, bytes, true);
+}
+
+/// Gives a tensor back to its producer, once no work can touch it.
+struct tensor_return {
+  void operator()(void* first) const {
+    if (jit::may_be_capturing() && jit::keep_for_graph(first, bytes, [self = *this, first] { self(first); })) return;
+    try {
+      const stream_scope all(nullptr);
+      if (is_pinned) jit::await_pinned_uses(*jit::state_of(cpu()).engine, first, bytes, true);
+      if (home == nullptr || !home->is_reset()) finish_work(where);
+    } catch (const error&) {
+      // The driver has failed, and a later call reports it.
+    }
+    const jit::cuda::relaxed_capture_mode relaxed;  // The deleter may call cudaFree.
+    release();
+  }
+
+  device where;
+  const jit::backend* home;
+  bool is_pinned;
+  std::size_t bytes;
+  std::function<void()> release;
+};
+
 }  // namespace
 
 view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
                   const std::function<void()>& release) {
+  jit::release_graph_memory();
   enum device_type { in_cpu = 1, in_cuda = 2, pinned = 3, managed = 13 };
   const bool is_on_host = tensor.device_type == in_cpu || tensor.device_type == pinned;
   if (!is_on_host && tensor.device_type != in_cuda && tensor.device_type != managed)
@@ -41,21 +83,17 @@ view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_it
     throw error(fmt::format("the tensor holds {}, and is imported as {}. Name its own type, and convert with fl::cast.",
                             name_of_item(tensor.item), name_of_item(wanted)));
   }
-  view memory = borrow(element, static_cast<char*>(tensor.data) + tensor.byte_offset, dense_length(tensor));
-  const device where = memory.owner->where;
-  if (memory.length > 0 && !is_on_host && !where.is_gpu())
+  const char* first = tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
+  view memory = borrow(element, first, dense_length(tensor));
+  storage& items = *memory.owner;
+  if (memory.length > 0 && !is_on_host && !items.where.is_gpu())
     throw error("the tensor is on a GPU that Fuselage cannot use. `fuselage doctor` says why.");
-  if (memory.length == 0) return release(), memory;
 
-  memory.owner->allocation = {memory.owner->data, [where, release](void*) {
-                                try {
-                                  const stream_scope all(nullptr);
-                                  finish_work(where);
-                                } catch (const error&) {
-                                  // The driver has failed, and a later call reports it.
-                                }
-                                release();
-                              }};
+  const std::size_t bytes = memory.length * element.size;
+  follow_producer(items, bytes);
+  if (!release) return memory;
+  if (bytes == 0) return release(), memory;
+  items.allocation = {items.data, tensor_return{items.where, items.home, items.is_pinned, bytes, release}};
   return memory;
 }
 

@@ -5,12 +5,27 @@
 #include <utility>
 
 namespace fuselage::detail {
+namespace {
+
+/// The vector has been assigned to since, so an error in its old contents is no longer its own.
+std::int64_t length_when_taken(late_length& old) {
+  try {
+    return old.get();
+  } catch (const error& failure) {
+    throw size_mismatch(fmt::format(
+        "a vector has been assigned to since an expression was taken from it. Take it again. Its length then is "
+        "unknown, because {}",
+        failure.what()));
+  }
+}
+
+}  // namespace
 
 storage& view::current() const {
   storage* now = owner.get();
   while (now->moved_to) now = now->moved_to.get();
   if (now->late == late && now->length == whole_length) return *now;
-  const std::int64_t taken = late ? late->get() : whole_length;
+  const std::int64_t taken = late ? length_when_taken(*late) : whole_length;
   if (now->size() != taken) {
     throw size_mismatch(fmt::format(
         "a vector had {} items when an expression or span was taken from it, and now has {}. Take it again.", taken,
@@ -54,6 +69,14 @@ void variable::replace(storage contents) {
 view variable::whole() const {
   if (storage_->moved_to) return {std::make_shared<storage>()};
   return {storage_, 0, storage_->size(), storage_->size()};
+}
+
+std::int64_t variable::size_to_overwrite() const {
+  try {
+    return storage_->size();
+  } catch (const error&) {
+    return -1;
+  }
 }
 
 view variable::whole_or_bound() const {

@@ -41,8 +41,12 @@ struct stream_scope {
 
   CUstream_st* handle;
   stream_scope* outer;
-  std::uint64_t serial = 0;  ///< Given when the first work goes on the stream.
-  bool is_captured = false;  ///< Known from then on.
+
+  // These are set when the first work goes on the stream.
+  const void* begun_by = nullptr;  ///< Stands for the GPU.
+  std::uint64_t serial = 0;        ///< Of this scope.
+  std::uint64_t id = 0;            ///< Of the stream or, if it is captured, of the capture.
+  bool is_captured = false;
 };
 
 }  // namespace detail

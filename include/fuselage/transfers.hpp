@@ -14,8 +14,8 @@ vector<T> pinned(std::int64_t size, device for_gpu = default_device()) {
   return detail::access::wrap<vector<T>>(detail::allocate_pinned(*detail::layout_of<T>(), size, for_gpu));
 }
 
-/// Copies between vectors or spans of one length, on any devices. Between a GPU and pinned memory it does not wait:
-/// leave the host's side alone, and keep it, until the stream has been waited for.
+/// Copies between vectors or spans of one length, on any devices. Between a GPU and pinned memory it does not wait.
+/// Fuselage's later calls on those items do; before you touch them through a pointer, wait for the stream.
 template <class From, class To>
 void copy_async(const From& from, To&& to, const stream& on = stream()) {
   using T = typename std::remove_cvref_t<To>::value_type;

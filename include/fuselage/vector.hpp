@@ -1,6 +1,7 @@
 // An owning sequence on a device.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <fuselage/detail/lazy.hpp>
 #include <fuselage/device.hpp>
@@ -41,6 +42,8 @@ class vector {
   /// Copies to any device.
   vector(span<const T> items, device where)
       : items_(detail::allocate_copy(*element(), detail::access::memory(items), where)) {}
+  template <std::same_as<T> U>
+  vector(const span<U>& items, device where) : vector(span<const T>(items), where) {}
   vector(const vector& other, device where) : items_(detail::allocate_copy(*element(), other.memory(), where)) {}
 
   vector(const vector& other) : vector(other, other.where()) {}
@@ -53,8 +56,9 @@ class vector {
   /// Copies onto this vector's device; an empty vector moves to the other's. The same length is written in place.
   vector& operator=(const vector& other) {
     if (this == &other) return *this;
-    if (where() == other.where() && size() == other.size()) return *this = span<const T>(other);
-    return *this = vector(other, empty() ? other.where() : where());
+    const std::int64_t length = items_.size_to_overwrite();
+    if (where() == other.where() && length == other.size()) return *this = span<const T>(other);
+    return *this = vector(other, length == 0 ? other.where() : where());
   }
 
   /// Evaluates. A length that is known to be the same is written in place.
@@ -73,7 +77,9 @@ class vector {
   }
 
   vector& operator=(const std::vector<T>& items) {
-    if (empty() || std::ssize(items) != size()) return *this = vector(items, empty() ? default_device() : where());
+    const std::int64_t length = items_.size_to_overwrite();
+    if (length == 0 || length != std::ssize(items))
+      return *this = vector(items, length == 0 ? default_device() : where());
     detail::copy_from_host(*element(), contiguous(items).data(), memory());
     return *this;
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <boost/container/small_vector.hpp>
 #include <cstdlib>
 #include <cstring>
@@ -49,6 +50,11 @@ void* parking_for(std::size_t bytes) {
   kept.resize(std::max(kept.size(), (bytes + cache_line - 1) / cache_line));
   return kept.data();
 }
+
+struct passed_marker final : marker {
+  bool has_passed() override { return true; }
+  void wait() override {}
+};
 
 class cpu_backend final : public backend {
  public:
@@ -127,8 +133,15 @@ class cpu_backend final : public backend {
   void wait() override {}
   bool is_capturing() override { return false; }
 
-  std::function<bool()> mark() override {
-    return [] { return true; };
+  std::shared_ptr<marker> mark() override { return std::make_shared<passed_marker>(); }
+
+  /// The CPU ignores a stream, but still keeps its errors apart.
+  std::uint64_t stream_id() override {
+    constexpr std::uint64_t per_thread_handle = 2;  // cudaStreamPerThread
+    static std::atomic<std::uint64_t> threads = 0;
+    thread_local const std::uint64_t own = ~threads++;
+    const std::uint64_t handle = bits_of_address(stream_scope::current_handle());
+    return handle == per_thread_handle ? own : handle;
   }
 
  private:

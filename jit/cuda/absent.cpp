@@ -22,7 +22,9 @@ recipe loadable_recipe(const fusion::kernel&, const std::string&) { refuse(); }
 profiler_range::profiler_range(const char*) {}
 void profiler_range::close() {}
 std::unique_ptr<backend> make_backend(device) { refuse(); }
-device owner_of(const void*) { return cpu(); }
+location locate(const void*) { return {}; }
+relaxed_capture_mode::relaxed_capture_mode() = default;
+void relaxed_capture_mode::restore() { outer_.reset(); }
 std::string ptx_of(const fusion::kernel&, const std::string&) { refuse(); }
 kernel_resources resources_of(const fusion::kernel&, const std::string&) { refuse(); }
 

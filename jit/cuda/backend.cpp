@@ -3,20 +3,43 @@
 #include <array>
 #include <fuselage/error.hpp>
 #include <future>
-#include <limits>
 #include <mutex>
-#include <optional>
 
 #include "fusion/kernels/common/launch.hpp"
+#include "jit/captures.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/compiler.hpp"
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/cuda/nvrtc.hpp"
+#include "jit/cuda/pool.hpp"
 #include "jit/cuda/streams.hpp"
+#include "jit/pinned.hpp"
 
 namespace fuselage::detail::jit::cuda {
 namespace {
+
+/// A reset has finished all the work before it.
+class event_marker final : public marker {
+ public:
+  event_marker(const primary_context& context, CUstream on) : context_(context), event_(context.make_event()) {
+    check(driver().cuEventRecord_(event_.get(), on), "record an event");
+  }
+
+  bool has_passed() override {
+    const relaxed_capture_mode relaxed;
+    return context_.is_reset() || driver().cuEventQuery_(event_.get()) == CUDA_SUCCESS;
+  }
+
+  void wait() override {
+    const relaxed_capture_mode relaxed;
+    if (!context_.is_reset()) check(driver().cuEventSynchronize_(event_.get()), "finish a copy");
+  }
+
+ private:
+  const primary_context& context_;
+  event_ptr event_;
+};
 
 class gpu_backend final : public backend {
  public:
@@ -24,41 +47,24 @@ class gpu_backend final : public backend {
       : backend(where),
         architecture_(architecture_of(where.ordinal())),
         limits_{attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)} {
-    // The first kernel's key needs this. It can take 5 ms on a network disk, which starting the GPU hides.
-    const auto reading = std::async(std::launch::async, [] { nvrtc_identity(); });
-    CUdevice handle = 0;
-    check(api_.cuDeviceGet_(&handle, where.ordinal()), "find the GPU");
-    check(api_.cuDevicePrimaryCtxRetain_(&context_, handle), "start the GPU");
-    retained_ = {context_, [this, handle](CUcontext) { api_.cuDevicePrimaryCtxRelease_(handle); }};
-    streams_.emplace(context_);
-    const context_scope current(context_);
-    CUmemPoolProps properties{};
-    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, where.ordinal()};
-    CUmemoryPool pool = nullptr;
-    check(api_.cuMemPoolCreate_(&pool, &properties), "create a memory pool");
-    pool_ = {pool, api_.cuMemPoolDestroy_};
-    // By default a pool gives all its free memory back at every wait.
-    cuuint64_t kept = std::numeric_limits<cuuint64_t>::max();
-    check(api_.cuMemPoolSetAttribute_(pool_.get(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up the memory pool");
-  }
+                attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)},
+        context_(where.ordinal()),
+        streams_(context_),
+        pool_(where, context_, streams_) {}
 
   std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& given, std::size_t bytes) override {
-    const context_scope current(context_);
-    CUstream on = streams_->begin();
-    // A graph needs its temporaries at each replay, and only the pool can promise it those.
-    const std::shared_ptr<allocator> source = is_capturing() ? nullptr : given;
-    void* memory = source ? ask(*source, bytes, stream_scope::current_handle()) : take_from_pool(bytes, on);
-    std::shared_ptr<void> owned(memory, [=, this, serial = scope_serial()](void*) {
-      // Nothing is checked: the driver may have shut down before a static vector goes.
-      const context_scope freeing(context_);
-      const bool is_temporary = serial != 0 && serial == scope_serial();
-      if (!is_temporary) order_for_freeing();
-      if (source) return source->deallocate(memory, bytes, stream(is_temporary ? on : nullptr, where_));
-      api_.cuMemFreeAsync_(bits_of_address(memory), is_temporary ? on : CU_STREAM_LEGACY);
-    });
-    streams_->end();
+    const call_scope call(context_);
+    CUstream on = streams_.begin();
+    // A graph needs its temporaries at each replay, and the user's allocator cannot promise it those.
+    const bool is_captured = is_capturing();
+    allocation made{bytes, is_captured ? nullptr : given, on, scope_serial()};
+    void* memory = made.source ? ask(*made.source, bytes, as_users(on)) : pool_.take(bytes, on, is_captured);
+    if (is_captured && !pool_.is_stream_ordered()) {
+      made.scope_serial = 0;
+      note_captured_access(memory, bytes, false);
+    }
+    std::shared_ptr<void> owned(memory, [this, made = std::move(made)](void* unused) { release(unused, made); });
+    streams_.end();
     return owned;
   }
 
@@ -72,14 +78,11 @@ class gpu_backend final : public backend {
   }
 
   std::shared_ptr<void> allocate_shared(std::size_t bytes) override {
-    const context_scope current(context_);
+    const call_scope call(context_);
     void* memory = nullptr;
     check(api_.cuMemHostAlloc_(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_PORTABLE),
           "allocate pinned memory");
-    return {memory, [this](void* pinned) {
-              const context_scope freeing(context_);
-              api_.cuMemFreeHost_(pinned);
-            }};
+    return {memory, [this, bytes](void* pinned) { release_pinned(pinned, bytes); }};
   }
 
   void zero(void* to, std::size_t bytes) override {
@@ -87,14 +90,13 @@ class gpu_backend final : public backend {
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
-    if (stream_scope::current() == nullptr) {
-      enqueue("copy memory",
-              [&](CUstream) { return api_.cuMemcpy_(bits_of_address(to), bits_of_address(from), bytes); });
-    } else {
-      refuse_if_capturing();
-      start_copy(to, from, bytes);
-      wait();
-    }
+    if (is_capturing()) refuse_wait_in_capture();
+    const relaxed_capture_mode relaxed;
+    enqueue("copy memory", [&](CUstream on) {
+      if (on == CU_STREAM_LEGACY) return api_.cuMemcpy_(bits_of_address(to), bits_of_address(from), bytes);
+      const CUresult started = api_.cuMemcpyAsync_(bits_of_address(to), bits_of_address(from), bytes, on);
+      return started == CUDA_SUCCESS ? api_.cuStreamSynchronize_(on) : started;
+    });
   }
 
   void start_copy(void* to, const void* from, std::size_t bytes) override {
@@ -104,7 +106,7 @@ class gpu_backend final : public backend {
 
   void* load(const fusion::kernel& planned) override {
     return kernels_.get(recipe_of(planned, architecture_, product::loadable), [&](const entry& built) {
-      const context_scope current(context_);
+      const call_scope call(context_);
       CUmodule module = nullptr;
       CUfunction function = nullptr;
       check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
@@ -153,23 +155,35 @@ class gpu_backend final : public backend {
   }
 
   void wait() override {
-    const context_scope current(context_);
-    refuse_if_capturing();
-    check(api_.cuStreamSynchronize_(streams_->begin()), "finish the GPU's work");
+    if (is_capturing()) refuse_wait_in_capture();
+    const call_scope call(context_);
+    check(api_.cuStreamSynchronize_(streams_.begin()), "finish the GPU's work");
   }
 
-  bool is_capturing() override {
-    if (stream_scope::current() == nullptr) return false;
-    const context_scope current(context_);
-    streams_->begin();
-    return stream_scope::current()->is_captured;
+  void wait_for_any_stream() override {
+    CUstream on = stream_scope::current_handle();
+    if (on == nullptr) return;
+    const call_scope call(context_);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    check(api_.cuStreamIsCapturing_(on, &status), "use the stream");
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+      throw error("a copy between two GPUs waits, so it cannot be captured. Copy before or after the graph.");
+    check(api_.cuStreamSynchronize_(on), "finish the GPU's work");
   }
 
-  std::function<bool()> mark() override {
-    const context_scope current(context_);
-    const std::shared_ptr<CUevent_st> event = make_event();
-    check(api_.cuEventRecord_(event.get(), streams_->after_all()), "record an event");
-    return [this, event] { return api_.cuEventQuery_(event.get()) == CUDA_SUCCESS; };
+  bool is_capturing() override { return stream_scope::current() != nullptr && begun_scope().is_captured; }
+  std::uint64_t stream_id() override { return stream_scope::current() != nullptr ? begun_scope().id : 0; }
+  void follow_default_stream() override { streams_.follow_default(); }
+  bool is_reset() const override { return context_.is_reset(); }
+
+  std::shared_ptr<marker> mark() override {
+    const context_scope current(context_.handle());
+    return std::make_shared<event_marker>(context_, streams_.begin());
+  }
+
+  void hand_over(backend& next) override {
+    backend::hand_over(next);
+    pool_.retire();
   }
 
  private:
@@ -182,48 +196,64 @@ class gpu_backend final : public backend {
     std::uint32_t uses = 0;
   };
 
+  struct allocation {
+    std::size_t bytes;
+    std::shared_ptr<allocator> source;  ///< The user's, or null.
+    CUstream stream;
+    std::uint64_t scope_serial;  ///< If that scope also frees it, it is a temporary, and `stream` still exists.
+  };
+
+  static CUstream as_users(CUstream on) { return on == CU_STREAM_LEGACY ? nullptr : on; }
+
   static std::uint64_t scope_serial() {
     return stream_scope::current() != nullptr ? stream_scope::current()->serial : 0;
   }
 
+  const stream_scope& begun_scope() {
+    if (stream_scope::current()->begun_by != &streams_) {
+      const context_scope current(context_.handle());
+      streams_.begin();
+    }
+    return *stream_scope::current();
+  }
+
   template <class Call>
   void enqueue(const char* action, const Call& call) {
-    const context_scope current(context_);
-    check(call(streams_->begin()), action);
-    streams_->end();
+    const context_scope current(context_.handle());
+    check(call(streams_.begin()), action);
+    streams_.end();
   }
 
-  void refuse_if_capturing() {
-    if (!is_capturing()) return;
-    throw error(
-        "the host cannot wait for a stream that is being captured. Store each result in a vector or scalar that "
-        "exists, and read it after the graph has run.");
+  void release(void* memory, const allocation& made) noexcept {
+    if (context_.is_reset()) {
+      // The user's allocator is not told: by now, the address may be another allocation's.
+      if (!made.source) pool_.give_back_after_reset(memory);
+      return;
+    }
+    const bool is_temporary = made.scope_serial != 0 && made.scope_serial == scope_serial();
+    if (!is_temporary && may_be_capturing() && keep_for_graph(memory, made.bytes, [=, this] { release(memory, made); }))
+      return;
+    const call_scope call(context_);
+    CUstream on = is_temporary ? made.stream : stream_for_freeing();
+    if (made.source) return made.source->deallocate(memory, made.bytes, stream(as_users(on), where_));
+    pool_.give_back(memory, on);
   }
 
-  void order_for_freeing() noexcept {
+  /// The driver waits for the copies that still use it.
+  void release_pinned(void* memory, std::size_t bytes) noexcept {
+    if (context_.is_reset()) return;
+    if (may_be_capturing() && keep_for_graph(memory, bytes, [=, this] { release_pinned(memory, bytes); })) return;
+    forget_pinned_uses(memory, bytes);
+    const call_scope call(context_);
+    api_.cuMemFreeHost_(memory);
+  }
+
+  CUstream stream_for_freeing() noexcept {
     try {
-      streams_->after_all();
+      return streams_.after_all();
     } catch (const error&) {
-      // The driver has failed, and a later call reports it.
+      return CU_STREAM_LEGACY;  // The driver has failed, and a later call reports it.
     }
-  }
-
-  void* take_from_pool(std::size_t bytes, CUstream on) {
-    CUdeviceptr address = 0;
-    CUresult result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_.get(), on);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && !is_capturing()) {
-      check(api_.cuStreamSynchronize_(streams_->after_all()), "finish the GPU's work");
-      check(api_.cuMemPoolTrimTo_(pool_.get(), 0), "empty the memory pool");
-      result = api_.cuMemAllocFromPoolAsync_(&address, bytes, pool_.get(), on);
-    }
-    if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE) {
-      std::size_t free = 0;
-      std::size_t total = 0;
-      api_.cuMemGetInfo_(&free, &total);
-      refuse_allocation(where_, bytes, free);
-    }
-    check(result, "allocate memory");
-    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
   void start(void* code, std::byte* arguments, std::size_t bytes, unsigned blocks, unsigned threads,
@@ -238,7 +268,7 @@ class gpu_backend final : public backend {
 
   /// What a block can have beside the kernel's own __shared__ variables.
   int free_shared_bytes(CUfunction function) const {
-    const context_scope current(context_);
+    const context_scope current(context_.handle());
     int own = 0;
     check(api_.cuFuncGetAttribute_(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function), "ask about a kernel");
     return block_shared_bytes_ - own;
@@ -270,10 +300,9 @@ class gpu_backend final : public backend {
   int architecture_;
   fusion::gpu_limits limits_;
   int block_shared_bytes_ = attribute_of(where_.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-  CUcontext context_ = nullptr;
-  std::shared_ptr<CUctx_st> retained_;
-  std::optional<stream_order> streams_;
-  std::shared_ptr<CUmemPoolHandle_st> pool_;
+  primary_context context_;
+  stream_order streams_;
+  memory_pool pool_;
   loaded_kernels kernels_;
 
   shared_scratch scratch_;
@@ -282,6 +311,10 @@ class gpu_backend final : public backend {
 
 }  // namespace
 
-std::unique_ptr<backend> make_backend(device where) { return std::make_unique<gpu_backend>(where); }
+std::unique_ptr<backend> make_backend(device where) {
+  // The first kernel's key needs this. It can take 5 ms on a network disk, which starting the GPU hides.
+  const auto reading = std::async(std::launch::async, [] { nvrtc_identity(); });
+  return std::make_unique<gpu_backend>(where);
+}
 
 }  // namespace fuselage::detail::jit::cuda

@@ -28,8 +28,28 @@ std::string why_unusable(int ordinal);
 
 std::unique_ptr<backend> make_backend(device where);
 
-/// The GPU whose memory holds an address, or else the CPU.
-device owner_of(const void* address);
+struct location {
+  device where = cpu();
+  std::optional<int> pinned_for = {};  ///< Of page-locked host memory: the ordinal of the GPU that locked it.
+};
+
+/// It neither loads nor starts CUDA: until someone has, all memory is the host's.
+location locate(const void* address);
+
+/// While a graph is captured in the global mode, CUDA forbids every thread to allocate, free, wait or query, and
+/// invalidates the capture if one tries. While this lives, the calling thread may do those things outside the graph.
+class relaxed_capture_mode {
+ public:
+  relaxed_capture_mode();
+  relaxed_capture_mode(const relaxed_capture_mode&) = delete;
+  relaxed_capture_mode& operator=(const relaxed_capture_mode&) = delete;
+  ~relaxed_capture_mode() { restore(); }
+
+ private:
+  void restore();
+
+  std::optional<int> outer_;
+};
 
 /// An empty `target` is the default device's, or sm_90.
 std::string ptx_of(const fusion::kernel& planned, const std::string& target);

@@ -12,6 +12,9 @@ namespace fuselage::detail {
 
 struct node;
 struct outcome;
+namespace jit {
+class backend;
+}
 
 /// The length of a filtered result, which stays on the device until the host asks for it.
 struct late_length {
@@ -29,8 +32,11 @@ struct storage {
   std::int64_t length = 0;  ///< With `late`, the room that there is.
   std::shared_ptr<late_length> late;
   device where = cpu();
-  std::shared_ptr<outcome> history;   ///< Set while the contents may come from an evaluation that failed.
-  std::shared_ptr<storage> moved_to;  ///< Set while the variable is moved from: its expressions follow the data.
+  bool is_pinned = false;                   ///< Host memory that a GPU may be copying.
+  jit::backend* home = nullptr;             ///< The GPU whose reset would destroy the memory.
+  std::shared_ptr<outcome> copied_history;  ///< Of what a GPU has copied to pinned memory, until the host touches it.
+  std::shared_ptr<outcome> history;         ///< Set while the contents may come from an evaluation that failed.
+  std::shared_ptr<storage> moved_to;        ///< Set while the variable is moved from: its expressions follow the data.
 
   std::int64_t size() const { return late ? late->get() : length; }
 };
@@ -75,6 +81,8 @@ class variable {
   view whole() const;
   /// The same, but does not wait for a late length.
   view whole_or_bound() const;
+  /// For an assignment. It is -1, and does not throw, if a late length comes from an evaluation that failed.
+  std::int64_t size_to_overwrite() const;
 
  private:
   storage_ptr storage_ = std::make_shared<storage>();
@@ -89,11 +97,17 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
 /// Wraps memory that the library does not own, and finds which device it is on.
 view borrow(const layout& element, const void* data, std::int64_t length, view_extent reach = view_extent::exact);
 
+/// Throws if the memory was lost when its GPU was reset.
+void check_not_reset(const storage& contents);
+
 /// Bytes on the current device, which stay until they are given to `free_allocation`.
 void* allocate_until_freed(std::size_t count, std::size_t item_bytes);
 void free_allocation(const void* address);
 
-/// Waits, throws if the contents come from a failed evaluation, and copies them to the host.
+/// Waits, and throws if the items come from a failed evaluation.
+void await_contents(const layout& element, const view& items);
+
+/// Does the same, and copies them to the host.
 void copy_to_host(const layout& element, const view& from, void* to);
 void copy_from_host(const layout& element, const void* from, const view& to);
 

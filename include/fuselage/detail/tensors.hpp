@@ -25,6 +25,7 @@ struct foreign_tensor {
   const std::int64_t* strides;  ///< May be null.
 };
 
+/// Calls `release` after the last use. If that is empty, the tensor stays the caller's.
 view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
                   const std::function<void()>& release);
 

@@ -1,0 +1,41 @@
+#include "jit/access.hpp"
+
+#include <fuselage/error.hpp>
+
+#include "jit/devices.hpp"
+#include "jit/pinned.hpp"
+
+namespace fuselage::detail {
+
+void check_not_reset(const storage& contents) {
+  if (contents.home == nullptr || !contents.home->is_reset()) return;
+  throw error(
+      "the memory of this vector, scalar or span was lost when its GPU was reset, by cudaDeviceReset for example. "
+      "Replace it with a new one.");
+}
+
+namespace jit {
+
+void prepare_access(storage& contents, const access_range& range, backend& user) {
+  check_not_reset(contents);
+  if (range.bytes > 0 && user.is_capturing()) return note_captured_access(range.first, range.bytes, range.writes);
+  if (range.bytes > 0 && may_be_capturing()) refuse_if_write_is_captured(range.first, range.bytes);
+  if (!contents.is_pinned) return;
+  await_pinned_uses(user, range.first, range.bytes, range.writes);
+  if (!user.where().is_gpu()) receive_history(contents);
+}
+
+void receive_history(storage& contents) {
+  ledger& host = state_of(cpu()).outcomes;
+  auto held = host.lock();
+  const outcome_ptr copied = contents.copied_history;
+  if (!copied) return;
+  held.unlock();
+  const outcome_ptr received = host.settled_as(copied->home->error_of(copied));
+  held.lock();
+  contents.history = host.join(contents.history, received);
+  contents.copied_history = nullptr;
+}
+
+}  // namespace jit
+}  // namespace fuselage::detail

@@ -1,0 +1,170 @@
+// Copies between the host and storage, and between storages. An error in the source goes with its items.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fuselage/detail/graph.hpp>
+#include <fuselage/error.hpp>
+
+#include "fusion/graph/node.hpp"
+#include "jit/access.hpp"
+#include "jit/devices.hpp"
+#include "jit/pinned.hpp"
+
+namespace fuselage::detail {
+namespace {
+
+std::size_t bytes_in(const layout& element, const view& items) { return items.length * element.size; }
+
+void prepare_to_read(const layout& element, const view& items, jit::backend& user) {
+  jit::prepare_access(items.current(), {items.address(element), bytes_in(element, items), false}, user);
+}
+
+void prepare_to_write(const layout& element, const view& items, jit::backend& user) {
+  jit::prepare_access(items.current(), {items.address(element), bytes_in(element, items), true}, user);
+}
+
+/// Gives the target of a copy the history of its source. Each device's ledger follows its own outcomes, so between a
+/// GPU and the host, whose errors are known at once, the GPU's ledger takes both.
+void pass_history(storage& source, storage& target, bool overwrites) {
+  jit::ledger& own = jit::state_of(target.where).outcomes;
+  if (overwrites) {
+    const auto held = own.lock();
+    target.history = target.copied_history = nullptr;
+  }
+  if (source.where == target.where) {
+    const auto held = own.lock();
+    target.history = own.join(target.history, source.history);
+    return;
+  }
+
+  storage& on_host = source.where.is_gpu() ? target : source;
+  jit::ledger& gpu = jit::state_of(source.where.is_gpu() ? source.where : target.where).outcomes;
+  jit::ledger& host = jit::state_of(cpu()).outcomes;
+  const auto copied_to_host = [&] {
+    const auto held = host.lock();
+    return on_host.copied_history;
+  };
+  if (const outcome_ptr earlier = copied_to_host(); earlier && earlier->home != &gpu) jit::receive_history(on_host);
+  const outcome_ptr earlier = copied_to_host();
+
+  if (target.where.is_gpu()) {
+    const outcome_ptr found_on_host = gpu.settled_as(host.error_of(source.history));
+    const auto held = gpu.lock();
+    target.history = gpu.join(gpu.join(target.history, found_on_host), earlier);
+    return;
+  }
+  auto held = gpu.lock();
+  target.copied_history = gpu.join(earlier, source.history);
+  held.unlock();
+  if (!target.is_pinned) jit::receive_history(target);  // The copy has waited already.
+}
+
+/// Two GPUs share no order, and the stream may be either's. So this waits for both.
+void copy_between_gpus(const layout& element, const view& from, const view& to) {
+  jit::backend& mover = *jit::state_of(to.current().where).engine;
+  mover.wait_for_any_stream();
+  const stream_scope all(nullptr);
+  copy_memory(element, variable(allocate_copy(element, from, mover.where())).whole(), to);
+  mover.wait();
+}
+
+}  // namespace
+
+void await_contents(const layout& element, const view& items) {
+  const storage& source = items.current();
+  jit::device_state& state = jit::state_of(source.where);
+  if (jit::needs_preparing(source, *state.engine)) prepare_to_read(element, items, *state.engine);
+  state.outcomes.wait();
+  jit::throw_if_set(state.outcomes.error_of(source.history));
+}
+
+void copy_to_host(const layout& element, const view& from, void* to) {
+  const storage& source = from.current();
+  // To copy nothing is to ask only for the wait and the check, which are then for the whole storage.
+  await_contents(element, from.length > 0 ? from : view{from.owner, 0, from.whole_length, from.whole_length});
+  if (from.length > 0) jit::state_of(source.where).engine->copy(to, from.address(element), bytes_in(element, from));
+}
+
+void copy_from_host(const layout& element, const void* from, const view& to) {
+  storage& target = to.current();
+  jit::device_state& state = jit::state_of(target.where);
+  prepare_to_write(element, to, *state.engine);
+  if (to.length > 0) state.engine->copy(to.address(element), from, bytes_in(element, to));
+  if (to.length == to.whole_length) {
+    const auto held = state.outcomes.lock();
+    target.history = nullptr;
+  }
+}
+
+storage allocate_copy(const layout& element, const view& from, device where) {
+  const storage& source = from.current();
+  storage made = allocate(element, from.length, where);
+  if (from.length == 0) return made;
+  if (source.where == where) {
+    jit::device_state& state = jit::state_of(where);
+    prepare_to_read(element, from, *state.engine);
+    state.engine->start_copy(made.data, from.address(element), bytes_in(element, from));
+    const auto held = state.outcomes.lock();
+    made.history = source.history;
+    return made;
+  }
+  // Two devices share no order, so a copy between them is a read: it waits, and it throws.
+  await_contents(element, from);
+  jit::backend& mover = *jit::state_of(where.is_gpu() ? where : source.where).engine;
+  mover.copy(made.data, from.address(element), bytes_in(element, from));
+  mover.wait();
+  return made;
+}
+
+device copy_memory(const layout& element, const view& from, const view& to) {
+  if (from.length != to.length) {
+    throw size_mismatch(
+        fmt::format("{} items are copied to room for {}. Make the lengths equal, with subspan for example.",
+                    from.length, to.length));
+  }
+  storage& source = from.current();
+  storage& target = to.current();
+  const device where = target.where.is_gpu() ? target.where : source.where;
+  const std::size_t bytes = bytes_in(element, to);
+  if (bytes == 0) return where;
+  if (source.where.is_gpu() && source.where != where) return copy_between_gpus(element, from, to), where;
+
+  jit::backend& mover = *jit::state_of(where).engine;
+  prepare_to_read(element, from, mover);
+  prepare_to_write(element, to, mover);
+  const auto [low, high] =
+      std::minmax({jit::bits_of_address(from.address(element)), jit::bits_of_address(to.address(element))});
+  if (low == high) return where;
+  if (source.where.is_gpu() && high - low < bytes) {
+    const storage apart = allocate(element, to.length, where);
+    mover.start_copy(apart.data, from.address(element), bytes);
+    mover.start_copy(to.address(element), apart.data, bytes);
+  } else {
+    mover.start_copy(to.address(element), from.address(element), bytes);
+  }
+
+  if (where.is_gpu() && !mover.is_capturing()) {
+    if (source.is_pinned) jit::track_pinned_use(mover, from.address(element), bytes, false);
+    if (target.is_pinned) jit::track_pinned_use(mover, to.address(element), bytes, true);
+  }
+  pass_history(source, target, to.length == to.whole_length && &source != &target);
+  return where;
+}
+
+device zero_memory(const layout& element, const view& to) {
+  jit::backend& engine = *jit::state_of(to.current().where).engine;
+  prepare_to_write(element, to, engine);
+  engine.zero(to.address(element), bytes_in(element, to));
+  return engine.where();
+}
+
+std::int64_t late_length::get() {
+  if (known < 0) {
+    std::int64_t read = 0;
+    copy_to_host(*count->element, count->memory, &read);
+    known = read;
+  }
+  return known;
+}
+
+}  // namespace fuselage::detail
