@@ -12,13 +12,15 @@ struct machine {
   int architecture = 75;
   std::int64_t memory_bytes = std::int64_t{1} << 40;
   std::int64_t failing_call = -1;  ///< Counted from 0. One that frees still does so.
-  bool is_capturing = false;       ///< Each stream but the default one.
+  bool has_memory_pools = true;
+  int waiting_gives = 0;  ///< The result of each wait for a stream.
 };
 
 struct usage {
   std::int64_t calls;
   std::int64_t handles;  ///< Allocations, events, streams, pools, modules, and contexts retained or pushed.
   std::int64_t bytes;
+  bool is_started;
 };
 
 machine& settings();

@@ -1,4 +1,6 @@
 // Bad input gets a clear error, and nothing is lost.
+#include <malloc.h>
+
 #include <thread>
 
 #include "checks.hpp"
@@ -81,6 +83,52 @@ TEST_CASE("an error is carried through thousands of evaluations with no wait") {
   }
   CHECK(good.to_host() == ints{1, 2});
   CHECK_THROWS_AS(bad.to_host(), fl::out_of_range);
+}
+
+TEST_CASE("an error in a filtered vector, whose length is lost with it, ends with any assignment") {
+  const fl::vector<int> x{10, 20};
+  const fl::vector<int> other{1, 2};
+  fl::vector<int> p = x | fl::gather(x) | fl::filter([](auto v) { return v > 0; });
+  const fl::device where = p.where();
+  const auto taken_before = p + 1;
+  CHECK_THROWS_AS(p.size(), fl::out_of_range);
+  SUBCASE("of a list") { p = {1, 2}; }
+  SUBCASE("of a std::vector") { p = ints{1, 2}; }
+  SUBCASE("of a vector") { p = other; }
+  SUBCASE("of a vector on the CPU") {
+    const fl::vector<int> on_cpu(other, fl::cpu());
+    p = on_cpu;
+  }
+  SUBCASE("of a span") { p = fl::span<const int>(other); }
+  SUBCASE("of an expression") { p = other + 0; }
+  SUBCASE("by a move") { p = fl::vector<int>{1, 2}; }
+  CHECK(p.to_host() == ints{1, 2});
+  CHECK(p.where() == where);
+  CHECK_MENTIONS(message_of<fl::size_mismatch>([&] { fl::eval(taken_before); }), "Take it again");
+  forget_errors();
+}
+
+TEST_CASE("the host's memory stays level while results that may have failed are used with no wait") {
+  const fl::vector<int> x{0, 0};
+  const auto used_bytes = [] { return static_cast<std::int64_t>(mallinfo2().uordblks); };
+  const auto growth = [&](const auto& step) {
+    fl::vector<int> u = x | fl::gather(x);
+    fl::vector<int> v = x | fl::gather(x);
+    const fl::vector<int> w = x | fl::gather(x);
+    step(u, v, w);
+    const std::int64_t before = used_bytes();
+    for (int round = 0; round < 10'000; ++round) step(u, v, w);
+    const std::int64_t grown = used_bytes() - before;
+    CHECK(u.to_host() == ints{0, 0});
+    return grown;
+  };
+  constexpr std::int64_t level = 500'000;  // A record for each call would take over 1 MB.
+  CHECK(growth([](auto& u, auto& v, auto&) { u = u + v; }) < level);
+  CHECK(growth([](auto& u, auto& v, auto& w) { u = u + v, u = u + w, v = v + u; }) < level);
+  CHECK(growth([](auto& u, auto& v, auto& w) {
+          fl::copy_async(fl::span(v).subspan(1), fl::span(u).subspan(1));
+          fl::copy_async(fl::span<const int>(w).subspan(1), fl::span(u).subspan(1));
+        }) < level);
 }
 
 TEST_CASE("running out of memory gives the figures, and the library goes on") {

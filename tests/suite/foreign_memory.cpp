@@ -93,6 +93,37 @@ TEST_CASE("a DLPack tensor shares a vector's memory, and outlives it") {
   forget_errors();
 }
 
+TEST_CASE("a versioned tensor is read-only if its items are const, and is imported only as such") {
+  fl::vector<float> x{1, 2, 3};
+  for (fl::versioned_tensor* exported :
+       {fl::to_dlpack_versioned(std::as_const(x)), fl::to_dlpack_versioned(fl::span<const float>(x))}) {
+    CHECK((exported->version.major == 1 && exported->flags == 1));
+    CHECK_MENTIONS(message_of([&] { fl::from_dlpack<float>(exported); }), "read-only");
+    CHECK_MENTIONS(message_of([&] { fl::borrow_dlpack<float>(*exported); }), "read-only");
+    CHECK(fl::borrow_dlpack<const float>(*exported).data() == x.data());
+    CHECK(fl::from_dlpack<const float>(exported).to_host() == floats{1, 2, 3});
+  }
+
+  const fl::span all(x);
+  fl::versioned_tensor* writable = fl::to_dlpack_versioned(all);
+  CHECK(writable->flags == 0);
+  writable->version = {2, 0};
+  CHECK_MENTIONS(message_of([&] { fl::from_dlpack<float>(writable); }), "DLPack 2.x");
+  writable->version = {1, 99};
+  CHECK(fl::from_dlpack<float>(writable).data() == x.data());
+  CHECK_MENTIONS(message_of([] { fl::from_dlpack<float>(static_cast<fl::versioned_tensor*>(nullptr)); }), "null");
+}
+
+TEST_CASE("an export of either form has strides, and an empty one has no address") {
+  const auto check = [](auto* full, auto* empty) {
+    CHECK((full->dl_tensor.strides[0] == 1 && empty->dl_tensor.strides[0] == 1));
+    CHECK((empty->dl_tensor.data == nullptr && empty->dl_tensor.shape[0] == 0));
+    CHECK(fl::from_dlpack<int>(full).size() - fl::from_dlpack<int>(empty).size() == 2);
+  };
+  check(fl::to_dlpack(fl::vector<int>(2)), fl::to_dlpack(fl::vector<int>(0)));
+  check(fl::to_dlpack_versioned(fl::vector<int>(2)), fl::to_dlpack_versioned(fl::vector<int>()));
+}
+
 TEST_CASE("an imported tensor is deleted once, after its last use") {
   float items[] = {0, 1, 2, 3, 4, 5, 6};
   std::int64_t shape[] = {2, 1, 3};
@@ -130,6 +161,8 @@ TEST_CASE("a tensor that cannot be a span is refused, and stays the caller's") {
   CHECK_MENTIONS(refusal(), "a GPU that Fuselage cannot use");
   shape[0] = -2;
   CHECK_MENTIONS(refusal(), "extent 0 is -2");
+  tensor.dl_tensor.shape = nullptr;
+  CHECK_MENTIONS(refusal(), "no shape for its 2 dimensions");
   CHECK_THROWS_AS(fl::from_dlpack<float>(nullptr), fl::error);
   CHECK(deletions == 0);
 }
