@@ -12,3 +12,5 @@ endforeach()
 if(FUSELAGE_HAS_CUDA)
   target_link_libraries(graph_replay PRIVATE CUDA::cudart_static)
 endif()
+
+add_subdirectory(torch)
