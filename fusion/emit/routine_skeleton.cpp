@@ -124,9 +124,10 @@ class routine_printer {
     const spelling& called = methods[static_cast<std::size_t>(form.by)];
     out_.parts.insert(out_.dialect == language::cuda ? called.on_gpu : called.on_cpu);
 
-    const std::string more = form.by == method::radix_sort     ? fmt::format(", {}", form.is_whole)
-                             : form.by == method::combine_sets ? fmt::format(", fl::set_rule::{}", rules[form.rule])
-                                                               : "";
+    const std::string more = form.by == method::radix_sort       ? fmt::format(", {}", form.is_whole)
+                             : form.by == method::combine_sets   ? fmt::format(", fl::set_rule::{}", rules[form.rule])
+                             : form.by == method::fold_into_bins ? fmt::format(", {}", routine_.threads)
+                                                                 : "";
     out_.line(fmt::format("fl::{}<{}{}>({}, route, {});", called.function, routine_.items, more, launch_, work));
   }
 

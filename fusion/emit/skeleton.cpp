@@ -106,7 +106,8 @@ class skeleton_printer {
       if (differs) print_operator(name + "_merge", folded, folded.merge);
       made = fmt::format("fl::fold_any_order<{}>({}, {})", element, combine, differs ? name + "_merge" : combine);
     }
-    out_.line(fmt::format("auto {} = {};", name, is_blocked(folded) ? fmt::format("fl::blocked({})", made) : made));
+    out_.line(
+        fmt::format("auto {} = {};", name, is_blocked(folded) ? fmt::format("fl::blocked(grid, {})", made) : made));
   }
 
   std::string scan_maker(const fold& scan) {

@@ -203,6 +203,7 @@ struct routine_plan {
   bool in_place = false;              ///< Whether the consumer writes what the producer reads.
   argument_id spare = none;
   argument_id turn = none;
+  std::uint32_t threads = 0;
   std::uint32_t items = 0;  ///< The most that a thread takes at once.
   bool is_light = false;    ///< Whether the producer is unrolled that many times.
 };

@@ -15,6 +15,11 @@ using method = routine_form::method;
 using parts::radix;
 using parts::routine_threads;
 
+/// Two blocks must fit a processor, each with a radix sort's counters. A small processor takes one.
+std::int64_t most_routine_bytes(const gpu_limits& gpu) {
+  return std::max<std::int64_t>(gpu.shared_bytes / 2 - (13 << 10), 48 << 10);
+}
+
 class step_planner {
  public:
   step_planner(const routine_plan& planned, const workload& work)
@@ -84,8 +89,8 @@ class step_planner {
 
  private:
   void add(std::int64_t blocks, std::int64_t runs, std::int64_t parked_bytes = 0) {
-    made_.steps.push_back(
-        {checked_blocks(blocks), static_cast<std::uint32_t>(runs), static_cast<std::size_t>(parked_bytes)});
+    made_.steps.push_back({checked_blocks(blocks), static_cast<std::uint32_t>(runs),
+                           static_cast<std::size_t>(parked_bytes), planned_.threads});
   }
 
   void take_workspace(std::int64_t bytes) {
@@ -147,17 +152,22 @@ class step_planner {
   }
 
   void bins_on(const gpu_limits& gpu) {
+    const std::int64_t threads = planned_.threads;
     const auto blocks_for = [&](std::int64_t items) {
-      return std::min(divide_up(items, routine_threads), 32 * gpu.processors);
+      return std::min(divide_up(items, threads), 8192 / threads * gpu.processors);
     };
     // Few blocks fold the items, as they all end by meeting at the totals. A block's own counts have 32 bits.
-    const std::int64_t blocks =
-        std::max({std::min(divide_up(size_, std::int64_t{planned_.items} * routine_threads), 2 * gpu.processors),
-                  divide_up(size_, 1U << 31), std::int64_t{1}});
+    const bool fills_processor = threads > routine_threads;
+    const std::int64_t wave = fills_processor ? gpu.processors : 2 * gpu.processors;
+    const std::int64_t blocks = std::max(
+        {std::min(divide_up(size_, planned_.items * threads), wave), divide_up(size_, 1U << 31), std::int64_t{1}});
     const bool is_count = is_bare(*planned_.result) && !is_float(planned_.result->fields[0].of);
     const std::int64_t bytes =
         (figure_ + 1) * (is_count ? size_of(planned_.item->fields[1].of) : planned_.result->size);
-    const std::int64_t copies = copies_for(size_ / blocks, figure_ + 1, bytes, most_routine_bytes(gpu));
+    // Shared memory is taken from the L1 cache, which holds the loads in flight. So only a first copy may use it all.
+    const std::int64_t budget = fills_processor ? std::clamp(bytes, gpu.shared_bytes * 3 / 5, gpu.shared_bytes - 2048)
+                                                : most_routine_bytes(gpu);
+    const std::int64_t copies = copies_for(size_ / blocks, figure_ + 1, bytes, budget);
     made_.spare_bytes = figure_ * planned_.result->size + sizeof(std::uint32_t);  // and a count of finished blocks
     add(blocks_for(figure_), 0);
     if (copies > 0) return add(blocks, copies, copies * bytes);
@@ -173,11 +183,6 @@ class step_planner {
 };
 
 }  // namespace
-
-// Two blocks must fit a processor, each with a radix sort's counters. A small processor takes one.
-std::int64_t most_routine_bytes(const gpu_limits& gpu) {
-  return std::max<std::int64_t>(gpu.shared_bytes / 2 - (13 << 10), 48 << 10);
-}
 
 routine_steps steps_on_gpu(const routine_plan& planned, const workload& work, const gpu_limits& gpu) {
   return step_planner(planned, work).on_gpu(gpu);

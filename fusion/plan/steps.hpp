@@ -15,15 +15,13 @@ struct routine_steps {
     std::uint32_t blocks;
     std::uint32_t runs;
     std::size_t parked_bytes;
+    std::uint32_t threads;
   };
 
   boost::container::small_vector<step, 10> steps;
   std::size_t workspace_bytes = 0;  ///< A multiple of any alignment.
   std::size_t spare_bytes = 0;
 };
-
-/// No step on this GPU parks more.
-std::int64_t most_routine_bytes(const gpu_limits& gpu);
 
 routine_steps steps_on_gpu(const routine_plan& planned, const workload& work, const gpu_limits& gpu);
 routine_steps steps_on_cpu(const routine_plan& planned, const workload& work, std::int64_t threads);

@@ -90,6 +90,11 @@ tile_shape shape_for_tiles(const kernel& lowered) {
   while (shape.run * shape.runs * weight > max_unrolled_weight && shape.run * shape.runs > 1) {
     (shape.runs > 1 ? shape.runs : shape.run) /= 2;
   }
+  // Summing in blocks takes a few more registers, which a light kernel can spare without spilling.
+  const bool sums_in_blocks = std::any_of(lowered.folds.begin(), lowered.folds.end(),
+                                          [](const fold& each) { return each.used && each.is_inexact(); });
+  const bool is_light = loads == 0 && weight < 24 && lowered.partial_bytes <= 32 && shape.run * shape.runs <= 16;
+  if (sums_in_blocks && is_light && !lowered.in_order) shape.resident_blocks = reducing_blocks_per_processor;
   // An ordered fold crosses the warp once a run, so it wants one long run.
   if (lowered.in_order) shape.run *= std::exchange(shape.runs, 1);
   // Most blocks of a grid for the bound might find nothing to do.
@@ -176,6 +181,15 @@ tile_shape shape_for_routine(routine_plan& routine) {
     routine.items = merged_per_thread(routine.item->size);
     if (registers == 1 && by == method::merge_sort) shape.resident_blocks = 5;
   }
+  // In shared memory a float sum is a loop of compare-and-swap, whose latency takes many warps to hide. One large block
+  // also has room for twice the bins of two small ones. On an H100 it makes up for the sums being doubles.
+  const auto& totals = routine.result->fields;
+  if (by == method::fold_into_bins && registers <= 8 &&
+      std::any_of(totals.begin(), totals.end(), [](const field& leaf) { return leaf.of == type::f64; })) {
+    shape = {.threads = max_block_threads, .resident_blocks = 1};
+    routine.items /= 2;
+  }
+  routine.threads = shape.threads;
   routine.is_light = weight_of(routine.produce) * routine.items <= 2 * max_unrolled_weight;
   return shape;
 }

@@ -151,7 +151,7 @@ class gpu_backend final : public backend {
 
   void launch_step(void* code, std::byte* arguments, std::size_t bytes,
                    const fusion::routine_steps::step& next) override {
-    start(code, arguments, bytes, next.blocks, parts::routine_threads, next.parked_bytes);
+    start(code, arguments, bytes, next.blocks, next.threads, next.parked_bytes);
   }
 
   void wait() override {

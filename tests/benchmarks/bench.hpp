@@ -83,6 +83,9 @@ void print_first_calls();
 /// Each row's plain form in Thrust and in `fuselage::stl`.
 void print_ported_rows(int size, int sorted_size);
 
+/// Float sums by `reduce_by_index`, for several numbers of groups.
+void print_group_sums(int size);
+
 void print_sweep();
 void print_sort_sweep();
 

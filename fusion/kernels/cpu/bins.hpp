@@ -7,7 +7,7 @@
 
 namespace fuselage::parts {
 
-template <int, class Route, class Binning>
+template <int, int, class Route, class Binning>
 FL_INLINE void fold_into_bins(const task& work, const launch& now, const Route& route, const Binning& by, i64 bins) {
   using total = typename Binning::total;
   auto* totals = static_cast<total*>(now.spare);

@@ -92,8 +92,8 @@ struct blocked_fold : Fold {
   }
 };
 
-template <class Fold>
-FL_INLINE auto blocked(const Fold& plain) {
+template <class Grid, class Fold>
+FL_INLINE auto blocked(const Grid&, const Fold& plain) {
   return blocked_fold<Fold>{plain};
 }
 

@@ -9,19 +9,19 @@
 namespace fuselage::parts {
 
 // Lanes have `copies` columns of bins between them, so that they seldom meet.
-template <int Batch, class Source, class Binning>
+template <int Batch, int Threads, class Source, class Binning>
 FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, int bins, int copies,
                              typename Binning::total* totals) {
   auto* parts = reinterpret_cast<typename Binning::part*>(parking) + copies;
-  for (int at = int(threadIdx.x) - copies; at < bins * copies; at += routine_threads) parts[at] = by.empty;
+  for (int at = int(threadIdx.x) - copies; at < bins * copies; at += Threads) parts[at] = by.empty;
   __syncthreads();
   auto* column = parts + (lane() & (copies - 1));
-  each_item<Batch>(source, size, [&](i64, const auto& item) {
+  each_item<Batch, Threads>(source, size, [&](i64, const auto& item) {
     // A count is cheaper than a branch, so it goes to a bin that is never read.
     if (sizeof *column < sizeof *totals || item.m0 >= 0) by.merge(column[item.m0 * copies], by.share_of(item));
   });
   __syncthreads();
-  for (int bin = threadIdx.x; bin < bins; bin += routine_threads) {
+  for (int bin = threadIdx.x; bin < bins; bin += Threads) {
     auto joined = by.empty;
     for (int k = 0; k < copies; ++k) joined = by.join(joined, parts[bin * copies + ((k + lane()) & (copies - 1))]);
     by.merge(totals[bin], typename Binning::total(joined));
@@ -37,24 +37,24 @@ FL_INLINE bool is_last_block(u32* finished) {
   return __syncthreads_or(is_last);
 }
 
-template <int Batch, class Route, class Binning>
+template <int Batch, int Threads, class Route, class Binning>
 FL_INLINE void fold_into_bins(const launch& now, const Route& route, const Binning& by, i64 bins) {
   using total = typename Binning::total;
   auto* totals = static_cast<total*>(now.spare);
   auto* finished = reinterpret_cast<u32*>(totals + bins);
-  i64 bin = i64(blockIdx.x) * routine_threads + threadIdx.x;
-  i64 stride = i64(gridDim.x) * routine_threads;
+  i64 bin = i64(blockIdx.x) * Threads + threadIdx.x;
+  i64 stride = i64(gridDim.x) * Threads;
   if (is_first(now)) *finished = 0;
   if (now.step == 1 && now.runs == 0) {
-    return each_item<1>(route.source, route.size, [&](i64, const auto& item) {
+    return each_item<1, Threads>(route.source, route.size, [&](i64, const auto& item) {
       if (item.m0 >= 0) by.merge(totals[item.m0], total(by.share_of(item)));
     });
   }
   if (now.step == 1) {
-    fold_in_block<Batch>(route.source, route.size, by, int(bins), now.runs, totals);
+    fold_in_block<Batch, Threads>(route.source, route.size, by, int(bins), now.runs, totals);
     if (!is_last_block(finished)) return;
     bin = threadIdx.x;
-    stride = routine_threads;
+    stride = Threads;
   }
   for (; bin < bins; bin += stride)
     now.step == 0 ? void(totals[bin] = total(by.empty)) : route.consume(bin, totals[bin]);

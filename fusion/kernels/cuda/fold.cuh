@@ -62,7 +62,7 @@ struct fold {
 
 // Blocked summation, for an operator that rounds floats: a thread starts again from nothing every few tiles, since a
 // large total would round away much of each item.
-template <class Fold>
+template <class Fold, u32 BlockTiles>
 struct blocked_fold : Fold {
   using Fold::merge, Fold::total;
 
@@ -71,7 +71,7 @@ struct blocked_fold : Fold {
 
   FL_INLINE void end_tile() {
     Fold::end_tile();
-    if (++tiles % 8 != 0) return;
+    if (++tiles % BlockTiles != 0) return;
     blocks.add(merge, total);
     total.any = false;
   }
@@ -85,9 +85,10 @@ struct blocked_fold : Fold {
   }
 };
 
-template <class Fold>
-FL_INLINE auto blocked(const Fold& plain) {
-  return blocked_fold<Fold>{plain};
+template <class Grid, class Fold>
+FL_INLINE auto blocked(const Grid&, const Fold& plain) {
+  constexpr int thread_items = Grid::tile_items / Grid::team;
+  return blocked_fold<Fold, (thread_items < 4 ? 32 : 128 / thread_items)>{plain};
 }
 
 template <class T, class Op>

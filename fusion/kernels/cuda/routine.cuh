@@ -54,21 +54,21 @@ struct prefetcher {
 };
 
 // Calls `body(i, item)` on every item, spread over the grid, with `Batch` loads in flight for each thread.
-template <int Batch, class Reader, class Body>
+template <int Batch, int Threads = routine_threads, class Reader, class Body>
 FL_INLINE void each_item(const Reader& from, i64 size, const Body& body) {
   constexpr int batch = Reader::light ? Batch : 1;
-  constexpr int tile_items = batch * routine_threads;
+  constexpr int tile_items = batch * Threads;
   i64 start = i64(blockIdx.x) * tile_items;
 #pragma unroll 1
   for (; start + tile_items <= size; start += i64(gridDim.x) * tile_items) {
     items<typename Reader::item, batch> loaded;
 #pragma unroll
-    for (int k = 0; k < batch; ++k) loaded[k] = from.read(start + threadIdx.x + k * routine_threads);
+    for (int k = 0; k < batch; ++k) loaded[k] = from.read(start + threadIdx.x + k * Threads);
 #pragma unroll
-    for (int k = 0; k < batch; ++k) body(start + threadIdx.x + k * routine_threads, loaded[k]);
+    for (int k = 0; k < batch; ++k) body(start + threadIdx.x + k * Threads, loaded[k]);
   }
 #pragma unroll 1
-  for (i64 i = start + threadIdx.x; i < size; i += routine_threads) body(i, from.read(i));
+  for (i64 i = start + threadIdx.x; i < size; i += Threads) body(i, from.read(i));
 }
 
 // Parks the items at `position(0)` and so on. It is a loop, for a reader that is long or that seldom runs.
