@@ -80,6 +80,16 @@ TEST_CASE_TEMPLATE("16-bit floats add as floats, and keep their type", T, fl::ha
   }
 }
 
+TEST_CASE("a 16-bit sum is as accurate if its operator chooses what to add") {
+  const auto add_numbers = [](auto a, auto b) {
+    return fl::select(fl::isnan(a), b,
+                      fl::branch(
+                          fl::isnan(b), [&] { return a; }, [&] { return a + b; }));
+  };
+  const auto items = fl::cast<fl::half>(fl::select(fl::iota(9000) % 3 == 0, not_a_number, 1));
+  CHECK((items | fl::scan(add_numbers)).to_host().back() == fl::half(6000));
+}
+
 TEST_CASE("a tuple's 16-bit sum is widened, and its other members are not") {
   const auto sum_and_most = [](auto a, auto b) {
     return std::tuple{std::get<0>(a) + std::get<0>(b), fl::maximum(std::get<1>(a), std::get<1>(b))};

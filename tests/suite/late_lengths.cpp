@@ -79,3 +79,14 @@ TEST_CASE("a stage that rows do not take is refused by its own name") {
   check("histogram", [](row r) { return fl::cast<int>(r | fl::histogram(2, 0, 2)); });
   check("stencil", [](row r) { return r | fl::stencil(fl::edge::clamp, 0, 1) | fl::map(fl::plus); });
 }
+
+TEST_CASE("size() of a filtered expression runs its effects, each time") {
+  fl::vector<int> calls(1);
+  const auto counting = [to = fl::span(calls)](auto v) {
+    fl::atomic_add(to[0], 1);
+    return v > 0;
+  };
+  const auto positive = fl::iota<int>(3) | fl::filter(counting);
+  CHECK(positive.size() + positive.size() == 4);
+  CHECK(calls[0] == 6);
+}
