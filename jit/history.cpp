@@ -16,7 +16,7 @@ std::vector<outcome_ptr> record_history(const fusion::request& graph, ledger& ou
   for (node_id id = 0; id < graph.size(); ++id) {
     if (graph[id].what == fusion::kind::input) inherited[id] = graph[id].memory.current().history;
     for (std::size_t k = 0; k < graph[id].operands.size(); ++k) {
-      if (graph[id].operands[k].as == use::destination) continue;
+      if (graph[id].overwrites(graph[id].operands[k].as)) continue;
       inherited[id] = outcomes.join(inherited[id], inherited[graph.operands(id)[k]]);
     }
   }
@@ -30,8 +30,8 @@ std::vector<outcome_ptr> record_history(const fusion::request& graph, ledger& ou
       }
     }
   };
-  each_write([](node_id, use as, const view& memory) {
-    if (as == use::destination && memory.length == memory.whole_length) memory.current().history = nullptr;
+  each_write([&](node_id writer, use as, const view& memory) {
+    if (graph[writer].overwrites(as) && memory.length == memory.whole_length) memory.current().history = nullptr;
   });
   each_write([&](node_id writer, use, const view& memory) {
     outcome_ptr& history = memory.current().history;

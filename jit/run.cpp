@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "fusion/graph/bounds.hpp"
 #include "fusion/graph/lengths.hpp"
 #include "fusion/graph/per_thread.hpp"
 #include "fusion/plan/arguments.hpp"
@@ -77,11 +78,6 @@ fusion::request& flatten(std::span<const node_ptr> roots, const options& how) {
   return graph;
 }
 
-bool is_huge(const node& sequence) { return sequence.length > (std::int64_t{8} << 30) / sequence.element->size; }
-
-/// Whether memory for it is worth a wait for its count.
-bool has_huge_bound(const node& holds) { return holds.is_counted() && is_huge(holds); }
-
 class evaluation {
  public:
   evaluation(std::span<const node_ptr> roots, const options& how)
@@ -98,7 +94,7 @@ class evaluation {
     if (is_captured_) check_can_be_captured();
     prepare_inputs();
     for (fusion::buffer_id k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
-      if (!has_huge_bound(graph_[program_.buffers[k].node])) address_of(k);
+      if (!is_worth_counting(graph_[program_.buffers[k].node])) address_of(k);
     }
     launch_all();
     std::vector<outcome_ptr> histories;
@@ -134,6 +130,11 @@ class evaluation {
     jit::throw_if_set(state_.outcomes.error_of(history));
     if (report_) jit::throw_if_set(*static_cast<const parts::fault*>(report_.get()));
     std::memcpy(to, result.get(), element.size);
+  }
+
+  /// For a result with a count and this much room: the exact length that its bound goes back to.
+  std::int64_t origin_of_bound(const node& result, std::int64_t room) const {
+    return is_worth_counting(result) ? room : std::min(room, longest_known_length());
   }
 
  private:
@@ -179,16 +180,32 @@ class evaluation {
     }
   }
 
+  std::int64_t longest_known_length() const {
+    if (!longest_known_) longest_known_ = fusion::longest_known_length(graph_);
+    return *longest_known_;
+  }
+
+  /// A captured evaluation cannot wait, and makes do with any bound that memory can hold.
+  bool has_outgrown(std::int64_t bound) const {
+    return !is_captured_ && fusion::has_outgrown(bound, longest_known_length());
+  }
+
+  /// Whether memory for it is worth a wait for its count.
+  bool is_worth_counting(const node& holds) const {
+    return holds.is_counted() && (fusion::is_huge(holds) || has_outgrown(holds.length));
+  }
+
   /// A GPU's blocks take tiles in turn, however many there are. Any other grid follows the length.
   bool needs_count(const fusion::kernel& planned) const {
-    return planned.count != fusion::none && planned.size != fusion::none &&
-           fusion::is_unbounded(static_cast<std::int64_t>(fusion::value_of(planned.arguments[planned.size], graph_))) &&
-           (planned.form != fusion::skeleton::tiles || !where_.is_gpu());
+    if (planned.count == fusion::none || planned.size == fusion::none) return false;
+    const auto bound = static_cast<std::int64_t>(fusion::value_of(planned.arguments[planned.size], graph_));
+    return (planned.form != fusion::skeleton::tiles || !where_.is_gpu()) &&
+           (fusion::is_unbounded(bound) || has_outgrown(bound));
   }
 
   /// To allocate what the kernel writes. No kernel but a histogram gives more items than it takes.
-  static bool needs_count(const fusion::kernel& planned, const node& holds) {
-    return has_huge_bound(holds) && planned.count != fusion::none && planned.routine.atomics.empty();
+  bool needs_count(const fusion::kernel& planned, const node& holds) const {
+    return is_worth_counting(holds) && planned.count != fusion::none && planned.routine.atomics.empty();
   }
 
   /// The number of items of the kernel that is being launched, which has a count. It waits.
@@ -287,13 +304,14 @@ class evaluation {
   storage* results_ = nullptr;
   const fusion::kernel* launching_ = nullptr;
   std::optional<std::int64_t> count_;
+  mutable std::optional<std::int64_t> longest_known_;
 };
 
 bool has_late_result(const node_ptr& root) { return root->shape == rank::sequence && is_late(*root); }
 
 /// A filtered result gets room for its bound. If that is huge, the survivors are counted first, at the cost of a wait.
 node_ptr with_room(const node_ptr& root, const options& how) {
-  if (!has_late_result(root) || !root->is_masked() || root->effects || !is_huge(*root)) return root;
+  if (!has_late_result(root) || !root->is_masked() || root->effects || !fusion::is_huge(*root)) return root;
   const node_ptr counted = count_of(root);
   std::int64_t count = 0;
   evaluation({&counted, 1}, how).run_to_host(&count);
@@ -305,15 +323,17 @@ void run_with_counts(std::span<const node_ptr> roots, const options& how, storag
   for (const node_ptr& root : roots) all.push_back(with_room(root, how));
   all = fusion::with_counts(all);
   std::vector<storage> made(all.size());
-  evaluation(all, how).run(made.data());
+  evaluation together(all, how);
+  together.run(made.data());
 
   auto next = made.begin();
   auto count = next + std::count_if(roots.begin(), roots.end(),
                                     [](const node_ptr& root) { return root->shape != rank::effect; });
-  for (const node_ptr& root : roots) {
-    if (root->shape == rank::effect) continue;
-    if (has_late_result(root)) {
+  for (std::size_t k = 0; k < roots.size(); ++k) {
+    if (roots[k]->shape == rank::effect) continue;
+    if (has_late_result(roots[k])) {
       next->late = std::make_shared<late_length>();
+      next->late->grown_from = together.origin_of_bound(*all[k], next->length);
       next->late->count = make_input(layout_of<std::int64_t>(),
                                      {std::make_shared<storage>(std::move(*count++)), 0, 1, 1}, rank::scalar);
     }

@@ -79,8 +79,9 @@ std::int64_t shortest(std::span<const node_ptr> destinations) {
 }
 
 /// A scalar that is done once the survivors are at the front of the destinations, as far as they fit.
-scalar_expr<bool> deal_out(const char* name, const node_ptr& masked, std::span<const node_ptr> destinations) {
-  auto made = new_pack(name, layout_of<bool>(), masked);
+scalar_expr<bool> deal_out(const node_ptr& masked, std::span<const node_ptr> destinations, bool fills) {
+  auto made = new_pack(fills ? "store" : "store_prefix", layout_of<bool>(), masked);
+  made->fills = fills;
   for (const node_ptr& destination : destinations) made->add(destination, use::written_table);
   made->shape = rank::scalar;
   made->single = true;
@@ -248,7 +249,7 @@ std::int64_t room_apart(const char* stage, std::span<const node_ptr> destination
 }
 
 node_ptr store_masked(const node_ptr& operand, std::span<const node_ptr> destinations) {
-  const scalar_expr<bool> done = deal_out("store", operand, destinations);
+  const scalar_expr<bool> done = deal_out(operand, destinations, /*fills=*/true);
   const auto count = as_number(count_of(operand));
   const trace recording;
   trace_input(done);
@@ -318,7 +319,7 @@ node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> des
   if (!operand->is_masked() && !operand->routed)
     operand = make_filter("all", operand, access::node(fusion::always(operand)));
   const std::int64_t apart = fusion::room_apart("store_prefix", destinations, 1);
-  const scalar_expr<bool> done = fusion::deal_out("store_prefix", operand, destinations);
+  const scalar_expr<bool> done = fusion::deal_out(operand, destinations, /*fills=*/false);
   const auto check = [&](const auto&, const auto& count) {
     if (!access::node(done)->fits) {
       const fusion::position_value room = fusion::shortest(destinations);

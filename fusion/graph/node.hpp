@@ -126,7 +126,8 @@ struct node {
   bool stored = false;   ///< Whether it must go to memory.
   bool in_row = false;   ///< Whether it depends on a `row`.
   bool has_start = false;
-  bool fits = false;  ///< Whether a pack's destinations have room even if every item survives.
+  bool fits = false;   ///< Whether a pack's destinations have room even if every item survives.
+  bool fills = false;  ///< Whether it is an error if the survivors do not fill them.
   fusion::routine_form routine;
   std::uint32_t depth = 0;
   std::uint32_t threads = 0;  ///< In each block of an explicit grid.
@@ -162,6 +163,11 @@ struct node {
   bool gathers() const {
     return what == fusion::kind::reduce || what == fusion::kind::pack || what == fusion::kind::per_piece ||
            what == fusion::kind::kept;
+  }
+
+  /// Whether it replaces every item of an operand that it uses in this way.
+  bool overwrites(fusion::use as) const {
+    return as == fusion::use::destination || (fills && as == fusion::use::written_table);
   }
 
   /// What a grid's kernel is compiled for. The smaller bound leaves each thread more registers.

@@ -85,6 +85,7 @@ traced_t<T> trace_loop(leaf_ids<T> variables, const Condition& condition, const 
   using Next = decltype(call_nested(step, std::declval<traced_t<T>>()));
   static_assert(same_shape<T, Next>,
                 "fuselage: the step of fl::loop returns the next state, in the shape of the first.");
+  check_no_leaf_is_lost<T, Next>();
   // A step whose result does not fit the state ends the loop, which might otherwise never end.
   constexpr bool may_narrow = differ_in_types<T, Next>;
   const value_id fits = may_narrow ? trace_op(op::variable, type::boolean, trace_constant(type::boolean, 1)) : no_value;

@@ -75,7 +75,7 @@ auto fold(const char* name, const X& x, const Start& start, const Op& combine, s
 
 template <class X>
 constexpr void check_numbers() {
-  static_assert(number<value_t<X>>,
+  static_assert(primitive<value_t<X>> || wide_integer<value_t<X>>,
                 "fuselage: this reduction takes numbers. Pick a member with fl::map, or use fl::reduce.");
 }
 
@@ -85,10 +85,14 @@ auto sum_of(const char* name, const X& x) {
   using whole = std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, std::int64_t>;
   if constexpr (number<T>) {
     return fold(name, x, literal(std::conditional_t<floating<T>, float, whole>{}), plus);
-  } else if constexpr (is_complex<T>) {
+  } else if constexpr (wide_integer<T>) {
+    return fold(name, x, T{}, plus);
+  } else if constexpr (std::is_enum_v<T> && std::is_convertible_v<T, int>) {
+    return sum_of(name, cast<stored_t<T>>(x));
+  } else if constexpr (any_complex<T>) {
     return fold(name, x, complex<float>{}, plus);
   } else {
-    check_numbers<X>();
+    static_assert(never<X>, "fuselage: this reduction takes numbers. Pick a member with fl::map, or use fl::reduce.");
     return x;
   }
 }

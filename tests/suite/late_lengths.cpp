@@ -90,3 +90,25 @@ TEST_CASE("size() of a filtered expression runs its effects, each time") {
   CHECK(positive.size() + positive.size() == 4);
   CHECK(calls[0] == 6);
 }
+
+TEST_CASE("memory stays near the length when filtered parts are joined again and again") {
+  const auto split = [](const auto& x) {
+    return fl::concat(x | fl::filter([](auto v) { return v % 2 == 0; }),
+                      x | fl::filter([](auto v) { return v % 2 != 0; }));
+  };
+  ints expected = random_items(1000);
+  fl::vector<int> v = expected;
+  fl::expr<int> unevaluated = fl::eval(v);
+  std::stable_partition(expected.begin(), expected.end(), [](int item) { return item % 2 == 0; });
+  for (int round = 0; round < 32; ++round) {
+    const std::int64_t before = fl::counters().allocated_bytes;
+    v = split(v);
+    REQUIRE(fl::counters().allocated_bytes - before < 200'000);
+    unevaluated = split(unevaluated);
+  }
+  CHECK(v.to_host() == expected);
+
+  const std::int64_t before = fl::counters().allocated_bytes;
+  CHECK(unevaluated.to_host() == expected);
+  CHECK(fl::counters().allocated_bytes - before < 2'000'000);
+}

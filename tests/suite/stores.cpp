@@ -48,3 +48,12 @@ TEST_CASE("of two writes to one vector the last wins, and both read the old valu
   check({1, 3}, (out + 10) | fl::scatter(fl::iota(2), out), twice | keep_odd | fl::store_prefix(out));
   check({7, 7}, plain, marking);
 }
+
+TEST_CASE("a filtered store that overwrites a whole vector clears its error") {
+  const fl::vector<int> x{1, 2, 3};
+  fl::vector<int> failed = x | fl::gather(fl::vector{0, 9});
+  CHECK_THROWS_AS(failed.to_host(), fl::out_of_range);
+  fl::eval(x | keep_odd | fl::store(failed));
+  CHECK(failed.to_host() == ints{1, 3});
+  forget_errors();
+}

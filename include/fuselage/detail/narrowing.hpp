@@ -43,9 +43,17 @@ auto host_leaves(const X& x) {
   return all;
 }
 
+/// The checks go leaf by leaf, and a 128-bit integer has two.
+template <class To, class From>
+constexpr void check_no_leaf_is_lost() {
+  static_assert(forms_of<To>::leaves >= forms_of<From>::leaves,
+                "fuselage: a 128-bit integer would be cut short here. Give the other side that type, or use fl::cast.");
+}
+
 /// `convert`, with the check.
 template <class T, bool Traced, class X>
 auto convert_checked(narrowing where, const X& x) {
+  check_no_leaf_is_lost<T, X>();
   auto result = convert<T, Traced>(x);
   if constexpr (differ_in_types<T, X> && Traced) {
     trace_narrowing_check(where, trace_survives(where, flatten(x), flatten(result)));

@@ -20,6 +20,7 @@ class backend;
 struct late_length {
   std::shared_ptr<const node> count;     ///< An input scalar.
   std::atomic<std::int64_t> known = -1;  ///< Once it has been read.
+  std::int64_t grown_from = 0;           ///< The longest exact length among those that its bound comes from.
 
   /// Waits the first time, and throws if the count comes from a failed evaluation.
   std::int64_t get();
