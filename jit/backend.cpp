@@ -28,7 +28,6 @@ void backend::hand_over(backend& next) {
 }
 
 void* backend::ask(allocator& source, std::size_t bytes, CUstream_st* handle) const {
-  constexpr std::uint64_t alignment = 64;
   void* memory = source.allocate(bytes, stream(handle, where_));
   if (memory == nullptr) {
     throw out_of_memory(fmt::format("the allocator of {} has no room for {} bytes. Free some vectors, or give it more.",

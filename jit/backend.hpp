@@ -21,6 +21,8 @@ class marker {
 
 class backend {
  public:
+  static constexpr std::uint32_t alignment = 64;  ///< Of every allocation.
+
   explicit backend(device where) : where_(where) {}
   backend(const backend&) = delete;
   backend& operator=(const backend&) = delete;
@@ -28,7 +30,7 @@ class backend {
 
   device where() const { return where_; }
 
-  /// Aligned for packets. Work that was launched before the last owner lets go may still use it.
+  /// Work that was launched before the last owner lets go may still use it.
   std::shared_ptr<void> allocate(std::size_t bytes);
 
   virtual void set_allocator(std::shared_ptr<allocator> source);

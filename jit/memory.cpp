@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <fuselage/detail/graph.hpp>
 #include <fuselage/error.hpp>
@@ -28,6 +29,16 @@ std::int64_t bytes_of(const layout& element, std::int64_t length) {
 
 jit::backend& engine_of(device where) { return *jit::state_of(where).engine; }
 
+/// What an allocation needs beyond its items, if they must be aligned further than it is.
+std::size_t padding_for(const layout& element) {
+  return element.alignment > jit::backend::alignment ? element.alignment : 0;
+}
+
+void* first_item(const layout& element, const std::shared_ptr<void>& allocation) {
+  const std::uint64_t skipped = -jit::bits_of_address(allocation.get()) & (element.alignment - 1);
+  return static_cast<std::byte*>(allocation.get()) + skipped;
+}
+
 struct held_allocations {
   std::mutex lock;
   std::map<const void*, std::shared_ptr<void>> by_address;
@@ -45,9 +56,9 @@ storage allocate(const layout& element, std::int64_t length, device where) {
   jit::backend& engine = engine_of(where);
   storage made;
   // Even an empty vector has an allocation, which tells it from one that was never given a device.
-  made.allocation = engine.allocate(std::max<std::int64_t>(bytes, 1));
+  made.allocation = engine.allocate(std::max<std::size_t>(bytes, 1) + padding_for(element));
   made.home = where.is_gpu() ? &engine : nullptr;
-  made.data = made.allocation.get();
+  made.data = first_item(element, made.allocation);
   made.length = length;
   made.where = where;
   jit::tally(&counts::allocated_bytes, bytes);
@@ -71,17 +82,18 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
   const std::int64_t bytes = bytes_of(element, length);
   jit::backend& engine = engine_of(for_gpu);
   storage made;
-  made.allocation = engine.allocate_shared(std::max<std::int64_t>(bytes, 1));
+  made.allocation = engine.allocate_shared(std::max<std::size_t>(bytes, 1) + padding_for(element));
   made.is_pinned = for_gpu.is_gpu();
   made.home = made.is_pinned ? &engine : nullptr;
-  made.data = std::memset(made.allocation.get(), 0, bytes);
+  made.data = std::memset(first_item(element, made.allocation), 0, bytes);
   made.length = length;
   jit::tally(&counts::allocated_bytes, bytes);
   return made;
 }
 
 void* allocate_until_freed(std::size_t count, std::size_t item_bytes) {
-  const layout item{static_cast<std::uint32_t>(item_bytes), 1, {}};
+  const auto size = static_cast<std::uint32_t>(item_bytes);
+  const layout item{size, 1U << std::countr_zero(size), {}};  // The most that a type of this size can ask for.
   const storage made = allocate(item, static_cast<std::int64_t>(count), current_device());
   const std::scoped_lock held(until_freed().lock);
   until_freed().by_address[made.data] = made.allocation;

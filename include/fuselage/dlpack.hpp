@@ -35,11 +35,11 @@ inline constexpr std::uint64_t read_only_flag = 1;  // DLPACK_FLAG_BITMASK_READ_
 
 template <class T>
 constexpr tensor_item tensor_item_of() {
-  static_assert(number<T> || is_complex<T>, "fuselage: a DLPack tensor holds numbers. Store each member separately.");
+  static_assert(number<T> || any_complex<T>, "fuselage: a DLPack tensor holds numbers. Store each member separately.");
   constexpr std::uint8_t dl_bool = 6;  // Since DLPack 0.8.
-  std::uint8_t code = is_complex<T> ? kDLComplex : floating<T> ? kDLFloat : std::is_signed_v<T> ? kDLInt : kDLUInt;
+  std::uint8_t code = any_complex<T> ? kDLComplex : floating<T> ? kDLFloat : std::is_signed_v<T> ? kDLInt : kDLUInt;
   if (std::is_same_v<T, bool>) code = dl_bool;
-  if (std::is_same_v<T, bfloat16>) code = kDLBfloat;
+  if (std::is_same_v<stored_t<T>, bfloat16>) code = kDLBfloat;
   return {code, 8 * sizeof(T), 1};
 }
 

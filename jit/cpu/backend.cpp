@@ -15,6 +15,7 @@
 
 #include "fusion/graph/per_thread.hpp"
 #include "fusion/kernels/cpu/task.hpp"
+#include "jit/captures.hpp"
 #include "jit/cpu/compiler.hpp"
 
 namespace fuselage::detail::jit::host {
@@ -51,6 +52,14 @@ void* parking_for(std::size_t bytes) {
   return kept.data();
 }
 
+/// A graph that is being captured may copy to or from the CPU's memory too.
+template <class Free>
+std::shared_ptr<void> owner_of_host(void* memory, std::size_t bytes, Free free) {
+  return {memory, [bytes, free](void* unused) {
+            if (!may_be_capturing() || !keep_for_graph(unused, bytes, [=] { free(unused); })) free(unused);
+          }};
+}
+
 struct passed_marker final : marker {
   bool has_passed() override { return true; }
   void wait() override {}
@@ -62,8 +71,8 @@ class cpu_backend final : public backend {
 
   std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& source, std::size_t bytes) override {
     if (!source) return allocate_shared(bytes);
-    return {ask(*source, bytes, nullptr),
-            [source, bytes](void* memory) { source->deallocate(memory, bytes, stream(nullptr, cpu())); }};
+    return owner_of_host(ask(*source, bytes, nullptr), bytes,
+                         [source, bytes](void* memory) { source->deallocate(memory, bytes, stream(nullptr, cpu())); });
   }
 
   std::shared_ptr<void> allocate_shared(std::size_t bytes) override {
@@ -74,7 +83,7 @@ class cpu_backend final : public backend {
       refuse_allocation(cpu(), bytes, sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
     }
     if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // Page faults would cost more than the kernel that fills it.
-    return {memory, std::free};
+    return owner_of_host(memory, bytes, [](void* unused) { std::free(unused); });
   }
 
   void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }

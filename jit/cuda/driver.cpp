@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstring>
 #include <fuselage/error.hpp>
+#include <vector>
 
 #include "jit/cuda/gpus.hpp"
 
@@ -148,9 +149,15 @@ int attribute_of(int ordinal, CUdevice_attribute wanted) {
   return value;
 }
 
+// Each span of a GPU's memory asks this, so the answer is kept.
 int architecture_of(int ordinal) {
-  return 10 * attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-         attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  static auto& known = *new std::vector<std::atomic<int>>(device_count());
+  std::atomic<int>& architecture = known.at(ordinal);
+  if (architecture == 0) {
+    architecture = 10 * attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                   attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+  return architecture;
 }
 
 int device_count() { return driver().device_count; }

@@ -97,6 +97,20 @@ struct device_memory {
   int* items = nullptr;
 };
 
+/// Its calls are among those that a capture in the global mode forbids.
+struct plain_allocator : fl::allocator {
+  void* allocate(std::size_t bytes, const fl::stream&) override {
+    CUdeviceptr address = 0;
+    must(CU(cuMemAlloc, 3020)(&address, bytes));
+    return ++live, reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+  void deallocate(void* memory, std::size_t, const fl::stream&) noexcept override {
+    live -= CU(cuMemFree, 3020)(address_of(memory)) == CUDA_SUCCESS ? 1 : 0;
+  }
+
+  int live = 0;
+};
+
 /// A tensor of ints, whose deleter lets go of `owner`.
 inline DLManagedTensor* tensor_of(int* items, int size, std::shared_ptr<void> owner = {}, DLDeviceType in = kDLCUDA) {
   struct managed {

@@ -21,20 +21,6 @@ bool is_released_soon(const std::weak_ptr<void>& watched) {
   return watched.expired();
 }
 
-/// Its calls are among those that a capture in the global mode forbids.
-struct plain_allocator : fl::allocator {
-  void* allocate(std::size_t bytes, const fl::stream&) override {
-    CUdeviceptr address = 0;
-    must(CU(cuMemAlloc, 3020)(&address, bytes));
-    return ++live, reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  }
-  void deallocate(void* memory, std::size_t, const fl::stream&) noexcept override {
-    live -= CU(cuMemFree, 3020)(address_of(memory)) == CUDA_SUCCESS ? 1 : 0;
-  }
-
-  int live = 0;
-};
-
 /// Allocates, launches, reads and frees, on the default stream and on another. Gives 0 if all is right.
 std::int64_t errors_beside_a_capture() {
   const own_stream other;
@@ -67,6 +53,7 @@ TEST_CASE("what a capture uses may be destroyed during it, and lasts as long as 
       fl::vector<int> between(3);
       fl::vector<int> staged = fl::pinned<int>(3);
       fl::stl::device_vector<int> ported(3);
+      fl::copy_async(fl::vector<int>({2, 3}, fl::cpu()), fl::span(x).subspan(1), on);
       fl::eval(on, (x + 1) | fl::store(imported));
       fl::eval(on, imported | fl::scan(fl::plus) | fl::store(between));
       fl::copy_async(between, staged, on);
@@ -75,8 +62,9 @@ TEST_CASE("what a capture uses may be destroyed during it, and lasts as long as 
       fl::eval(on, (fl::span(ported) + 1) | fl::store(y));
     });
     const std::vector<fl::vector<int>> next_in_that_memory(4, fl::vector<int>{7, 7, 7});
+    const std::vector<fl::vector<int>> next_on_cpu(4, fl::vector<int>({7, 7}, fl::cpu()));
     for (const int first : {1, 10}) {
-      x = {first, 2, 3};
+      x = {first, 0, 0};
       fl::wait();
       graph.replay(on);
       CHECK(y.to_host() == ints{first + 2, first + 2, first + 5});

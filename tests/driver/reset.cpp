@@ -56,6 +56,19 @@ TEST_CASE("after a reset the library works again, and all that is old throws") {
   forget_errors();
 }
 
+TEST_CASE("the user's allocator serves on after a reset, and is not handed addresses from before it") {
+  const auto source = std::make_shared<plain_allocator>();
+  fl::set_allocator(source);
+  fl::vector<int> x(2);
+  reset_gpu();
+  x = fl::vector<int>{3, 4};
+  CHECK(x.to_host() == ints{3, 4});
+  CHECK(source->live == 2);
+  fl::set_allocator(nullptr);
+  x = fl::vector<int>();
+  CHECK(source->live == 1);
+}
+
 TEST_CASE("the first call on a GPU may come during a capture") {
   reset_gpu();
   set_device(0);

@@ -1,8 +1,14 @@
 // Memory that comes from, or goes to, other code: allocators, pinned copies and DLPack.
+#include <complex>
 #include <fuselage/dlpack.hpp>
 #include <map>
 
 #include "checks.hpp"
+
+struct alignas(1024) aligned_page {
+  int first;
+};
+FUSELAGE_STRUCT(aligned_page, first);
 
 namespace {
 
@@ -51,6 +57,16 @@ TEST_CASE("vectors and temporaries come from the user's allocator, and go back t
   CHECK(x.to_host() == ints{6, 4, 2});
   x = fl::vector<int>(1);
   CHECK(source->live.empty());
+}
+
+TEST_CASE("items are aligned as their type asks, even beyond an allocation's alignment") {
+  for (int size = 1; size <= 4; ++size) {
+    const std::vector<aligned_page> items(size, aligned_page{size});
+    const fl::vector<aligned_page> x(items);
+    fl::vector<aligned_page> staged = fl::pinned<aligned_page>(size);
+    fl::copy_async(fl::span(x.data(), size), fl::span(staged.data(), size));
+    CHECK(staged[size - 1].first == size);
+  }
 }
 
 TEST_CASE("pinned memory goes to the device and back with one wait") {
@@ -112,6 +128,12 @@ TEST_CASE("a versioned tensor is read-only if its items are const, and is import
   writable->version = {1, 99};
   CHECK(fl::from_dlpack<float>(writable).data() == x.data());
   CHECK_MENTIONS(message_of([] { fl::from_dlpack<float>(static_cast<fl::versioned_tensor*>(nullptr)); }), "null");
+}
+
+TEST_CASE("the standard library's complex numbers are a complex tensor") {
+  DLManagedTensor* exported = fl::to_dlpack(fl::vector<std::complex<float>>(1));
+  CHECK((exported->dl_tensor.dtype.code == kDLComplex && exported->dl_tensor.dtype.bits == 64));
+  CHECK(fl::from_dlpack<fl::complex<float>>(exported).size() == 1);
 }
 
 TEST_CASE("an export of either form has strides, and an empty one has no address") {
