@@ -42,8 +42,8 @@ tree_list ending_with(const tree_list& types, const name_path& end) {
 
 class name_binder {
  public:
-  name_binder(const source_text& functor, const tree_list& signature)
-      : functor_(functor), tokens_(tokens_of(functor.text)) {
+  name_binder(const source_text& functor, const tree_list& signature, bool is_helper)
+      : functor_(functor), tokens_(tokens_of(functor.text)), is_generic_(is_helper) {
     for (const type_tree* type : signature) add_named_types(*type, false, of_signature_);
     if (functor.member_types != nullptr) {
       for (const auto describe : *functor.member_types) add_named_types(*describe(), false, of_members_);
@@ -60,7 +60,8 @@ class name_binder {
       const std::string_view before = text_at(tokens_, k - 1);
       const std::string_view after = text_at(tokens_, k + 1);
       if (before == "::") qualified_words_.insert(word);
-      is_generic_ |= word == "template" || (word == "auto" && (before == "(" || before == "," || before == "const"));
+      is_generic_ |= word == "template" || (word == "]" && after == "<") ||
+                     (word == "auto" && (before == "(" || before == "," || before == "const"));
       const bool introduces = before == "struct" || before == "class" || before == "enum" || before == "using";
       if (introduces && (after == "{" || after == ":" || after == "=")) own_words_.insert(word);
     }
@@ -139,9 +140,13 @@ class name_binder {
     for (std::size_t depth = functor_.scope.size(); depth > 0; --depth) {
       if (const type_tree* found = within_scope(candidates, name, depth)) return found;
     }
-    if (candidates.size() == 1) return candidates[0];
-    // A using-declaration inside a function or a namespace could hide a global struct.
     const type_tree* global = within_scope(candidates, name, 0);
+    if (candidates.size() == 1) {
+      // The program's other enums are unknown, so one that the functor has no dealings with may be a namesake.
+      const bool is_related = std::count(related_.begin(), related_.end(), candidates[0]) != 0;
+      return candidates[0]->is == type_tree::form::record || is_related ? candidates[0] : global;
+    }
+    // A using-declaration inside a function or a namespace could hide a global struct.
     const bool is_top_level = functor_.scope.empty() && !functor_.is_in_function;
     if (global != nullptr && (name.size() > 1 || is_top_level || taken == tree_list{global})) return global;
     return global == nullptr && taken.size() == 1 && !qualified_words_.contains(name.back()) ? taken[0] : nullptr;
@@ -160,7 +165,7 @@ class name_binder {
           name.back(), type != nullptr
                            ? fmt::format("`{}` means {} here, which a kernel lacks. Give it to FUSELAGE_STRUCT.",
                                          name.back(), type->name)
-                           : fmt::format("`{}` may mean {}. Write the struct's name with its namespaces.", name.back(),
+                           : fmt::format("`{}` may mean {}. Write the type's name with its namespaces.", name.back(),
                                          fmt::join(names, " or ")));
       return;
     }
@@ -192,7 +197,7 @@ class name_binder {
   std::set<std::string_view> qualified_words_;
   std::set<std::string_view> own_words_;  ///< The names of the types that the text defines itself.
   std::set<std::size_t> typed_;           ///< The tokens at which a name is bound.
-  bool is_generic_ = false;
+  bool is_generic_;                       ///< Whether it may take the signature's types without naming them.
   name_bindings bound_;
 };
 
@@ -217,8 +222,8 @@ bool is_plain_cuda_vector(const type_tree& record) {
 
 }  // namespace
 
-name_bindings bind_names(const source_text& functor, const std::vector<const type_tree*>& signature) {
-  return name_binder(functor, signature).bind();
+name_bindings bind_names(const source_text& functor, const std::vector<const type_tree*>& signature, bool is_helper) {
+  return name_binder(functor, signature, is_helper).bind();
 }
 
 bool is_declared(const type_tree& type) {

@@ -28,8 +28,8 @@ struct name_bindings {
   std::map<std::string, std::string> doubts;
 };
 
-/// `signature` holds the types that the functor is called with, and that of its result.
-name_bindings bind_names(const source_text& functor, const std::vector<const type_tree*>& signature);
+/// `signature` holds the types that the functor is called with, and that of its result. A helper is given its user's.
+name_bindings bind_names(const source_text& functor, const std::vector<const type_tree*>& signature, bool is_helper);
 
 /// Whether a kernel declares it: an enum, or a struct, unless the kernel's library has it.
 bool is_declared(const type_tree& type);

@@ -73,7 +73,8 @@ bool is_assigned(const std::vector<token>& tokens, std::size_t k) {
   static const std::set<std::string_view> changes{
       "=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="};
   const std::string_view before = text_at(tokens, k - 1);
-  if (before == "." || before == "->") return false;
+  const bool is_declared_here = tokens[k - 1].is_word() && before != "return" && before != "else" && before != "do";
+  if (before == "." || before == "->" || is_declared_here) return false;
   int depth = 0;
   for (++k; k < tokens.size() && (depth > 0 || tokens[k].text == "[" || tokens[k].text == "."); ++k) {
     depth += (tokens[k].text == "[") - (tokens[k].text == "]");
@@ -82,19 +83,34 @@ bool is_assigned(const std::vector<token>& tokens, std::size_t k) {
   return before == "++" || before == "--" || changes.contains(text_at(tokens, k));
 }
 
-/// A static variable that the text changes, or nothing.
-std::string_view changed_static(const std::vector<token>& tokens) {
+/// A static variable that the text changes, or a static data member, which the program may change. Else nothing.
+std::string_view changing_static(const source_text& functor, const std::vector<token>& tokens) {
   static const std::set<std::string_view> ends_of_name{"=", ";", "{", "[", "(", ""};
+  static const std::set<std::string_view> harmless{"const", "constexpr", "__shared__"};
+  int depth = 0;
   for (std::size_t k = 0; k < tokens.size(); ++k) {
+    depth += (tokens[k].text == "{") - (tokens[k].text == "}");
     if (tokens[k].text != "static" && tokens[k].text != "thread_local") continue;
-    bool is_shared = text_at(tokens, k - 1) == "__shared__";
-    while (!ends_of_name.contains(text_at(tokens, k + 1))) is_shared |= tokens[++k].text == "__shared__";
-    if (is_shared || text_at(tokens, k + 1) == "(") continue;
+    bool is_harmless = harmless.contains(text_at(tokens, k - 1));
+    while (!ends_of_name.contains(text_at(tokens, k + 1))) is_harmless |= harmless.contains(tokens[++k].text);
+    if (is_harmless || text_at(tokens, k + 1) == "(" || text_at(tokens, k - 1) == "operator") continue;
+    if (depth == 0 && functor.form == text_form::members && tokens[k].text != "operator") return tokens[k].text;
     for (std::size_t use = k + 1; use < tokens.size(); ++use) {
       if (tokens[use].text == tokens[k].text && is_assigned(tokens, use)) return tokens[k].text;
     }
   }
   return {};
+}
+
+/// Whether the text declares something with this type, and so does not mean a function of that name.
+bool uses_as_type(const std::vector<token>& tokens, std::string_view name) {
+  for (std::size_t k = 0; k + 1 < tokens.size(); ++k) {
+    const std::string_view after = tokens[k + 1].text;
+    if (tokens[k].text == name && text_at(tokens, k - 1) != "::" &&
+        (tokens[k + 1].is_word() || after == "&" || after == "*" || after == ">"))
+      return true;
+  }
+  return false;
 }
 
 std::string assertions_of(const source_text& functor) {
@@ -111,10 +127,10 @@ std::string assertions_of(const source_text& functor) {
         "#ifdef __CUDACC__\nstatic_assert(false, \"fuselage: a GPU has no long double, and would compute in double. "
         "Use double.\");\n#endif\n";
   }
-  if (const std::string_view name = changed_static(tokens); !name.empty()) {
+  if (const std::string_view name = changing_static(functor, tokens); !name.empty()) {
     text += fmt::format(
-        "static_assert(false, \"fuselage: a kernel would change its own copy of the static variable {}, from all "
-        "threads at once. Hold a pointer to device memory, and use atomicAdd.\");\n",
+        "static_assert(false, \"fuselage: a kernel would have its own copy of the static variable {}, which all its "
+        "threads share. Make it constexpr or a plain member, or hold a pointer to device memory.\");\n",
         name);
   }
   if (functor.is_char_signed != std::is_signed_v<char> && mentions(functor.text, "char")) {
@@ -133,6 +149,11 @@ std::string using_declarations(const source_text& functor, const user_types& typ
   std::string text;
   for (const auto& [name, type] : bound.plain_names) {
     if (name != functor.name) text += fmt::format("using {}::{};\n", types.namespace_of(*type), name);
+  }
+  for (const std::string name : {"half", "bfloat16"}) {
+    const bool is_free = !bound.plain_names.contains(name) && !bound.doubts.contains(name) && name != functor.name;
+    if (is_free && functor.form != text_form::function && uses_as_type(tokens_of(functor.text), name))
+      text += fmt::format("using fl::{};\n", name);
   }
   for (const auto& [name, doubt] : bound.doubts) {
     // It would otherwise be found among the kernel's own types.

@@ -42,12 +42,12 @@ user_types::user_types(const kernel& printed) {
     for (const type_tree* type : signature) add(*type);
     const source_text& functor = *printed.callees[home].text;
     bind(functor, signature);
-    for (const text_ptr& helper : functor.helpers) bind(*helper, signature);
+    for (const text_ptr& helper : functor.helpers) bind(*helper, signature, true);
   }
 }
 
-void user_types::bind(const source_text& text, const std::vector<const type_tree*>& signature) {
-  const name_bindings& bound = bindings_.try_emplace(&text, bind_names(text, signature)).first->second;
+void user_types::bind(const source_text& text, const std::vector<const type_tree*>& signature, bool is_helper) {
+  const name_bindings& bound = bindings_.try_emplace(&text, bind_names(text, signature, is_helper)).first->second;
   for (const auto& [name, type] : bound.plain_names) add(*type);
   for (const name_bindings::qualified& each : bound.qualified_names) add(*each.type);
 }

@@ -33,7 +33,7 @@ class user_types {
   std::string definition_of(const type_tree& type) const;
 
  private:
-  void bind(const source_text& text, const std::vector<const type_tree*>& signature);
+  void bind(const source_text& text, const std::vector<const type_tree*>& signature, bool is_helper = false);
   void add(const type_tree& type);
   std::string declared_member(const type_tree& type, const std::string& name) const;
   std::string assignments(const type_tree& type, const std::string& place, leaf_cursor& leaves) const;

@@ -2,60 +2,69 @@
 #pragma once
 
 #include <boost/hana/adapt_struct.hpp>
-#include <boost/preprocessor/seq/for_each.hpp>
-#include <boost/preprocessor/variadic/to_seq.hpp>
 #include <fuselage/detail/element.hpp>
 #include <fuselage/detail/mirror.hpp>
 #include <fuselage/detail/type_tree.hpp>
 
 /// Makes a struct an element type. Write it at global scope, with the struct's qualified name and all its members
-/// (40 at most). A functor then receives a struct with the same member names. It also adapts the struct for Hana.
-#define FUSELAGE_STRUCT(Name, ...)                                                                                  \
-  template <>                                                                                                       \
-  inline void fuselage::detail::name_every_member_in_FUSELAGE_STRUCT(::Name& fuselage_plain) {                      \
-    [[maybe_unused]] auto& [__VA_ARGS__] = fuselage_plain;                                                          \
-  }                                                                                                                 \
-  template <>                                                                                                       \
-  struct fuselage::detail::declared_members<::Name> {                                                               \
-    static constexpr void visit(auto& fuselage_plain, const auto& fuselage_visit) {                                 \
-      auto& [__VA_ARGS__] = fuselage_plain;                                                                         \
-      fuselage_visit(__VA_ARGS__);                                                                                  \
-    }                                                                                                               \
-  };                                                                                                                \
-  BOOST_HANA_ADAPT_STRUCT(::Name, __VA_ARGS__);                                                                     \
-  template <class FuselagePlain>                                                                                    \
-  struct fuselage::detail::mirror<::Name, FuselagePlain> {                                                          \
-    FUSELAGE_DETAIL_MIRROR(#Name, __VA_ARGS__)                                                                      \
-  };                                                                                                                \
-  template <class FuselagePlain>                                                                                    \
-  requires(                                                                                                         \
-      !::fuselage::detail::plain_aggregate<FuselagePlain>) struct fuselage::detail::mirror<::Name, FuselagePlain> { \
-    FUSELAGE_DETAIL_MIRROR(#Name, __VA_ARGS__)                                                                      \
-    mirror() = default;                                                                                             \
-    template <class... FuselageGiven>                                                                               \
-    requires ::fuselage::detail::member_values<FuselagePlain, FuselageGiven...>                                     \
-    explicit(sizeof...(FuselageGiven) == 1) mirror(const FuselageGiven&... fuselage_given) {                        \
-      ::fuselage::detail::construct_mirror(*this, fuselage_given...);                                               \
-    }                                                                                                               \
-  };                                                                                                                \
-  BOOST_HANA_ADAPT_STRUCT(::fuselage::detail::mirror<::Name>, __VA_ARGS__);                                         \
-  template <>                                                                                                       \
-  inline const bool fuselage::detail::is_registered<::Name> =                                                       \
+/// (39 at most). A functor then receives a struct with the same member names. It also adapts the struct for Hana.
+#define FUSELAGE_STRUCT(Name, ...)                                                                     \
+  BOOST_HANA_ADAPT_STRUCT(::Name, __VA_ARGS__);                                                        \
+  namespace fuselage::detail {                                                                         \
+  template <>                                                                                          \
+  inline void name_every_member_in_FUSELAGE_STRUCT(::Name& fuselage_plain) {                           \
+    [[maybe_unused]] auto& [__VA_ARGS__] = fuselage_plain;                                             \
+  }                                                                                                    \
+  template <>                                                                                          \
+  struct declared_members<::Name> {                                                                    \
+    static constexpr void visit(auto& fuselage_plain, const auto& fuselage_visit) {                    \
+      auto& [__VA_ARGS__] = fuselage_plain;                                                            \
+      fuselage_visit(__VA_ARGS__);                                                                     \
+    }                                                                                                  \
+  };                                                                                                   \
+  template <class FuselagePlain>                                                                       \
+  struct mirror<::Name, FuselagePlain> {                                                               \
+    FUSELAGE_DETAIL_MIRROR(#Name, __VA_ARGS__)                                                         \
+  };                                                                                                   \
+  template <class FuselagePlain>                                                                       \
+  requires(!::fuselage::detail::plain_aggregate<FuselagePlain>) struct mirror<::Name, FuselagePlain> { \
+    FUSELAGE_DETAIL_MIRROR(#Name, __VA_ARGS__)                                                         \
+    mirror() = default;                                                                                \
+    template <class... FuselageGiven>                                                                  \
+    requires ::fuselage::detail::member_values<FuselagePlain, FuselageGiven...>                        \
+    explicit(sizeof...(FuselageGiven) == 1) mirror(const FuselageGiven&... fuselage_given) {           \
+      ::fuselage::detail::construct_mirror(*this, fuselage_given...);                                  \
+    }                                                                                                  \
+  };                                                                                                   \
+  }                                                                                                    \
+  BOOST_HANA_ADAPT_STRUCT(::fuselage::detail::mirror<::Name>, __VA_ARGS__);                            \
+  template <>                                                                                          \
+  inline const bool fuselage::detail::is_registered<::Name> =                                          \
       ::fuselage::detail::register_struct(::fuselage::detail::tree_of<::Name>)
 
-#define FUSELAGE_DETAIL_MIRROR(name, ...)                                                \
-  static constexpr const char* fuselage_name = name;                                     \
-  static constexpr const char* fuselage_file = __FILE__;                                 \
-  BOOST_PP_SEQ_FOR_EACH(FUSELAGE_DETAIL_MEMBER, , BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) \
-  mirror& operator=(const FuselagePlain& fuselage_plain) {                               \
-    return *this = ::fuselage::detail::to_traced<FuselagePlain>(fuselage_plain);         \
+#define FUSELAGE_DETAIL_MIRROR(name, ...)                                        \
+  static constexpr const char* fuselage_name = name;                             \
+  static constexpr const char* fuselage_file = __FILE__;                         \
+  FUSELAGE_DETAIL_RESCAN(FUSELAGE_DETAIL_MEMBERS(__VA_ARGS__, ))                 \
+  mirror& operator=(const FuselagePlain& fuselage_plain) {                       \
+    return *this = ::fuselage::detail::to_traced<FuselagePlain>(fuselage_plain); \
   }
 
+// Each scan of the text declares one more member. Boost.Preprocessor's loops take no variable arguments under nvcc.
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `member`
-#define FUSELAGE_DETAIL_MEMBER(r, unused, member)                        \
-  ::fuselage::detail::traced_t<decltype(FuselagePlain::member)> member = \
-      ::fuselage::detail::initial_value<FuselagePlain, &FuselagePlain::member>();
+#define FUSELAGE_DETAIL_MEMBERS(member, ...)                                      \
+  ::fuselage::detail::traced_t<decltype(FuselagePlain::member)> member =          \
+      ::fuselage::detail::initial_value<FuselagePlain, &FuselagePlain::member>(); \
+  __VA_OPT__(FUSELAGE_DETAIL_NEXT FUSELAGE_DETAIL_BRACKETS(__VA_ARGS__))
 // NOLINTEND(bugprone-macro-parentheses)
+#define FUSELAGE_DETAIL_NEXT() FUSELAGE_DETAIL_MEMBERS
+#define FUSELAGE_DETAIL_BRACKETS ()
+#define FUSELAGE_DETAIL_RESCAN(...) \
+  FUSELAGE_DETAIL_SCAN_15(FUSELAGE_DETAIL_SCAN_15(FUSELAGE_DETAIL_SCAN_15(__VA_ARGS__)))
+#define FUSELAGE_DETAIL_SCAN_15(...) FUSELAGE_DETAIL_SCAN_7(FUSELAGE_DETAIL_SCAN_7(__VA_ARGS__))
+#define FUSELAGE_DETAIL_SCAN_7(...) FUSELAGE_DETAIL_SCAN_3(FUSELAGE_DETAIL_SCAN_3(__VA_ARGS__))
+#define FUSELAGE_DETAIL_SCAN_3(...) FUSELAGE_DETAIL_SCAN(FUSELAGE_DETAIL_SCAN(__VA_ARGS__))
+#define FUSELAGE_DETAIL_SCAN(...) __VA_ARGS__
 
 namespace fuselage {
 

@@ -15,6 +15,9 @@ struct reflected {
 };
 FUSELAGE_STRUCT(reflected, value);
 
+enum class rank { first, second };
+bool operator<(rank a, rank b);
+
 void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vector<float>& y) {
 #if defined(NATIVE_IF)  // fl::select or fl::branch
   x | fl::map([](auto v) { return v > 0 ? v : -v; });
@@ -92,6 +95,10 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
   fl::stl::generate(fl::stl::device_ptr<int>(), fl::stl::device_ptr<int>(), rand);
 #elif defined(STRUCT_OPERATOR)          // Give the algorithm a generic comparator
   fl::stl::sort(fl::stl::device_ptr<reflected>(), fl::stl::device_ptr<reflected>());
+#elif defined(ENUM_OPERATOR)            // an enum's own operator cannot be traced
+  fl::cast<rank>(x) < rank::second;
+#elif defined(TRACED_POINTER)           // Follow it in a FUSELAGE_LAMBDA
+  fl::full(1, x.data()) | fl::map([](auto p) { return *p; });
 #elif defined(LARGE_ELEMENT)            // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif

@@ -18,9 +18,9 @@ struct link {
   std::complex<float> phase;
 };
 
-struct alignas(512) page {
+struct page {
   int first;
-  alignas(512) int last;
+  alignas(256) int last, third = 0, fourth = 0;
 };
 
 struct bounds {
@@ -73,7 +73,7 @@ struct limited {
 }  // namespace kinds
 
 FUSELAGE_STRUCT(kinds::link, mark, next, weight, phase);
-FUSELAGE_STRUCT(kinds::page, first, last);
+FUSELAGE_STRUCT(kinds::page, first, last, third, fourth);
 FUSELAGE_STRUCT(kinds::bounds, low, count);
 FUSELAGE_STRUCT(kinds::swapped, second, first);
 FUSELAGE_STRUCT(kinds::ordered, low, high);

@@ -47,7 +47,7 @@ const auto language = FUSELAGE_LAMBDA([](int v) {
   const char* raw = R"x(a;{ )" '
 b)x";
   return listed{}(none == nullptr, kind, 1'000'0 + 0xa'b, u8'{', L';', table[v], std::strlen(raw), raw[8], /* "; */ strcmp(raw, "b") < 0,
-                  INT_MIN, FLT_MAX, DBL_EPSILON, UINT64_MAX, INFINITY, __builtin_popcount(v), __builtin_ctz(v + 1), __float_as_int(v),
+                  INT_MIN, FLT_MAX, DBL_EPSILON, UINT64_MAX, INFINITY, __builtin_popcount(v), __builtin_ctz(v + 1), __popcll(-v),
                   ::std::min({v, 7, 2}), std::numeric_limits<std::int8_t>::min(), std::numeric_limits<bool>::max(),
                   std::numeric_limits<unsigned long>::digits10, std::numeric_limits<float>::denorm_min() * v,
                   static_cast<float>(std::numeric_limits<fl::half>::lowest()), std::numbers::pi_v<float>);

@@ -59,6 +59,11 @@ FUSELAGE_FUNCTOR(by_mode,
   explicit by_mode(mode chosen) : how(chosen) {}
   int operator()(int v) const { return how == mode::add ? v + 1 : v - 1; }
 );
+
+FUSELAGE_FUNCTOR(with_static,
+  static inline int bias = 0;
+  int operator()(int v) const { return v + bias; }
+);
 // clang-format on
 
 namespace a {
@@ -67,6 +72,7 @@ struct params {
 };
 FUSELAGE_FUNCTOR(
     scale, params p; int operator()(int v) const { return v * p.x; });
+inline const auto first_of = FUSELAGE_LAMBDA([](int v) { return params{v, 0}.x; });
 }  // namespace a
 
 namespace b {
@@ -78,7 +84,11 @@ FUSELAGE_FUNCTOR(
 inline const auto local = FUSELAGE_LAMBDA([](int v) {
   return params{v, 0}.y + a::params{0, v}.y + ::names::box{}.sides[0];
 });
+using a::first_of;
+inline const auto helped = FUSELAGE_LAMBDA([](params p) { return first_of(p.y); }).uses(first_of, "first_of");
 }  // namespace b
+
+inline int half(int v) { return v / 2; }
 
 namespace c {
 struct params {
@@ -138,8 +148,9 @@ TEST_CASE("a struct that FUSELAGE_FUNCTOR defines has all its members in a kerne
 }
 
 TEST_CASE("a name in a source functor means the type that it means on the host") {
-  const auto all = fl::fork(a::scale{{100, 1}}, b::scale{{1, 100}}, b::local, by_mode(mode::subtract));
-  CHECK(fl::eval(fl::full(1, 5) | fl::map(all))[0] == std::tuple{500, 500, 13, 4});
+  const auto all = fl::fork(a::scale{{100, 1}}, b::scale{{1, 100}}, b::local, by_mode(mode::subtract),
+                            fl::chain([](auto v) { return fl::make<b::params>(v, 0); }, b::helped));
+  CHECK(fl::eval(fl::full(1, 5) | fl::map(all))[0] == std::tuple{500, 500, 13, 4, 5});
 }
 
 TEST_CASE("what a kernel cannot do as the host does is refused, with the remedy") {
@@ -156,6 +167,9 @@ TEST_CASE("what a kernel cannot do as the host does is refused, with the remedy"
                    return v + calls++;
                  })),
                  "static variable calls");
+  CHECK_MENTIONS(refusal(with_static{}), "static variable bias");
+  CHECK_MENTIONS(refusal(FUSELAGE_LAMBDA([](int v) { return static_cast<int>(half(v)); })),
+                 "outside a functor's own text");
 }
 
 TEST_CASE("a mistake in a source functor is shown in a few lines") {

@@ -5,7 +5,7 @@
 #include "fusion/kernels/user/macros.hpp"
 
 // clang-format off
-namespace user::math {
+namespace user::standard_math {
 
 template <class T> constexpr bool is_real = false;
 template <> constexpr bool is_real<float> = true;
@@ -40,11 +40,11 @@ template <class X, class T = real_t<X>> constexpr bool isfinite(X x) { return ::
 template <class X, class T = real_t<X>> constexpr bool signbit(X x) { return ::signbit(T(x)); }
 template <class X, class T = real_t<X>> constexpr bool isnormal(X x) { return ::isfinite(T(x)) && ::fabs(T(x)) >= T(sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022); }
 
-}  // namespace user::math
+}  // namespace user::standard_math
 
 namespace user {
 
-#define FL_USE(name) using math::name;
+#define FL_USE(name) using standard_math::name;
 FL_MATH_FUNCTIONS(FL_USE) FL_USE(ldexp) FL_USE(scalbn) FL_USE(isnan) FL_USE(isinf) FL_USE(isfinite) FL_USE(signbit) FL_USE(isnormal)
 #undef FL_USE
 
@@ -52,12 +52,12 @@ FL_MATH_FUNCTIONS(FL_USE) FL_USE(ldexp) FL_USE(scalbn) FL_USE(isnan) FL_USE(isin
 // CUDA's own take fewer pairs of types than the host's stand-ins, and give an int for two shorts.
 template <class A, class B> constexpr auto min(A a, B b) {
   using T = decltype(false ? A(a) : B(b));
-  if constexpr (math::is_real<T>) return ::fmin(T(a), T(b));
+  if constexpr (standard_math::is_real<T>) return ::fmin(T(a), T(b));
   else return b < a || a != a ? T(b) : T(a);
 }
 template <class A, class B> constexpr auto max(A a, B b) {
   using T = decltype(false ? A(a) : B(b));
-  if constexpr (math::is_real<T>) return ::fmax(T(a), T(b));
+  if constexpr (standard_math::is_real<T>) return ::fmax(T(a), T(b));
   else return a < b || a != a ? T(b) : T(a);
 }
 #endif

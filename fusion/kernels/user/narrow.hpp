@@ -40,8 +40,8 @@ FL_ARITHMETIC(+) FL_ARITHMETIC(-) FL_ARITHMETIC(*) FL_ARITHMETIC(/)
 template <class... X> concept has_narrow = (std::is_one_of<X, narrow_float<true>, narrow_float<false>> || ...);
 template <class... X> using sum_t = decltype((std::declval<X>() + ...));
 #define FL_MATH(name) \
-  template <class... X, class T = math::real_t<X...>> requires has_narrow<X...> constexpr auto name(X... x) { \
-    const auto wide = math::name(x...); \
+  template <class... X, class T = standard_math::real_t<X...>> requires has_narrow<X...> constexpr auto name(X... x) { \
+    const auto wide = standard_math::name(x...); \
     return std::conditional_t<integer<decltype(+wide)>, decltype(+wide), sum_t<X...>>(wide); \
   }
 FL_MATH_FUNCTIONS(FL_MATH)
@@ -53,7 +53,7 @@ template <bool H> narrow_float<H> abs(narrow_float<H> x) { return fabs(x); }
 using half = narrow::narrow_float<true>;
 using bfloat16 = narrow::narrow_float<false>;
 
-#define FL_USE(name) using math::name, narrow::name;
+#define FL_USE(name) using standard_math::name, narrow::name;
 FL_MATH_FUNCTIONS(FL_USE) FL_USE(abs)
 #undef FL_USE
 
@@ -75,18 +75,17 @@ struct std::numeric_limits<fl::narrow::narrow_float<H>> {
   static T quiet_NaN() { return T::from_bits(0x7fff); }
 };
 
-using fl::half, fl::bfloat16;
-using __half = half;
-using __nv_bfloat16 = bfloat16;
-using nv_bfloat16 = bfloat16;
-inline float __half2float(half x) { return x; }
-inline half __float2half(float x) { return x; }
-inline half __float2half_rn(float x) { return x; }
-inline half __double2half(double x) { return x; }
-inline float __bfloat162float(bfloat16 x) { return x; }
-inline bfloat16 __float2bfloat16(float x) { return x; }
-inline bfloat16 __float2bfloat16_rn(float x) { return x; }
-inline bfloat16 __double2bfloat16(double x) { return x; }
+using __half = fl::half;
+using __nv_bfloat16 = fl::bfloat16;
+using nv_bfloat16 = fl::bfloat16;
+inline float __half2float(fl::half x) { return x; }
+inline fl::half __float2half(float x) { return x; }
+inline fl::half __float2half_rn(float x) { return x; }
+inline fl::half __double2half(double x) { return x; }
+inline float __bfloat162float(fl::bfloat16 x) { return x; }
+inline fl::bfloat16 __float2bfloat16(float x) { return x; }
+inline fl::bfloat16 __float2bfloat16_rn(float x) { return x; }
+inline fl::bfloat16 __double2bfloat16(double x) { return x; }
 template <class T> T __hadd(T a, T b) requires fl::narrow::has_narrow<T> { return a + b; }
 template <class T> T __hsub(T a, T b) { return a - b; }
 template <class T> T __hmul(T a, T b) { return a * b; }

@@ -26,7 +26,7 @@ struct blank {};
 namespace std {
 
 using namespace integers;
-using namespace math;
+using namespace standard_math;
 using ::memcpy, ::memset, ::printf, ::std::initializer_list;
 using nullptr_t = decltype(nullptr);
 

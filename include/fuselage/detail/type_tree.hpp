@@ -109,8 +109,9 @@ void describe_enum(type_tree& tree) {
 #define FUSELAGE_NOTE(symbol) \
   if (requires(E e) { operator symbol(e, e); }) tree.own_operators.push_back(#symbol);
     FUSELAGE_NOTE(==)
-    FUSELAGE_NOTE(!=) FUSELAGE_NOTE(<) FUSELAGE_NOTE(<=) FUSELAGE_NOTE(>) FUSELAGE_NOTE(>=) FUSELAGE_NOTE(+)
-        FUSELAGE_NOTE(-) FUSELAGE_NOTE(*) FUSELAGE_NOTE(/) FUSELAGE_NOTE(&) FUSELAGE_NOTE(|) FUSELAGE_NOTE(^)
+    FUSELAGE_NOTE(!=)
+    FUSELAGE_NOTE(<) FUSELAGE_NOTE(<=) FUSELAGE_NOTE(>) FUSELAGE_NOTE(>=) FUSELAGE_NOTE(+) FUSELAGE_NOTE(-)
+        FUSELAGE_NOTE(*) FUSELAGE_NOTE(/) FUSELAGE_NOTE(&) FUSELAGE_NOTE(|) FUSELAGE_NOTE(^)
 #undef FUSELAGE_NOTE
     // NOLINTEND(bugprone-macro-parentheses)
   }
@@ -135,14 +136,15 @@ void note_constructor(type_tree& tree, std::index_sequence<I...>) {
     if constexpr ((std::is_arithmetic_v<declared_t<S, I>> && ...) &&
                   std::is_constructible_v<S, decltype((void)I, As{})...>) {
       note([](void* into, const void* from) {
-        new (into) S(static_cast<As>(declared_member<S, I>(*static_cast<const S*>(from)))...);
+        ::new (into) S(static_cast<As>(declared_member<S, I>(*static_cast<const S*>(from)))...);
       });
     }
   } else if constexpr (std::is_aggregate_v<S>) {
     if constexpr (requires(const declared_t<S, I>&... given) { S{given...}; })
-      note([](void* into, const void* from) { new (into) S{declared_member<S, I>(*static_cast<const S*>(from))...}; });
+      note(
+          [](void* into, const void* from) { ::new (into) S{declared_member<S, I>(*static_cast<const S*>(from))...}; });
   } else if constexpr (std::is_constructible_v<S, const declared_t<S, I>&...>) {
-    note([](void* into, const void* from) { new (into) S(declared_member<S, I>(*static_cast<const S*>(from))...); });
+    note([](void* into, const void* from) { ::new (into) S(declared_member<S, I>(*static_cast<const S*>(from))...); });
   }
 }
 
@@ -179,7 +181,7 @@ void describe_record(type_tree& tree) {
   tree.is_aggregate = std::is_aggregate_v<S>;
   if constexpr (requires { S::fuselage_text(); }) tree.text = S::fuselage_text;
   if constexpr (!std::is_trivially_default_constructible_v<S>)
-    tree.default_construct = [](void* into) { new (into) S; };
+    tree.default_construct = [](void* into) { ::new (into) S; };
   if constexpr (!std::is_trivially_default_constructible_v<S> || !std::is_aggregate_v<S>)
     note_constructors<S>(tree, std::make_index_sequence<declared_order<S>.size()>{});
 }
