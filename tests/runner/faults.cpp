@@ -198,7 +198,7 @@ TEST_CASE("work on host memory does not start CUDA, so the child of a fork can")
     return on_machine({}, [&] {
       setenv("FUSELAGE_DEVICE", setting, 1);
       ints items{1, 2, 3};
-      const fl::vector<int> copy(fl::span(items), fl::cpu());
+      const fl::vector<int> copy(fl::span<const int>{items}, fl::cpu());
       fl::stl::copy(fl::stl::device, copy.data(), copy.data() + 2, items.data() + 1);
       const std::string found = std::to_string(items[2]) + (runner::used().is_started ? ", started, " : ", idle, ");
       return found + on_machine({}, [] { return std::to_string(fl::vector<int>({7}, fl::gpu())[0]); });
