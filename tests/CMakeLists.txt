@@ -96,6 +96,13 @@ if(FUSELAGE_EXAMPLES)
     set(headers /usr/include/linux)
   endif()
   add_script(word_count $<TARGET_FILE:word_count> ${headers})
+
+  # `./dev test` installs NumPy here. The cases for PyTorch and CuPy need a GPU, and are run by hand.
+  set(python ${PROJECT_BINARY_DIR}/venv/bin/python)
+  if(TARGET fused_ops AND EXISTS ${python})
+    add_test(NAME python COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_fused_ops.py WithNumPy)
+    set_tests_properties(python PROPERTIES ENVIRONMENT "${cache};PYTHONPATH=${PROJECT_BINARY_DIR}/examples/torch")
+  endif()
 endif()
 
 if(FUSELAGE_HAS_CUDA)
@@ -134,8 +141,7 @@ if(has_nvcc)
   target_include_directories(profiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE} $<TARGET_FILE:profiler>)
 
-  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
-  add_executable(interop programs/interop.cu programs/streams.cu ${gpu_sources})
+  add_executable(interop programs/interop.cu programs/streams.cu)
   target_link_libraries(interop PRIVATE case_options CUDA::cudart_static)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)

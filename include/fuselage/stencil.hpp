@@ -61,7 +61,6 @@ template <class Taps, class X, std::size_t N, class Fill, std::size_t K>
 expr<Taps> apply_stencil(const X& x, const shape<N>* of, const edge_rule<Fill>& edge,
                          const std::array<offset<N>, K>& offsets) {
   static_assert(N >= 1 && N <= 3 && K > 0, "fuselage: a stencil has one to three dimensions, and at least one offset.");
-  refuse_row("stencil", *access::node(x));
   std::array<std::int64_t, N * K> steps{};
   for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = offsets[i / N].steps[i % N];
   return access::wrap<expr<Taps>>(make_stencil(access::node(x), layout_of<Taps>(), N,

@@ -66,6 +66,8 @@ std::string start_driver(driver_api& api) {
   if (result == CUDA_SUCCESS) result = api.cuInit_(0);
   if (result == CUDA_SUCCESS) result = api.cuDeviceGetCount_(&api.device_count);
   if (result == CUDA_SUCCESS || result == CUDA_ERROR_NO_DEVICE) api.is_installed = api.device_count > 0;
+  if (result == CUDA_ERROR_NOT_INITIALIZED)
+    return "a parent process had started CUDA, which does not survive a fork. Fork before the first use of a GPU";
   return result == CUDA_SUCCESS ? ""
                                 : fmt::format("the driver found no GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES",
                                               describe(api, result));

@@ -220,7 +220,7 @@ TEST_CASE("once anyone has started CUDA, its memory is known, and a child has th
            });
   };
   const std::string found = on_machine({}, foreign);
-  CHECK_MENTIONS(found, "gpu:0, 4, could not");
+  CHECK_MENTIONS(found, "gpu:0, 4, gpu:0 cannot be used");
   CHECK_MENTIONS(found, "does not survive a fork");
 }
 

@@ -152,6 +152,8 @@ TEST_CASE("each stage matches a sequential evaluation") {
   check_share_of_stages<std::uint8_t>(3, 6);
   check_share_of_stages<std::uint64_t>(4, 6);
   check_share_of_stages<std::uint16_t>(5, 6);
+  // The first stage is a scan that does not commute. At this length its look-back crosses several groups of tiles.
+  check_pipeline<std::uint64_t>({.seed = 0, .stages = {0}}, 600'001);
 }
 
 TEST_CASE_TEMPLATE("random pipelines match a sequential evaluation", T, std::uint8_t, std::uint16_t, unsigned,

@@ -87,8 +87,8 @@ class device_vector {
   size_type capacity() const { return room_.length; }
   bool empty() const { return size_ == 0; }
 
-  pointer data() { return pointer(static_cast<T*>(room_.data)); }
-  const_pointer data() const { return const_pointer(static_cast<const T*>(room_.data)); }
+  pointer data() { return pointer(address()); }
+  const_pointer data() const { return const_pointer(address()); }
   iterator begin() { return data(); }
   const_iterator begin() const { return data(); }
   const_iterator cbegin() const { return data(); }
@@ -172,6 +172,12 @@ class device_vector {
   }
 
  private:
+  /// An iterator is a bare address, so this is the last place that can tell that the GPU has been reset.
+  T* address() const {
+    detail::check_not_reset(room_);
+    return static_cast<T*>(room_.data);
+  }
+
   static const detail::layout& element() { return *detail::layout_of<T>(); }
 
   static fuselage::vector<T> evaluated(const expr<T>& items) {
