@@ -80,7 +80,7 @@ function_ptr trace_stencil(const node_ptr& table, const node_ptr& fill, std::spa
 node_ptr make_stencil(node_ptr operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
                       edge_kind edge, const node_ptr& fill, std::span<const std::int64_t> steps) {
   using namespace fusion;
-  if (operand->in_row) throw error("a stencil cannot be used on a row or segment. Apply it before, with an fl::shape.");
+  if (operand->in_row) throw error("stencil cannot be used on a row or segment. Apply it before, with an fl::shape.");
   stencil_form form{.dimensions = static_cast<std::uint16_t>(dimensions), .edge = edge};
   std::vector<tap_offset> offsets = offsets_from(steps, dimensions);
   find_reach(form, offsets);

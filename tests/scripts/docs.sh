@@ -22,7 +22,7 @@ expect "and documented, as is each setting" "" "$(undocumented)"
 
 broken() {
   for page in README.md docs/*.md; do
-    sed '/^```/,/^```/d' "$page" | grep -oP '\]\(\K[^)]+' | while IFS='#' read -r file heading; do
+    sed '/^```/,/^```/d; s/`[^`]*`//g' "$page" | grep -oP '\]\(\K[^)]+' | while IFS='#' read -r file heading; do
       target=$(dirname "$page")/${file:-$(basename "$page")}
       [[ -e $target ]] && { [[ -z $heading ]] || grep -qiP "^#+ ${heading//-/\\W+}$" "$target"; } || echo "$page: $file#$heading"
     done || true
