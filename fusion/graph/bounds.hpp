@@ -22,9 +22,7 @@ inline std::int64_t longest_known_length(const request& graph) {
 }
 
 /// Whether room for a sequence's bound would pass 8 GiB.
-inline bool is_huge(const node& sequence) {
-  return sequence.length > (std::int64_t{8} << 30) / sequence.element->size;
-}
+inline bool is_huge(const node& sequence) { return sequence.length > (std::int64_t{8} << 30) / sequence.element->size; }
 
 /// Whether a bound has grown far past those lengths. A short one never has.
 inline bool has_outgrown(std::int64_t bound, std::int64_t longest_known) {

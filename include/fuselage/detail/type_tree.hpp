@@ -108,10 +108,10 @@ void describe_enum(type_tree& tree) {
     // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator token
 #define FUSELAGE_NOTE(symbol) \
   if (requires(E e) { operator symbol(e, e); }) tree.own_operators.push_back(#symbol);
-    FUSELAGE_NOTE(==)
-    FUSELAGE_NOTE(!=)
-    FUSELAGE_NOTE(<) FUSELAGE_NOTE(<=) FUSELAGE_NOTE(>) FUSELAGE_NOTE(>=) FUSELAGE_NOTE(+) FUSELAGE_NOTE(-)
-        FUSELAGE_NOTE(*) FUSELAGE_NOTE(/) FUSELAGE_NOTE(&) FUSELAGE_NOTE(|) FUSELAGE_NOTE(^)
+    // clang-format off
+    FUSELAGE_NOTE(==) FUSELAGE_NOTE(!=) FUSELAGE_NOTE(<) FUSELAGE_NOTE(<=) FUSELAGE_NOTE(>) FUSELAGE_NOTE(>=)
+    FUSELAGE_NOTE(+) FUSELAGE_NOTE(-) FUSELAGE_NOTE(*) FUSELAGE_NOTE(/) FUSELAGE_NOTE(&) FUSELAGE_NOTE(|) FUSELAGE_NOTE(^)
+    // clang-format on
 #undef FUSELAGE_NOTE
     // NOLINTEND(bugprone-macro-parentheses)
   }
