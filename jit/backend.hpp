@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "fusion/plan/steps.hpp"
+#include "fusion/skeletons/tuned_kernel.hpp"
 
 namespace fuselage::detail::jit {
 
@@ -18,6 +18,9 @@ class marker {
   virtual bool has_passed() = 0;
   virtual void wait() = 0;
 };
+
+/// Other data could pass for a tag among the carries, so the two kinds never share memory.
+enum class scratch_kind : std::uint8_t { partials, carries };
 
 class backend {
  public:
@@ -46,18 +49,16 @@ class backend {
   /// The same, but pinned memory may still be in use on return.
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
 
-  /// Finds or builds the kernel's code, which then stays loaded.
-  virtual void* load(const fusion::kernel& planned) = 0;
+  virtual fusion::target target() const = 0;
+  virtual fusion::machine machine() const = 0;
 
-  /// `arguments` are packed, with scratch and geometry left for the back end to fill in.
-  virtual void launch(const fusion::kernel& planned, void* code, std::byte* arguments,
-                      const fusion::workload& work) = 0;
+  /// Finds or builds the kernel's code, which then stays loaded. Any thread may call it.
+  virtual void* load(const fusion::tuned_kernel& planned) = 0;
 
-  virtual fusion::routine_steps steps_of(const fusion::routine_plan& planned, const fusion::workload& work) const = 0;
+  /// Memory for the calling thread's next launch: zeros, or as an earlier kernel left it.
+  virtual std::shared_ptr<void> scratch(scratch_kind kind, std::size_t bytes) = 0;
 
-  /// One step of a routine, whose `arguments` are complete.
-  virtual void launch_step(void* code, std::byte* arguments, std::size_t bytes,
-                           const fusion::routine_steps::step& next) = 0;
+  virtual void launch(void* code, std::byte* arguments, std::size_t bytes, const fusion::launch_shape& shape) = 0;
 
   /// On the default stream, this waits for the others too.
   virtual void wait() = 0;
@@ -100,9 +101,6 @@ class backend {
 [[noreturn]] void refuse_allocation(device where, std::size_t wanted, std::size_t free);
 
 void check_shared_bytes(device where, std::int64_t wanted, std::int64_t most);
-
-/// Writes the low bytes of `bits` to an argument's place. Does nothing for `none`.
-void set_argument(std::byte* arguments, const fusion::kernel& planned, fusion::argument_id id, std::uint64_t bits);
 
 inline std::uint64_t bits_of_address(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 

@@ -161,7 +161,7 @@ device zero_memory(const layout& element, const view& to) {
 std::int64_t late_length::get() {
   if (known < 0) {
     std::int64_t read = 0;
-    copy_to_host(*count->element, count->memory, &read);
+    copy_to_host(*count->element, std::get<fusion::stages::input>(count->op).memory, &read);
     known = read;
   }
   return known;

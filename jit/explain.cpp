@@ -7,40 +7,56 @@
 
 #include "fusion/emit/report.hpp"
 #include "fusion/emit/source.hpp"
-#include "fusion/graph/lengths.hpp"
 #include "fusion/plan/planner.hpp"
 #include "jit/cuda/gpus.hpp"
 
 namespace fuselage {
 namespace detail {
 
+namespace {
+
+fusion::target gpu_target_for(device where) {
+  return where.is_gpu() ? jit::cuda::target_named(jit::cuda::target_of(where.ordinal()))
+                        : fusion::gpu_target(fusion::usual_architecture);
+}
+
+}  // namespace
+
 struct explanation {
-  std::vector<fusion::kernel> kernels;
+  std::vector<std::unique_ptr<const fusion::tuned_kernel>> kernels;
   std::vector<fusion::traffic> bytes_moved;
+
+  const fusion::kernel& operator[](std::size_t number) const { return kernels[number]->code(); }
+
+  /// An empty name is that of the default device.
+  std::unique_ptr<const fusion::tuned_kernel> tuned_for(std::size_t number, const std::string& name) const {
+    return kernels[number]->retuned(name.empty() ? gpu_target_for(default_device()) : jit::cuda::target_named(name));
+  }
 };
 
 struct plan_access {
   static fusion::traffic traffic_of(const planned_kernel& each) { return each.whole_->bytes_moved[each.number_]; }
 
-  static plan make(const fusion::request& graph) {
-    fusion::program planned = fusion::make_program(graph, true);
+  static plan make(fusion::compilation& planned) {
     plan made;
-    made.dot_ = fusion::dot_of(planned, graph);
+    made.dot_ = fusion::dot_of(planned);
     const auto whole = std::make_shared<explanation>();
-    whole->kernels = std::move(planned.kernels);
-    for (const fusion::kernel& each : whole->kernels) {
+    whole->kernels = std::move(planned.result().kernels);
+    for (const auto& each : whole->kernels) {
       made.kernels_.push_back({whole, whole->bytes_moved.size()});
-      whole->bytes_moved.push_back(fusion::bytes_moved(each, graph));
+      whole->bytes_moved.push_back(fusion::bytes_moved(each->code(), planned));
     }
     return made;
   }
 };
 
 plan explain(const node_ptr* roots, std::size_t count, const options& how) {
-  fusion::request graph;
-  const std::vector<node_ptr> all = fusion::with_counts({roots, count});
-  graph.assign(all, how);
-  return plan_access::make(graph);
+  fusion::request wanted;
+  wanted.assign({roots, count}, how);
+  const std::vector<fusion::bindings::input>& inputs = wanted.bound().inputs;
+  const device where = how.where.value_or(inputs.empty() ? cpu() : inputs[0].memory->current().where);
+  fusion::compilation planned(wanted, gpu_target_for(where));
+  return plan_access::make(planned);
 }
 
 }  // namespace detail
@@ -48,25 +64,23 @@ plan explain(const node_ptr* roots, std::size_t count, const options& how) {
 namespace fusion = detail::fusion;
 namespace cuda = detail::jit::cuda;
 
-const std::string& planned_kernel::name() const { return whole_->kernels[number_].name; }
-const std::vector<std::string>& planned_kernel::fused() const { return whole_->kernels[number_].fused; }
-const std::string& planned_kernel::cut_reason() const { return whole_->kernels[number_].cut_reason; }
+const std::string& planned_kernel::name() const { return (*whole_)[number_].name; }
+const std::vector<std::string>& planned_kernel::fused() const { return (*whole_)[number_].fused; }
+const std::string& planned_kernel::cut_reason() const { return (*whole_)[number_].cut_reason; }
 std::int64_t planned_kernel::bytes_moved() const { return whole_->bytes_moved[number_].bytes; }
-std::int64_t planned_kernel::argument_bytes() const { return whole_->kernels[number_].argument_bytes; }
+std::int64_t planned_kernel::argument_bytes() const { return (*whole_)[number_].argument_bytes; }
 
-std::string planned_kernel::cuda_source() const {
-  return fusion::source_of(whole_->kernels[number_], fusion::language::cuda);
-}
+std::string planned_kernel::cuda_source() const { return fusion::source_of(*whole_->kernels[number_]); }
 std::string planned_kernel::cpu_source() const {
-  return fusion::source_of(whole_->kernels[number_], fusion::language::cpp);
+  return fusion::source_of(*whole_->kernels[number_]->retuned(fusion::cpu_target));
 }
 
 std::string planned_kernel::ptx(const std::string& target) const {
-  return cuda::ptx_of(whole_->kernels[number_], target);
+  return cuda::ptx_of(*whole_->tuned_for(number_, target));
 }
 
 kernel_resources planned_kernel::resources(const std::string& target) const {
-  return cuda::resources_of(whole_->kernels[number_], target);
+  return cuda::resources_of(*whole_->tuned_for(number_, target));
 }
 
 std::int64_t plan::bytes_moved() const {

@@ -1,46 +1,34 @@
 #include "jit/history.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <utility>
 
 namespace fuselage::detail::jit {
 
-using fusion::node_id;
-using fusion::use;
-
-std::vector<outcome_ptr> record_history(const fusion::request& graph, ledger& outcomes, slot_pool::slot report) {
+outcome_ptr record_history(const fusion::provenance& sources, const fusion::bindings& bound, ledger& outcomes,
+                           slot_pool::slot report, storage* results) {
   const auto held = outcomes.lock();
   const outcome_ptr own = report ? outcomes.enter(std::move(report)) : nullptr;
 
   // As with values, every history is read before any is written.
-  std::vector<outcome_ptr> inherited(graph.size());
-  for (node_id id = 0; id < graph.size(); ++id) {
-    if (graph[id].what == fusion::kind::input) inherited[id] = graph[id].memory.current().history;
-    for (std::size_t k = 0; k < graph[id].operands.size(); ++k) {
-      if (graph[id].overwrites(graph[id].operands[k].as)) continue;
-      inherited[id] = outcomes.join(inherited[id], inherited[graph.operands(id)[k]]);
-    }
-  }
-
-  const auto each_write = [&](const auto& visit) {
-    for (node_id id = 0; id < graph.size(); ++id) {
-      for (const fusion::edge& operand : graph[id].operands) {
-        if (operand.to->what == fusion::kind::input &&
-            (operand.as == use::destination || operand.as == use::written_table))
-          visit(id, operand.as, operand.to->memory);
-      }
-    }
+  boost::container::small_vector<outcome_ptr, 8> inherited;
+  for (const fusion::bindings::input& input : bound.inputs) inherited.push_back(input.memory->current().history);
+  for (const auto& [a, b] : sources.joins) inherited.push_back(outcomes.join(inherited[a], inherited[b]));
+  const auto history_of = [&](std::uint32_t source) {
+    return source == fusion::none ? own : outcomes.join(inherited[source], own);
   };
-  each_write([&](node_id writer, use as, const view& memory) {
-    if (graph[writer].overwrites(as) && memory.length == memory.whole_length) memory.current().history = nullptr;
-  });
-  each_write([&](node_id writer, use, const view& memory) {
-    outcome_ptr& history = memory.current().history;
-    history = outcomes.join(history, outcomes.join(inherited[writer], own));
-  });
 
-  std::vector<outcome_ptr> of_roots;
-  for (const node_id root : graph.roots()) of_roots.push_back(outcomes.join(inherited[root], own));
-  return of_roots;
+  for (const fusion::provenance::write& each : sources.writes) {
+    const view& memory = *bound.inputs[each.to].memory;
+    if (each.overwrites && memory.length == memory.whole_length) memory.current().history = nullptr;
+  }
+  for (const fusion::provenance::write& each : sources.writes) {
+    outcome_ptr& history = bound.inputs[each.to].memory->current().history;
+    history = outcomes.join(history, history_of(each.source));
+  }
+  for (std::size_t k = 0; results != nullptr && k < sources.results.size(); ++k)
+    results[k].history = history_of(sources.results[k]);
+  return history_of(sources.all_roots);
 }
 
 }  // namespace fuselage::detail::jit

@@ -1,15 +1,14 @@
 // Follows outcomes through an evaluation, so that an error reaches what depends on it and nothing else.
 #pragma once
 
-#include <vector>
-
-#include "fusion/graph/request.hpp"
+#include "fusion/plan/program.hpp"
 #include "jit/ledger.hpp"
 
 namespace fuselage::detail::jit {
 
-/// Gives each vector that `graph` has written its new history, and returns that of each root.
-/// `report`, if not null, is where the evaluation's own kernels report.
-std::vector<outcome_ptr> record_history(const fusion::request& graph, ledger& outcomes, slot_pool::slot report);
+/// Gives its new history to each vector that a program has written, and to each of `results` unless that is null.
+/// Returns that of all its roots together. `report`, if not null, is where its own kernels report.
+outcome_ptr record_history(const fusion::provenance& sources, const fusion::bindings& bound, ledger& outcomes,
+                           slot_pool::slot report, storage* results);
 
 }  // namespace fuselage::detail::jit

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "fusion/hash.hpp"
 #include "jit/environment.hpp"
 
 namespace fuselage::detail::jit {
@@ -17,7 +18,7 @@ log_level configured_log_level() {
 
 void say(std::string_view line) { static_cast<void>(std::fputs(fmt::format("fuselage: {}\n", line).c_str(), stderr)); }
 
-void watch_for_recompiles(const fusion::request& graph, std::string_view kernel_name) {
+void watch_for_recompiles(const fusion::module& stages, std::string_view kernel_name) {
   constexpr int too_many = 16;
   struct record {
     std::mutex lock;
@@ -28,13 +29,17 @@ void watch_for_recompiles(const fusion::request& graph, std::string_view kernel_
 
   // All that decides a plan, but for its constants, its labels and the text of its source functors.
   std::string shape;
-  for (const fusion::request::entry& each : graph.entries()) {
-    shape.append(each.source->name).append(reinterpret_cast<const char*>(&each.is), sizeof each.is);
-    if (!each.source->body) continue;
-    for (const fusion::statement& s : each.source->body->statements)
+  const auto add_functor = [&](const fusion::functor& f) {
+    if (!f.code) return;
+    for (const fusion::statement& s : f.code->statements)
       shape.append({static_cast<char>(s.code), static_cast<char>(s.of)});
-    for (const fusion::callee& called : each.source->body->callees) shape += called.text->place;
+    for (const fusion::callee& called : f.code->callees) shape += called.text->place;
+  };
+  for (const fusion::module::node& each : stages.nodes) {
+    shape += each.name;
+    each_field(each.op, fusion::cases{add_functor, [](const auto&) {}});
   }
+  shape.append(reinterpret_cast<const char*>(stages.memory.data()), stages.memory.size() * sizeof stages.memory[0]);
   const std::scoped_lock held(seen.lock);
   if (seen.warned || ++seen.plans[fusion::digest_of(shape)] < too_many) return;
   seen.warned = true;

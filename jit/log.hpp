@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "fusion/graph/request.hpp"
+#include "fusion/graph/module.hpp"
 
 namespace fuselage::detail::jit {
 
@@ -15,7 +15,7 @@ log_level configured_log_level();
 
 void say(std::string_view line);
 
-/// Call it for each new plan. It warns, once a process, of a pipeline that comes back with ever new constants.
-void watch_for_recompiles(const fusion::request& graph, std::string_view kernel_name);
+/// Call it for each new key. It warns, once a process, of a pipeline that comes back with ever new constants.
+void watch_for_recompiles(const fusion::module& stages, std::string_view kernel_name);
 
 }  // namespace fuselage::detail::jit

@@ -1,4 +1,4 @@
-// From `eval` to launch: choose the device, find the program, pack each kernel's arguments.
+// From `eval` to launch: choose the device, find the program, and run its steps on the call's bindings.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,20 +10,14 @@
 #include <span>
 #include <utility>
 
-#include "fusion/graph/bounds.hpp"
-#include "fusion/graph/lengths.hpp"
-#include "fusion/graph/per_thread.hpp"
-#include "fusion/plan/arguments.hpp"
-#include "fusion/plan/planner.hpp"
+#include "fusion/algorithms/lengths.hpp"
+#include "fusion/per_thread.hpp"
 #include "jit/access.hpp"
-#include "jit/cache/once_map.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/gpus.hpp"
-#include "jit/devices.hpp"
-#include "jit/dump.hpp"
 #include "jit/history.hpp"
-#include "jit/log.hpp"
-#include "jit/routines.hpp"
+#include "jit/launch.hpp"
+#include "jit/programs.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -31,14 +25,14 @@ namespace {
 using boost::container::small_vector;
 using fusion::argument;
 using fusion::buffer;
+using fusion::buffer_id;
 
 /// Work runs where its data is.
-device choose_device(const fusion::request& graph) {
-  std::optional<device> chosen = graph.how().where;
+device choose_device(const fusion::bindings& bound, std::optional<device> chosen) {
   std::optional<device> of_empty_input;
-  for (const fusion::node_id id : graph.inputs()) {
-    const storage& contents = graph[id].memory.current();
-    if (graph[id].memory.length == 0) {
+  for (const fusion::bindings::input& input : bound.inputs) {
+    const storage& contents = input.memory->current();
+    if (input.memory->length == 0) {
       if (contents.allocation) of_empty_input = contents.where;
     } else if (chosen.value_or(contents.where) == contents.where) {
       chosen = contents.where;
@@ -52,96 +46,71 @@ device choose_device(const fusion::request& graph) {
   return of_empty_input ? *of_empty_input : default_device();
 }
 
-struct loaded_program : fusion::program {
-  std::vector<void*> code;
-};
-
-const loaded_program& find_program(fusion::request& graph, const jit::device_state& state) {
-  static auto& programs = *new jit::once_map<loaded_program>;
-  const auto [found, is_new] = programs.get(graph.key(state.serial), [&] {
-    loaded_program made{fusion::make_program(graph, state.engine->where().is_gpu()), {}};
-    for (const fusion::kernel& planned : made.kernels) {
-      jit::dump_if_asked(planned);
-      made.code.push_back(state.engine->load(planned));
-    }
-    if (!made.kernels.empty()) jit::watch_for_recompiles(graph, made.kernels.back().name);
-    return made;
-  });
-  if (!is_new) jit::tally(&counts::memory_hits, std::ssize(found.kernels));
-  return found;
-}
-
-/// Reuses the thread's last request, whose capacity spares a warm call its allocations.
-fusion::request& flatten(std::span<const node_ptr> roots, const options& how) {
-  auto& graph = fusion::per_thread<fusion::request>();
-  graph.assign(roots, how);
-  return graph;
-}
-
+/// One run of a program.
 class evaluation {
  public:
-  evaluation(std::span<const node_ptr> roots, const options& how)
-      : graph_(flatten(roots, how)),
-        where_(choose_device(graph_)),
+  evaluation(fusion::request& wanted, const options& how)
+      : bound_(wanted.bound()),
+        where_(choose_device(bound_, how.where)),
         state_(jit::state_of(where_)),
-        program_(find_program(graph_, state_)),
+        program_(jit::find_program(wanted, state_)),
         memory_(program_.buffers.size()),
         is_captured_(state_.engine->is_capturing()),
         report_(program_.may_fault && !is_captured_ ? state_.slots.take() : nullptr) {}
 
-  void run(storage* results) {
-    results_ = results;
-    if (is_captured_) check_can_be_captured();
-    prepare_inputs();
-    for (fusion::buffer_id k = 0; k < memory_.size() && program_.buffers[k].from == buffer::origin::result; ++k) {
-      if (!is_worth_counting(graph_[program_.buffers[k].node])) address_of(k);
-    }
-    launch_all();
-    std::vector<outcome_ptr> histories;
+  void run(storage* results, bool waits) {
+    if (is_captured_) check_can_be_captured(waits);
+    small_vector<storage, 1> made(program_.sources.results.size());
+    results_ = made.data();
+    run_steps();
+    outcome_ptr of_all;
     if (report_ || !state_.outcomes.is_clear())
-      histories = jit::record_history(graph_, state_.outcomes, std::move(report_));
-    for (std::size_t k = 0; k < histories.size(); ++k) {
-      if (graph_[graph_.roots()[k]].shape != rank::effect) (results++)->history = histories[k];
+      of_all = jit::record_history(program_.sources, bound_, state_.outcomes, std::move(report_), made.data());
+    for (const auto [items, count] : program_.results) {
+      if (count != fusion::none) made[items].late = dynamic_length_of(items, std::move(made[count]));
+      *results++ = std::move(made[items]);
     }
-    if (!graph_.how().waits) return;
+    if (!waits) return;
     state_.outcomes.wait();
-    for (const outcome_ptr& history : histories) jit::throw_if_set(state_.outcomes.error_of(history));
+    jit::throw_if_set(state_.outcomes.error_of(of_all));
   }
 
   /// The kernel writes a small value where the host can read it, which saves a copy.
-  void run_to_host(void* to) {
+  void run_to_host(const node& root, void* to) {
     refuse_new_result_if_captured();
-    const layout& element = *graph_[graph_.roots()[0]].element;
-    if (element.size > jit::slot_pool::slot_bytes) {
+    if (root.element->size > jit::slot_pool::slot_bytes) {
       auto result = std::make_shared<storage>();
-      run(result.get());
-      return copy_to_host(element, {std::move(result), 0, 1, 1}, to);
+      run(result.get(), false);
+      return copy_to_host(*root.element, {std::move(result), 0, 1, 1}, to);
     }
-    prepare_inputs();
     const jit::slot_pool::slot result = state_.slots.take();
     memory_[0].address = result.get();
-    launch_all();
+    run_steps();
     // With no other output to carry it, an error is thrown here and goes no further.
-    jit::slot_pool::slot shared_report = graph_[graph_.roots()[0]].effects ? std::move(report_) : nullptr;
-    const outcome_ptr history = !shared_report && state_.outcomes.is_clear()
-                                    ? nullptr
-                                    : jit::record_history(graph_, state_.outcomes, std::move(shared_report))[0];
+    jit::slot_pool::slot shared_report = root.effects ? std::move(report_) : nullptr;
+    const outcome_ptr history =
+        !shared_report && state_.outcomes.is_clear()
+            ? nullptr
+            : jit::record_history(program_.sources, bound_, state_.outcomes, std::move(shared_report), nullptr);
     state_.outcomes.wait();
     jit::throw_if_set(state_.outcomes.error_of(history));
     if (report_) jit::throw_if_set(*static_cast<const parts::fault*>(report_.get()));
-    std::memcpy(to, result.get(), element.size);
-  }
-
-  /// For a result with a count and this much room: the exact length that its bound goes back to.
-  std::int64_t origin_of_bound(const node& result, std::int64_t room) const {
-    return is_worth_counting(result) ? room : std::min(room, longest_known_length());
+    std::memcpy(to, result.get(), root.element->size);
   }
 
  private:
   struct memory {
     void* address = nullptr;
     std::shared_ptr<void> temporary;
+    std::int64_t count = -1;  ///< What it holds, if it is a count that the host has read.
   };
+
+  std::int64_t value_of(fusion::binding_id id) const { return static_cast<std::int64_t>(bound_.values[id]); }
+
+  void* address_of(buffer_id id) const {
+    const fusion::input_id input = program_.buffers[id].input;
+    return input != fusion::none ? bound_.inputs[input].address : memory_[id].address;
+  }
 
   void refuse_new_result_if_captured() const {
     if (!is_captured_) return;
@@ -151,142 +120,117 @@ class evaluation {
   }
 
   /// It throws before the first launch, so that the graph gets all of an evaluation or none of it.
-  void check_can_be_captured() const {
-    if (!program_.buffers.empty() && program_.buffers[0].from == buffer::origin::result)
-      refuse_new_result_if_captured();
-    const auto waits = [&](const fusion::kernel& planned) {
-      const auto is_sized_by_count = [&](const argument& used) {
-        return used.is == argument::role::buffer && program_.buffers[used.number].from != buffer::origin::input &&
-               needs_count(planned, graph_[program_.buffers[used.number].node]);
-      };
-      return needs_count(planned) || std::any_of(planned.arguments.begin(), planned.arguments.end(), is_sized_by_count);
-    };
-    if (graph_.how().waits) jit::refuse_wait_in_capture();
-    if (std::none_of(program_.kernels.begin(), program_.kernels.end(), waits)) return;
+  void check_can_be_captured(bool waits) const {
+    if (!program_.results.empty()) refuse_new_result_if_captured();
+    if (waits) jit::refuse_wait_in_capture();
+    const auto reads_count = [&](const auto& step) { return needs_count(step); };
+    if (std::ranges::none_of(program_.steps, [&](const auto& step) { return std::visit(reads_count, step); })) return;
     throw error(
         "this evaluation waits to read a length, as it has no bound that memory can hold, and the host cannot wait for "
         "a stream that is being captured. Write that sequence to a vector that exists first, with fl::store_prefix.");
   }
 
   void prepare_inputs() {
-    for (const fusion::node_id id : graph_.inputs()) {
-      const node& input = graph_[id];
-      storage& contents = input.memory.current();
-      if (!jit::needs_preparing(contents, *state_.engine) || input.memory.length == 0) continue;
-      const bool has_unknown_end = input.is_open() && !contents.is_pinned;
-      const std::size_t bytes = (has_unknown_end ? 1 : input.memory.length) * input.element->size;
-      jit::prepare_access(contents, {graph_.entries()[id].address, bytes, graph_.traits_of(id).written != 0},
-                          *state_.engine);
+    for (const auto& [memory, element, address, written] : bound_.inputs) {
+      storage& contents = memory->current();
+      if (!jit::needs_preparing(contents, *state_.engine) || memory->length == 0) continue;
+      const bool has_unknown_end = memory->reach == view_extent::open && !contents.is_pinned;
+      const std::size_t bytes = (has_unknown_end ? 1 : memory->length) * element->size;
+      jit::prepare_access(contents, {address, bytes, written}, *state_.engine);
     }
   }
 
+  /// The longest length that the host knows exactly, or that the bound of an input grew from.
   std::int64_t longest_known_length() const {
-    if (!longest_known_) longest_known_ = fusion::longest_known_length(graph_);
-    return *longest_known_;
+    if (longest_known_) return *longest_known_;
+    std::int64_t longest = 0;
+    for (const fusion::binding_id length : program_.exact_lengths) longest = std::max(longest, value_of(length));
+    for (const fusion::bindings::input& input : bound_.inputs)
+      longest = std::max(longest, input.memory->late ? input.memory->late->grown_from : 0);
+    return *(longest_known_ = longest);
   }
 
+  /// Bounds add up where sequences are joined. In `v = concat(v | filter(f), v | filter(g))` the bound doubles each
+  /// time, though the length may stay the same. So a bound is compared with the lengths that were last known exactly.
   /// A captured evaluation cannot wait, and makes do with any bound that memory can hold.
   bool has_outgrown(std::int64_t bound) const {
-    return !is_captured_ && fusion::has_outgrown(bound, longest_known_length());
+    return !is_captured_ && bound / 8 > 1024 && bound / 8 > longest_known_length();
   }
 
   /// Whether memory for it is worth a wait for its count.
-  bool is_worth_counting(const node& holds) const {
-    return holds.is_counted() && (fusion::is_huge(holds) || has_outgrown(holds.length));
+  bool is_worth_counting(const buffer& wanted) const {
+    const std::int64_t bound = value_of(wanted.length);
+    return wanted.is_bound && (fusion::is_huge(bound, *wanted.element) || has_outgrown(bound));
   }
 
-  /// A GPU's blocks take tiles in turn, however many there are. Any other grid follows the length.
-  bool needs_count(const fusion::kernel& planned) const {
-    if (planned.count == fusion::none || planned.size == fusion::none) return false;
-    const auto bound = static_cast<std::int64_t>(fusion::value_of(planned.arguments[planned.size], graph_));
-    return (planned.form != fusion::skeleton::tiles || !where_.is_gpu()) &&
-           (fusion::is_unbounded(bound) || has_outgrown(bound));
+  bool needs_count(const fusion::steps::allocate& step) const {
+    return step.count != fusion::none && is_worth_counting(program_.buffers[step.buffer]);
   }
 
-  /// To allocate what the kernel writes. No kernel but a histogram gives more items than it takes.
-  bool needs_count(const fusion::kernel& planned, const node& holds) const {
-    return is_worth_counting(holds) && planned.count != fusion::none && planned.routine.atomics.empty();
+  bool needs_count(const fusion::steps::launch& step) const {
+    const fusion::tuned_kernel& planned = *program_.kernels[step.kernel];
+    if (planned.code().count == fusion::none || planned.takes_any_bound()) return false;
+    const std::int64_t bound = value_of(planned.code().arguments[planned.code().size].binding);
+    return fusion::is_unbounded(bound) || has_outgrown(bound);
   }
 
-  /// The number of items of the kernel that is being launched, which has a count. It waits.
-  std::int64_t read_count() {
-    if (!count_) {
-      const void* address = address_of(launching_->arguments[launching_->count].number);
-      state_.engine->copy(&count_.emplace(), address, sizeof(std::int64_t));
-    }
-    return *count_;
+  static bool needs_count(const fusion::steps::release&) { return false; }
+
+  /// It waits, the first time.
+  std::int64_t read_count(buffer_id id) {
+    std::int64_t& count = memory_[id].count;
+    if (count < 0) state_.engine->copy(&count, address_of(id), sizeof count);
+    return count;
   }
 
-  storage allocate_for(const node& holds) {
-    const bool is_counted = launching_ != nullptr && needs_count(*launching_, holds);
-    return allocate(*holds.element, is_counted ? std::min(holds.length, read_count()) : holds.length, where_);
-  }
-
-  void* address_of(fusion::buffer_id id) {
-    const buffer& wanted = program_.buffers[id];
-    if (wanted.from == buffer::origin::input) return graph_.entries()[wanted.node].address;
-    if (memory_[id].address != nullptr) return memory_[id].address;
-    storage made = allocate_for(graph_[wanted.node]);
-    memory_[id].address = made.data;
+  void take(const fusion::steps::allocate& step) {
+    const buffer& wanted = program_.buffers[step.buffer];
+    if (memory_[step.buffer].address != nullptr) return;
+    const std::int64_t bound = value_of(wanted.length);
+    storage made =
+        allocate(*wanted.element, needs_count(step) ? std::min(bound, read_count(step.count)) : bound, where_);
+    memory_[step.buffer].address = made.data;
     if (wanted.from == buffer::origin::result) {
-      results_[id] = std::move(made);
+      results_[step.buffer] = std::move(made);
     } else {
-      memory_[id].temporary = std::move(made.allocation);
+      memory_[step.buffer].temporary = std::move(made.allocation);
     }
-    return memory_[id].address;
   }
 
-  std::uint64_t value_of(const argument& wanted) {
-    if (wanted.is == argument::role::buffer) return jit::bits_of_address(address_of(wanted.number));
-    if (wanted.is == argument::role::fault)
-      return jit::bits_of_address(is_captured_ ? state_.outcomes.graph_report() : report_.get());
-    return fusion::value_of(wanted, graph_);
-  }
+  void take(const fusion::steps::launch& step) {
+    const fusion::tuned_kernel& planned = *program_.kernels[step.kernel];
+    const fusion::kernel& code = planned.code();
+    const jit::cuda::profiler_range range(code.name.c_str());
+    std::int64_t items = code.size == fusion::none ? 0 : value_of(code.arguments[code.size].binding);
+    if (code.count != fusion::none) {
+      const buffer_id count = code.arguments[code.count].number;
+      if (needs_count(step) || memory_[count].count >= 0) items = read_count(count);
+    }
+    if (items == 0 && !planned.runs_if_empty) return;
 
-  void launch(std::uint32_t number) {
-    const fusion::kernel& planned = program_.kernels[number];
-    const jit::cuda::profiler_range range(planned.name.c_str());
-    launching_ = &planned;
-    count_.reset();
-    small_vector<std::uint64_t, 32> words(planned.argument_bytes / sizeof(std::uint64_t) + 1);
+    small_vector<std::uint64_t, 32> words(code.argument_bytes / sizeof(std::uint64_t) + 1);
     auto* arguments = reinterpret_cast<std::byte*>(words.data());
-    for (const fusion::argument_id id : planned.passed) {
-      const argument& wanted = planned.arguments[id];
-      if (wanted.is == argument::role::functor) {
-        const std::uint64_t* bytes = &graph_[wanted.node].body->numbers[planned.callees[wanted.number].first_number];
-        std::memcpy(arguments + wanted.offset, bytes, wanted.size());
-      } else {
-        jit::set_argument(arguments, planned, id, value_of(wanted));
+    for (const fusion::argument_id id : code.passed) {
+      const argument& wanted = code.arguments[id];
+      if (wanted.binding != fusion::none) {
+        jit::set_bound_argument(arguments, wanted, bound_);
+      } else if (wanted.is == argument::role::buffer) {
+        jit::set_argument(arguments, wanted, jit::bits_of_address(address_of(wanted.number)));
+      } else if (wanted.is == argument::role::fault) {
+        void* report = is_captured_ ? state_.outcomes.graph_report() : report_.get();
+        jit::set_argument(arguments, wanted, jit::bits_of_address(report));
       }
     }
-    const auto figure = [&](fusion::argument_id id) {
-      return static_cast<std::int64_t>(id == fusion::none ? 0 : value_of(planned.arguments[id]));
-    };
-    fusion::workload work{figure(planned.size), figure(planned.width), figure(planned.piece)};
-    if (planned.form == fusion::skeleton::blocks) {
-      const node& grid = graph_[planned.arguments[planned.size].node];
-      work.threads = grid.threads;
-      work.shared_bytes = std::int64_t{planned.shared_bytes} + grid.shared_bytes;
-    }
-    if (needs_count(planned)) work.size = read_count();
-    if (planned.form == fusion::skeleton::routine) {
-      work.figure_bound = graph_[planned.routine.node].figure_bound;
-      if (count_) work.size = *count_;
-      jit::launch_routine(*state_.engine, where_, planned, program_.code[number], arguments, work);
-    } else if (work.size > 0 || planned.has_epilogue) {
-      state_.engine->launch(planned, program_.code[number], arguments, work);
-      jit::tally(&counts::launches);
-    }
-    for (const argument& used : planned.arguments) {
-      if (used.is == argument::role::buffer && program_.buffers[used.number].last_kernel == number) {
-        memory_[used.number].temporary.reset();
-      }
-    }
+    jit::launch_kernel(*state_.engine, planned, program_.code[step.kernel], arguments, {items, bound_.values});
   }
 
-  void launch_all() {
+  void take(const fusion::steps::release& step) { memory_[step.buffer].temporary.reset(); }
+
+  void run_steps() {
+    prepare_inputs();
     try {
-      for (std::uint32_t number = 0; number < program_.kernels.size(); ++number) launch(number);
+      for (const fusion::program_step& step : program_.steps)
+        std::visit([this](const auto& each) { take(each); }, step);
     } catch (const error&) {
       // Earlier kernels may still write to the slots that are about to be given back.
       if (!is_captured_) state_.engine->wait();
@@ -294,51 +238,31 @@ class evaluation {
     }
   }
 
-  fusion::request& graph_;
+  std::shared_ptr<late_length> dynamic_length_of(buffer_id items, storage count) const {
+    const std::int64_t room = results_[items].length;
+    auto made = std::make_shared<late_length>();
+    made->grown_from = is_worth_counting(program_.buffers[items]) ? room : std::min(room, longest_known_length());
+    made->count =
+        make_input(layout_of<std::int64_t>(), {std::make_shared<storage>(std::move(count)), 0, 1, 1}, rank::scalar);
+    return made;
+  }
+
+  const fusion::bindings& bound_;
   device where_;
   jit::device_state& state_;
-  const loaded_program& program_;
+  const jit::loaded_program& program_;
   small_vector<memory, 8> memory_;
   bool is_captured_;
   jit::slot_pool::slot report_;
-  storage* results_ = nullptr;
-  const fusion::kernel* launching_ = nullptr;
-  std::optional<std::int64_t> count_;
+  storage* results_ = nullptr;  ///< By buffer.
   mutable std::optional<std::int64_t> longest_known_;
 };
 
-bool has_late_result(const node_ptr& root) { return root->shape == rank::sequence && is_late(*root); }
-
-/// A filtered result gets room for its bound. If that is huge, the survivors are counted first, at the cost of a wait.
-node_ptr with_room(const node_ptr& root, const options& how) {
-  if (!has_late_result(root) || !root->is_masked() || root->effects || !fusion::is_huge(*root)) return root;
-  const node_ptr counted = count_of(root);
-  std::int64_t count = 0;
-  evaluation({&counted, 1}, how).run_to_host(&count);
-  return fusion::pack_into(root, count);
-}
-
-void run_with_counts(std::span<const node_ptr> roots, const options& how, storage* results) {
-  std::vector<node_ptr> all;
-  for (const node_ptr& root : roots) all.push_back(with_room(root, how));
-  all = fusion::with_counts(all);
-  std::vector<storage> made(all.size());
-  evaluation together(all, how);
-  together.run(made.data());
-
-  auto next = made.begin();
-  auto count = next + std::count_if(roots.begin(), roots.end(),
-                                    [](const node_ptr& root) { return root->shape != rank::effect; });
-  for (std::size_t k = 0; k < roots.size(); ++k) {
-    if (roots[k]->shape == rank::effect) continue;
-    if (has_late_result(roots[k])) {
-      next->late = std::make_shared<late_length>();
-      next->late->grown_from = together.origin_of_bound(*all[k], next->length);
-      next->late->count = make_input(layout_of<std::int64_t>(),
-                                     {std::make_shared<storage>(std::move(*count++)), 0, 1, 1}, rank::scalar);
-    }
-    *results++ = std::move(*next++);
-  }
+/// Reuses the thread's last request, whose capacity spares a warm call its allocations.
+fusion::request& request_for(std::span<const node_ptr> roots, const options& how) {
+  auto& wanted = fusion::per_thread<fusion::request>();
+  wanted.assign(roots, how);
+  return wanted;
 }
 
 }  // namespace
@@ -347,10 +271,9 @@ void run(const node_ptr* roots, std::size_t count, const options& how, storage* 
   jit::release_graph_memory();
   std::optional<stream_scope> scope;
   if (how.stream) scope.emplace(*how.stream);
-  if (std::any_of(roots, roots + count, has_late_result)) return run_with_counts({roots, count}, how, results);
-  evaluation({roots, count}, how).run(results);
+  evaluation(request_for({roots, count}, how), how).run(results, how.waits);
 }
 
-void run_to_host(const node_ptr& root, void* to) { evaluation({&root, 1}, {}).run_to_host(to); }
+void run_to_host(const node_ptr& root, void* to) { evaluation(request_for({&root, 1}, {}), {}).run_to_host(*root, to); }
 
 }  // namespace fuselage::detail

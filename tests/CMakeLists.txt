@@ -122,6 +122,19 @@ if(FUSELAGE_HAS_CUDA)
     add_script(planted_bug $<TARGET_FILE:runner>)
   endif()
 
+  # Linked first, this copy takes the place of the library's own, under a name that the test can wrap.
+  if(NOT BUILD_SHARED_LIBS)
+    add_executable(ballot_sort programs/ballot_sort.cpp suite/main.cpp $<TARGET_OBJECTS:wrapped_nvrtc>)
+    add_library(wrapped_nvrtc OBJECT ${PROJECT_SOURCE_DIR}/jit/cuda/nvrtc.cpp)
+    get_source_file_property(nvrtc_path ${PROJECT_SOURCE_DIR}/jit/cuda/nvrtc.cpp DIRECTORY ${PROJECT_SOURCE_DIR} COMPILE_DEFINITIONS)
+    target_compile_definitions(wrapped_nvrtc PRIVATE ${nvrtc_path} run_nvrtc=run_real_nvrtc)
+    target_include_directories(wrapped_nvrtc SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(wrapped_nvrtc PRIVATE case_options)
+    target_link_libraries(ballot_sort PRIVATE case_options)
+    add_test(NAME ballot_sort_gpu COMMAND ballot_sort)
+    set_tests_properties(ballot_sort_gpu PROPERTIES ENVIRONMENT FUSELAGE_DEVICE=gpu SKIP_RETURN_CODE 77)
+  endif()
+
   add_script(coverage ${PROJECT_SOURCE_DIR} ${thrust_folders})
 
   add_executable(cubins programs/cubins.cpp)

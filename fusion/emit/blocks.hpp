@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "fusion/graph/code.hpp"
+#include "fusion/scalar/code.hpp"
 
 namespace fuselage::detail::fusion {
 

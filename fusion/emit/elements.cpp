@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -33,7 +33,7 @@ void print_struct(listing& out, const layout& element) {
   }
   pad_to(element.size, alignment);
 
-  if (&element == out.printed.routine.item || &element == out.printed.routine.result ||
+  if (std::ranges::count(out.printed.helper_elements, &element) > 0 ||
       std::any_of(out.printed.folds.begin(), out.printed.folds.end(),
                   [&](const fold& f) { return f.used && f.element == &element; })) {
     std::vector<std::string> parameters;
@@ -74,10 +74,8 @@ void print_elements(listing& out) {
   const std::vector<fold>& folds = out.printed.folds;
   for (const layout* element : out.names.structs) {
     print_struct(out, *element);
-    const auto in_lanes = [&](const fold& f) {
-      return f.used && f.element == element && (out.in_lanes() || (!f.scans && !f.in_order()));
-    };
-    if (out.dialect == language::cpp && std::any_of(folds.begin(), folds.end(), in_lanes)) print_lanes(out, *element);
+    const auto in_lanes = [&](const fold& f) { return f.used && f.element == element && out.tuned.is_in_lanes(f); };
+    if (std::any_of(folds.begin(), folds.end(), in_lanes)) print_lanes(out, *element);
   }
 }
 

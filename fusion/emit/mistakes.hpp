@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/kernel.hpp"
 
 namespace fuselage::detail::fusion {
 

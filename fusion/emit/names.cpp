@@ -6,48 +6,14 @@
 #include <locale>
 #include <map>
 
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
 
 std::string role_name(const argument& given) {
-  switch (given.is) {
-    case argument::role::buffer:
-      return !given.written ? "in" : given.read ? "data" : "out";
-    case argument::role::length:
-      return "size";
-    case argument::role::first:
-      return "first";
-    case argument::role::step:
-      return "step";
-    case argument::role::number:
-      return "k";
-    case argument::role::multiplier:
-      return "multiplier";
-    case argument::role::functor:
-      return "functor";
-    case argument::role::shared:
-      return "shared";
-    case argument::role::width:
-      return "width";
-    case argument::role::piece:
-      return "piece_items";
-    case argument::role::runs:
-      return "runs";
-    case argument::role::team:
-      return "team";
-    case argument::role::carries:
-      return "carries";
-    case argument::role::spare:
-      return "spare";
-    case argument::role::turn:
-      return "turn";
-    case argument::role::scratch:
-      return "scratch";
-    default:
-      return "fault";
-  }
+  if (given.is != argument::role::buffer) return name_of(given.is);
+  return !given.written ? "in" : given.read ? "data" : "out";
 }
 
 /// Numbers the names that occur more than once.
@@ -88,19 +54,18 @@ kernel_names::kernel_names(const kernel& named) {
   tell_apart(arguments, declared);
   for (const argument_id id : declared) note_type(named.arguments[id].element);
 
-  note_type(named.routine.item);
-  note_type(named.routine.result);
+  for (const layout* element : named.helper_elements) note_type(element);
 
   std::vector<std::uint32_t> used;
-  for (const stream& each : named.streams) {
-    if (each.used) used.push_back(static_cast<std::uint32_t>(streams.size()));
-    streams.push_back(arguments[each.buffer] + (each.written           ? "_results"
-                                                : each.lattice != none ? "_tap"
-                                                : each.beside < 0      ? "_previous"
-                                                : each.beside > 0      ? "_next"
-                                                                       : "_items"));
+  for (const tile_access& each : named.accesses) {
+    if (each.used) used.push_back(static_cast<std::uint32_t>(accesses.size()));
+    accesses.push_back(arguments[each.buffer] + (each.written           ? "_results"
+                                                 : each.stencil != none ? "_tap"
+                                                 : each.beside < 0      ? "_previous"
+                                                 : each.beside > 0      ? "_next"
+                                                                        : "_items"));
   }
-  tell_apart(streams, used);
+  tell_apart(accesses, used);
 
   used.clear();
   for (const fold& each : named.folds) {

@@ -1,11 +1,11 @@
-// What a kernel's arguments, streams, folds and element types are called in its source.
+// What a kernel's arguments, accesses, folds and element types are called in its source.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/kernel.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -18,7 +18,7 @@ struct kernel_names {
   std::string type_of(const layout* element) const;
 
   std::vector<std::string> arguments;
-  std::vector<std::string> streams;
+  std::vector<std::string> accesses;
   std::vector<std::string> folds;
   std::vector<const layout*> structs;
 };

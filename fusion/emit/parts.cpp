@@ -6,14 +6,15 @@ namespace fuselage::detail::fusion {
 namespace {
 
 void paste(std::string_view name, std::set<std::string_view>& done, std::string& out) {
-  constexpr std::string_view include = "#include \"fusion/kernels/";
+  constexpr std::string_view include = "#include \"fusion/";
   if (!done.insert(name).second) return;
   std::string own;
   for (std::string_view rest = text_of_part(name); !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n') + 1);
     rest.remove_prefix(line.size());
     if (line.starts_with(include)) {
-      paste(line.substr(include.size(), line.rfind('"') - include.size()), done, out);
+      const std::size_t first = line.find('/', include.size()) + 1;
+      paste(line.substr(first, line.rfind('"') - first), done, out);
     } else if (!line.starts_with("#pragma once") && !line.starts_with("// clang-format") &&
                !(line == "\n" && own.ends_with("\n\n"))) {
       own += line;

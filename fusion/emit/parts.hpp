@@ -1,4 +1,5 @@
-// The hand-written files under fusion/kernels, which the build embeds.
+// The hand-written files of device code, which the build embeds. A part's name is its path from fusion/kernels or
+// fusion/skeletons.
 #pragma once
 
 #include <set>

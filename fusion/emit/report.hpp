@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/planner.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -18,9 +18,9 @@ struct traffic {
 };
 
 /// A buffer that is read or written at scattered positions counts for no more than its length each way.
-traffic bytes_moved(const kernel& planned, const request& graph);
+traffic bytes_moved(const kernel& planned, const compilation& whole);
 
 /// The graph in Graphviz's language. A node stands in the box of the first kernel that computes it.
-std::string dot_of(const program& planned, const request& graph);
+std::string dot_of(const compilation& whole);
 
 }  // namespace fuselage::detail::fusion

@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 
 #include "fusion/emit/elements.hpp"
-#include "fusion/emit/grid_skeleton.hpp"
 #include "fusion/emit/parts.hpp"
 #include "fusion/emit/report.hpp"
-#include "fusion/emit/routine_skeleton.hpp"
-#include "fusion/emit/skeleton.hpp"
 #include "fusion/emit/statements.hpp"
 #include "fusion/emit/user_code.hpp"
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -26,7 +23,7 @@ std::string declaration_of(listing& out, argument_id id) {
       return fmt::format("{} {}", user_name_of(out.printed, given.number), name);
     case argument::role::scratch:
     case argument::role::carries:
-    case argument::role::spare:
+    case argument::role::alternate:
       return "void* " + name;
     case argument::role::fault:
       out.parts.insert("common/fault.hpp");
@@ -38,8 +35,8 @@ std::string declaration_of(listing& out, argument_id id) {
 
 void open_cuda_kernel(listing& out) {
   const kernel& printed = out.printed;
-  const tile_shape& shape = printed.shape;
-  out.line(fmt::format("extern \"C\" __global__ void __launch_bounds__({}{}) {}(", shape.threads,
+  const tuned_kernel& shape = out.tuned;
+  out.line(fmt::format("extern \"C\" __global__ void __launch_bounds__({}{}) {}(", shape.block_threads,
                        shape.resident_blocks > 0 ? fmt::format(", {}", shape.resident_blocks) : "", printed.name));
   if (printed.passed.empty()) out.line(") {");
   for (const argument_id id : printed.passed) {
@@ -63,15 +60,12 @@ void open_cpp_kernel(listing& out) {
 
 }  // namespace
 
-std::string source_of(const kernel& printed, language dialect) {
-  listing out{printed, dialect};
+std::string source_of(const tuned_kernel& tuned) {
+  const kernel& printed = tuned.code();
+  listing out{tuned};
   print_elements(out);
-  dialect == language::cuda ? open_cuda_kernel(out) : open_cpp_kernel(out);
-  if (printed.form == skeleton::routine) {
-    print_routine_skeleton(out);
-  } else {
-    printed.form == skeleton::blocks ? print_grid_skeleton(out) : print_skeleton(out);
-  }
+  out.is_cuda ? open_cuda_kernel(out) : open_cpp_kernel(out);
+  tuned.print(out);
   out.close();
   const std::string user_code = user_code_of(out);
 

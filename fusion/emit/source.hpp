@@ -1,16 +1,13 @@
 // Prints a planned kernel. The two languages differ only in the signature and in the parts that they call.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/skeletons/tuned_kernel.hpp"
 
 namespace fuselage::detail::fusion {
 
-enum class language : std::uint8_t { cuda, cpp };
-
-/// Includes no header, and holds nothing that varies between requests with one key.
-std::string source_of(const kernel& printed, language dialect);
+/// CUDA for a GPU, and C++ for the CPU. It includes no header, and holds no value of a binding.
+std::string source_of(const tuned_kernel& printed);
 
 }  // namespace fuselage::detail::fusion

@@ -10,8 +10,8 @@
 #include "fusion/emit/blocks.hpp"
 #include "fusion/emit/user_code.hpp"
 #include "fusion/emit/user_types.hpp"
-#include "fusion/graph/operations.hpp"
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/operations.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -76,9 +76,9 @@ class section_printer {
         return (s.slot == 0 ? "a" : "b") + member_of(*operands_, s.leaf);
       case op::index:
         return "i";
-      case op::piece:
+      case op::chunk:
         return "piece";
-      case op::kept:
+      case op::merged_count:
         return "kept";
       case op::local_index:
         return "item";
@@ -96,9 +96,9 @@ class section_printer {
 
   std::string place(const statement& s) {
     const kernel& printed = out_.printed;
-    if (s.code == op::load_stream || s.code == op::store_stream) {
-      return out_.names.streams[s.slot] + "[item]" +
-             member_of(*printed.arguments[printed.streams[s.slot].buffer].element, s.leaf);
+    if (s.code == op::load_tile || s.code == op::store_tile) {
+      return out_.names.accesses[s.slot] + "[item]" +
+             member_of(*printed.arguments[printed.accesses[s.slot].buffer].element, s.leaf);
     }
     return fmt::format("{}[{}]{}", out_.names.arguments[s.slot], name(s.a),
                        member_of(*printed.arguments[s.slot].element, s.leaf));
@@ -118,12 +118,12 @@ class section_printer {
     if (how.part != nullptr) out_.parts.insert(how.part);
     const auto text = [&](value_id id) { return id == no_value ? std::string() : name(id); };
     return fmt::format(fmt::runtime(how.pattern), text(s.a), text(s.b), text(s.c), fmt::arg("type", spelling_of(s.of)),
-                       fmt::arg("libm", out_.dialect == language::cuda ? "" : "__builtin_"),
+                       fmt::arg("libm", out_.is_cuda ? "" : "__builtin_"),
                        fmt::arg("f", operand == type::f32 ? "f" : ""));
   }
 
   std::string atomic(const statement& s) {
-    out_.parts.insert(out_.dialect == language::cuda ? "cuda/atomic.cuh" : "cpu/atomic.hpp");
+    out_.parts.insert(out_.is_cuda ? "cuda/atomic.cuh" : "cpu/atomic.hpp");
     return fmt::format("{}({}, {}{})", atomic_name(s.code), place(s), name(s.b),
                        s.c == no_value ? "" : ", " + name(s.c));
   }
@@ -160,7 +160,7 @@ class section_printer {
       case op::read:
         return name(s.a);
       case op::load:
-      case op::load_stream:
+      case op::load_tile:
         return place(s);
       case op::call:
       case op::kept_call:
@@ -175,7 +175,7 @@ class section_printer {
         return out_.names.folds[s.slot] + ".value(item)" + member_of(*out_.printed.folds[s.slot].element, s.leaf);
       case op::has_prefix:
         return out_.names.folds[s.slot] + ".any(item)";
-      case op::unpark:
+      case op::load_shared:
         return fmt::format("parked{}_items[item]", s.slot);
       case op::neighbour:
         return s.bits != 0 ? fmt::format("{0} + ({0} + 1 < {1})", name(s.a), name(s.b))
@@ -211,12 +211,12 @@ class section_printer {
         return out_.line(fmt::format("{} = {};", name(s.a), name(s.b)));
       case op::store:
         return out_.line(fmt::format("{} = {};", place(s), name(s.b)));
-      case op::store_stream:
+      case op::store_tile:
         return out_.line(fmt::format("{} = {};", place(s), name(s.a)));
       case op::require:
         return out_.line(fmt::format("fl::require({}, fl::problem({}), {}, {}, {});", name(s.a), s.bits, name(s.b),
                                      name(s.c), out_.names.arguments[s.slot]));
-      case op::park:
+      case op::store_shared:
         return out_.line(fmt::format("parked{}_results[item] = {};", s.slot, name(s.a)));
       case op::restart:
         return out_.line(out_.names.folds[s.slot] + ".restart(item);");
@@ -278,10 +278,10 @@ void print_section(listing& out, const section& part, const layout* operands, co
   section_printer(out, part, operands, result).print();
 }
 
-void print_lattices(listing& out) {
+void print_stencil_domains(listing& out) {
   constexpr std::array edges{"clamp", "wrap", "constant", "valid"};
-  for (std::size_t number = 0; number < out.printed.lattices.size(); ++number) {
-    const lattice& array = out.printed.lattices[number];
+  for (std::size_t number = 0; number < out.printed.stencils.size(); ++number) {
+    const stencil_domain& array = out.printed.stencils[number];
     if (!array.used) continue;
     std::vector<std::string> extents;
     for (const argument_id id : array.extents)

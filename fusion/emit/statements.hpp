@@ -15,18 +15,23 @@ namespace fuselage::detail::fusion {
 
 /// A kernel's source while it is being written.
 struct listing {
-  const kernel& printed;
-  language dialect;
+  const tuned_kernel& tuned;
+  const kernel& printed = tuned.code();
+  bool is_cuda = tuned.on().is_gpu();
   kernel_names names{printed};
   user_types types{printed};
   std::set<std::string_view> parts = {"common/types.hpp"};
   std::string text = {};
   std::size_t depth = 0;
   std::uint32_t values = 0;
-  std::set<std::uint32_t> visited = {};  ///< The lattices in which the tile being printed has found its place.
+  std::set<std::uint32_t> visited = {};  ///< The stencils in which the tile being printed has found its place.
 
-  /// Whether each of a tile's items belongs to a lane with scans of its own.
-  bool in_lanes() const { return dialect == language::cpp && printed.has_lanes(); }
+  /// Of an argument with a role that occurs once.
+  const std::string& name_of(argument::role is) const { return names.arguments[printed.argument_for(is)]; }
+  /// The number of items that the kernel runs over.
+  std::string size() const {
+    return printed.count != none ? "*" + names.arguments[printed.count] : names.arguments[printed.size];
+  }
 
   void line(std::string_view content);
   void open(std::string_view heading);
@@ -37,7 +42,7 @@ struct listing {
 /// With no `result`, it returns a list in braces.
 void print_section(listing& out, const section& part, const layout* operands = nullptr, const layout* result = nullptr);
 
-void print_lattices(listing& out);
+void print_stencil_domains(listing& out);
 
 /// An element that is made of these leaves.
 std::string element_text(const listing& out, const layout& element, const std::vector<std::string>& leaves);

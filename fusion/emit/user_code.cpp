@@ -95,7 +95,7 @@ std::string user_code_of(listing& out) {
     all += engines;
   }
   out.parts.merge(library_parts_for(all));
-  if (out.dialect == language::cuda) return text;
+  if (out.is_cuda) return text;
   return fmt::format("namespace user {{\n\n{}}}  // namespace user\n\n{}", paste_parts({"user/cuda_names.hpp"}), text);
 }
 

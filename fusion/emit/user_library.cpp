@@ -5,7 +5,7 @@
 #include <map>
 
 #include "fusion/emit/parts.hpp"
-#include "fusion/graph/tokens.hpp"
+#include "fusion/scalar/tokens.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {

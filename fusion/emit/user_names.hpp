@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "fusion/graph/source_text.hpp"
+#include "fusion/scalar/source_text.hpp"
 
 namespace fuselage::detail::fusion {
 

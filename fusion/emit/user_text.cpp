@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "fusion/graph/tokens.hpp"
+#include "fusion/scalar/tokens.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {

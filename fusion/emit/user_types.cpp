@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "fusion/emit/statements.hpp"
-#include "fusion/graph/construction.hpp"
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/construction.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {

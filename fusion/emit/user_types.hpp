@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "fusion/emit/user_names.hpp"
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/kernel.hpp"
 
 namespace fuselage::detail::fusion {
 

@@ -22,7 +22,7 @@ void drop_needless_checks(function& body, std::int64_t all_threads, std::int64_t
   for (fusion::statement& s : body.statements) {
     if (s.code != op::load && !fusion::writes_table(s.code)) continue;
     const fusion::statement& position = body.statements[s.a];
-    const std::int64_t length = body.operands[s.slot].to->length;
+    const std::int64_t length = static_cast<const node*>(body.operands[s.slot].source.get())->over.length;
     const bool is_local = position.code == op::cast && body.statements[position.a].code == op::local_index;
     if (is_local ? length >= block_threads : position.code == op::index && length >= all_threads) s.bits = 0;
   }
@@ -36,18 +36,18 @@ node_ptr make_kernel(const char* name, const function_ptr& body, std::int64_t bl
   check_grid_figure("threads in a block", threads, 1, fusion::max_block_threads);
   check_grid_figure("bytes of shared memory", shared_bytes, 0, max_shared_bytes);
   drop_needless_checks(*body, blocks * threads, threads);
-  auto made = fusion::new_map(name, nullptr, body);
+  fusion::draft<fusion::stages::grid> made(name, nullptr);
+  made.stage() = {made->adopt(body), blocks, threads, shared_bytes};
+  made->effects |= body->has_kept_call();
   made->shape = rank::effect;
-  made->length = blocks * threads;
-  made->threads = threads;
-  made->shared_bytes = shared_bytes;
+  made->over.length = blocks * threads;
   return made;
 }
 
 node_ptr make_shared_array(const layout* element, std::int64_t size) {
   check_grid_figure("such items in a shared array", size, 0, max_shared_bytes / element->size);
-  auto made = fusion::new_node(fusion::kind::shared, "shared", element, {});
-  made->length = size;
+  fusion::draft<fusion::stages::shared_array> made("shared", element, {size});
+  made->over.length = size;
   return made;
 }
 

@@ -1,9 +1,9 @@
 #include "fusion/graph/request.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <fuselage/error.hpp>
+#include <numeric>
 #include <tuple>
 
 namespace fuselage::detail::fusion {
@@ -12,136 +12,150 @@ namespace {
 /// This many nodes are found by a search, which spares a small graph the hash table's allocations.
 constexpr node_id searched_nodes = 32;
 
-template <class T>
-void write(std::string& bytes, const T* items, std::size_t count) {
-  bytes.append(reinterpret_cast<const char*>(items), count * sizeof(T));
-}
-
-void write_code(std::string& bytes, const function_ptr& body) {
-  if (!body) return;
-  write(bytes, body->statements.data(), body->statements.size());
-  if (body->stencil.dimensions != 0) write(bytes, &body->stencil, 1);
-  for (const callee& called : body->callees) {
-    write(bytes, &called.text->key, 1);
-    const auto signature = reinterpret_cast<std::uintptr_t>(called.signature);
-    write(bytes, &signature, 1);
-  }
-}
-
-/// The fixed part of a node's key. Has no padding.
-struct node_key {
+/// What every node puts in the key. Has no padding.
+struct node_heading {
   const void* name;
   const void* element;
-  traits is;
-  std::uint32_t operands;
-  std::uint32_t statements;
-  std::uint32_t text;
-  kind what;
-  bool single;
-  bool has_start;
-  std::int8_t unit_step;
-  scan_form form;
-  bool stops;
-  bool stored;
-  bool split_rows;
-  std::uint32_t figure;
-  std::uint32_t uses;
+  std::uint32_t kind;
+  std::uint32_t inputs;
 };
-
-static_assert(std::has_unique_object_representations_v<node_key>);
-
-/// The ways in which a node uses its operands, as a set. Their order follows from that and from its kind.
-std::uint32_t uses_of(const node& n) {
-  std::uint32_t set = 0;
-  for (const edge& operand : n.operands) set |= 1U << static_cast<unsigned>(operand.as);
-  return set;
-}
-
-/// What else a plan depends on, for the kinds of node that have such a thing.
-std::uint32_t figure_of(const node& n) {
-  if (n.what == kind::shared) return n.length;
-  if (n.threads != 0) return n.most_threads();
-  if (n.what == kind::routine) return std::bit_cast<std::uint32_t>(n.routine);
-  return n.fits || n.is_open() ? 1 : 0;
-}
 
 }  // namespace
 
+template <class T>
+void request::write(const T* items, std::size_t count) {
+  static_assert(std::has_unique_object_representations_v<T>, "padding would make equal graphs hash apart");
+  const std::size_t bytes = count * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+  if (bytes == 0) return;
+  if (key_size_ + bytes > key_bytes_.size()) key_bytes_.resize(2 * (key_size_ + bytes));
+  std::memcpy(key_bytes_.data() + key_size_, items, bytes);
+  key_size_ += bytes;
+}
+
 void request::assign(std::span<const node_ptr> roots, const options& how) {
-  entries_.clear();
-  operands_.clear();
+  nodes_.clear();
+  input_of_.clear();
   roots_.clear();
-  inputs_.clear();
+  memory_.clear();
+  bound_.inputs.clear();
+  bound_.values.clear();
   pending_.clear();
+  key_size_ = 0;
   if (!later_ids_.empty()) later_ids_ = {};
-  how_ = how;
-  for (const node_ptr& root : roots) roots_.push_back(visit(root.get()));
+  fast_math_ = how.fast_math;
+  unchecked_ = how.unchecked;
+  for (const node_ptr& root : roots) {
+    if (root->row != nullptr)
+      throw error("a row is used outside its per_row or per_segment. Return what is computed from it.");
+    roots_.push_back(visit(root.get()));
+  }
   compare_memory();
   join_open_memory();
-  compare_lengths();
-  compare_rows();
+  for (input_id id = 0; id < memory_.size(); ++id) bound_.inputs[id].written = memory_[id].written;
 }
 
 node_id request::find(const node* wanted) const {
-  for (node_id id = 0; id < std::min(size(), searched_nodes); ++id) {
-    if (entries_[id].source == wanted) return id;
+  for (node_id id = 0; id < std::min<std::size_t>(nodes_.size(), searched_nodes); ++id) {
+    if (nodes_[id] == wanted) return id;
   }
   if (later_ids_.empty()) return none;
   const auto known = later_ids_.find(wanted);
   return known == later_ids_.end() ? none : known->second;
 }
 
-// The deepest operand goes first, so that few values are alive at once where a long graph must be split.
 node_id request::visit(const node* root) {
-  pending_.push_back(root);
+  if (const node_id known = find(root); known != none) return known;
+  pending_.emplace_back(root, 0);
   while (!pending_.empty()) {
-    const node* top = pending_.back();
-    if (find(top) != none) {
+    auto& [top, next] = pending_.back();
+    if (next == top->inputs.size()) {
+      append(*top);
       pending_.pop_back();
-      continue;
-    }
-    const std::size_t before = pending_.size();
-    for (std::size_t slot = top->operands.size(); slot-- > 0;) {
-      if (const node* operand = top->operands[slot].to.get(); find(operand) == none) pending_.push_back(operand);
-    }
-    if (pending_.size() == before) {
-      append(top);
-      pending_.pop_back();
-    } else {
-      const auto waiting = pending_.rbegin() + static_cast<std::ptrdiff_t>(pending_.size() - before);
-      const auto deepest =
-          std::max_element(pending_.rbegin(), waiting, [](auto* a, auto* b) { return a->depth < b->depth; });
-      std::rotate(pending_.rbegin(), deepest, deepest + 1);
+    } else if (const node* input = top->inputs[next++].to.get(); find(input) == none) {
+      pending_.emplace_back(input, 0);
     }
   }
-  return find(root);
+  return static_cast<node_id>(nodes_.size() - 1);
 }
 
-void request::append(const node* source) {
-  const node_id id = size();
+void request::append(const node& added) {
+  const auto id = static_cast<node_id>(nodes_.size());
   if (id >= max_nodes) refuse_large_graph();
-  if (source->in_row) throw error("a row is used outside its per_row or per_segment. Return what is computed from it.");
-  if (id >= searched_nodes) later_ids_.emplace(source, id);
-  entries_.push_back({source, static_cast<std::uint32_t>(operands_.size())});
-  for (const auto& [operand, as] : source->operands) {
-    operands_.push_back(find(operand.get()));
-    if (operand->what == kind::input && (as == use::written_table || as == use::destination))
-      entries_[operands_.back()].is.written = 1;
+  if (id >= searched_nodes) later_ids_.emplace(&added, id);
+  nodes_.push_back(&added);
+  input_of_.push_back(none);
+
+  const node_heading heading{added.name, added.element, static_cast<std::uint32_t>(added.op.index()),
+                             static_cast<std::uint32_t>(added.inputs.size())};
+  write(&heading, 1);
+  for (const auto& [input, as] : added.inputs) {
+    const std::array<std::uint32_t, 2> link{find(input.get()), static_cast<std::uint32_t>(as)};
+    write(link.data(), link.size());
+    if (is_written(as) && input_of_[link[0]] != none) memory_[input_of_[link[0]]].written = true;
   }
-  if (source->what != kind::input) return;
-  entry& input = entries_.back();
-  input.address = source->memory.address(*source->element);
-  input.is.aligned = reinterpret_cast<std::uintptr_t>(input.address) % packet_bytes == 0 ? 1 : 0;
-  inputs_.push_back(id);
+
+  const auto bind_memory = [&](const view& memory) {
+    void* address = memory.address(*added.element);
+    input_of_.back() = memory_.size();
+    bound_.inputs.push_back({&memory, added.element, address, false});
+    memory_.push_back({.aligned = reinterpret_cast<std::uintptr_t>(address) % packet_bytes == 0,
+                       .open = memory.reach == view_extent::open,
+                       .is_sequence = added.shape == rank::sequence});
+  };
+  const auto write_functor = [&](const functor& given) {
+    const std::array<std::size_t, 2> counts{given.code ? given.code->statements.size() + 1 : 0, given.inputs};
+    write(counts.data(), counts.size());
+    if (!given.code) return;
+    write(given.code->statements.data(), given.code->statements.size());
+    for (const callee& called : given.code->callees) {
+      write(called.text->key.data(), called.text->key.size());
+      write(&called.signature, 1);
+    }
+    bound_.values.insert(bound_.values.end(), given.code->numbers.begin(), given.code->numbers.end());
+  };
+  const auto write_text = [&](const std::string& text) {
+    const std::size_t length = text.size();
+    write(&length, 1);
+    write(text.data(), length);
+  };
+  each_field(added.op, cases{bind_memory, write_functor, write_text,
+                             [&](const size& bound) { bound_.values.push_back(bound.number()); },
+                             [&](const auto& structure) { write(&structure, 1); }});
+}
+
+module request::to_module(size_table& sizes) const {
+  module made{{}, roots_, memory_, fast_math_, unchecked_};
+  made.nodes.reserve(nodes_.size());
+  binding_id next = 0;
+  const auto bind_numbers = [&](functor& given) {
+    if (!given.code) return;
+    given.code = std::make_shared<function>(*given.code);
+    std::iota(given.code->numbers.begin(), given.code->numbers.end(), next);
+    next += given.code->numbers.size();
+  };
+  for (const node* each : nodes_) {
+    module::node& copy = made.nodes.emplace_back(module::node{each->op,
+                                                              each->name,
+                                                              each->element,
+                                                              each->shape,
+                                                              each->over.dynamic != nullptr,
+                                                              each->row != nullptr ? find(each->row) : none,
+                                                              {}});
+    for (const auto& [input, as] : each->inputs) copy.inputs.push_back({find(input.get()), as});
+    each_field(copy.op, cases{bind_numbers, [&](size& bound) { bound = sizes[next++]; },
+                              [](view& memory) { memory = {}; }, [](const auto&) {}});
+  }
+  return made;
 }
 
 void request::compare_memory() {
   sorted_memory_.clear();
-  for (const node_id id : inputs_) {
-    const node& input = (*this)[id];
-    const auto start = reinterpret_cast<std::uintptr_t>(entries_[id].address);
-    const std::uintptr_t known = input.is_open() ? std::min<std::int64_t>(input.length, 1) : input.length;
-    const std::uintptr_t rank = input.single ? 1 : input.is_open() ? 2 : 0;
+  for (input_id id = 0; id < memory_.size(); ++id) {
+    const bindings::input& input = bound_.inputs[id];
+    const auto start = reinterpret_cast<std::uintptr_t>(input.address);
+    const std::uintptr_t known =
+        memory_[id].open ? std::min<std::int64_t>(input.memory->length, 1) : input.memory->length;
+    const std::uintptr_t rank = !memory_[id].is_sequence ? 1 : memory_[id].open ? 2 : 0;
     sorted_memory_.push_back(
         {start, start + known * input.element->size, reinterpret_cast<std::uintptr_t>(input.element) + rank, id});
   }
@@ -152,19 +166,19 @@ void request::compare_memory() {
   for (auto first = sorted_memory_.begin(); first != sorted_memory_.end();) {
     auto last = first;
     bool written = false;
-    node_id lowest = none;
+    input_id lowest = none;
     for (std::uintptr_t reach = 0; last == first || (last != sorted_memory_.end() && last->start < reach); ++last) {
       reach = std::max(reach, last->end);
-      written |= entries_[last->input].is.written != 0;
+      written |= memory_[last->input].written;
       lowest = std::min(lowest, last->input);
     }
     for (auto at = first; at != last; ++at) {
       const bool repeats =
           at != first && std::tie(at[-1].start, at[-1].end, at[-1].form) == std::tie(at->start, at->end, at->form);
-      traits& is = entries_[at->input].is;
-      is.buffer = repeats ? entries_[at[-1].input].is.buffer : at->input;
-      is.overlap = written ? lowest : is.buffer;
-      is.written = written ? 1 : 0;
+      memory_class& is = memory_[at->input];
+      is.same = repeats ? memory_[at[-1].input].same : at->input;
+      is.overlap = written ? lowest : is.same;
+      is.written = written;
     }
     first = last;
   }
@@ -172,94 +186,36 @@ void request::compare_memory() {
 
 /// If memory of unknown extent is written, all such memory may be affected, and whatever that is known to overlap.
 void request::join_open_memory() {
-  sorted_.clear();
+  open_overlaps_.clear();
   bool written = false;
-  for (const node_id id : inputs_) {
-    if (!(*this)[id].is_open()) continue;
-    sorted_.push_back(entries_[id].is.overlap);
-    written |= entries_[id].is.written != 0;
+  for (const memory_class& is : memory_) {
+    if (!is.open) continue;
+    open_overlaps_.push_back(is.overlap);
+    written |= is.written;
   }
   if (!written) return;
-  std::sort(sorted_.begin(), sorted_.end());
-  for (const node_id id : inputs_) {
-    traits& is = entries_[id].is;
-    if (!std::binary_search(sorted_.begin(), sorted_.end(), is.overlap)) continue;
-    is.overlap = sorted_.front();
-    is.written = 1;
+  std::sort(open_overlaps_.begin(), open_overlaps_.end());
+  for (memory_class& is : memory_) {
+    if (!std::binary_search(open_overlaps_.begin(), open_overlaps_.end(), is.overlap)) continue;
+    is.overlap = open_overlaps_.front();
+    is.written = true;
   }
 }
 
-void request::compare_lengths() {
-  sorted_.clear();
-  for (const node_id root : roots_) {
-    if (!(*this)[root].single && !(*this)[root].is_counted() && (*this)[root].threads == 0) sorted_.push_back(root);
-  }
-  for (node_id id = 0; id < size(); ++id) {
-    if ((*this)[id].gathers() && !(*this)[domain(id)].is_counted()) sorted_.push_back(domain(id));
-  }
-  if (sorted_.size() < 2) return;
-  const auto length = [&](node_id id) { return (*this)[id].length; };
-  std::sort(sorted_.begin(), sorted_.end(),
-            [&](node_id a, node_id b) { return std::pair(length(a), a) < std::pair(length(b), b); });
-  node_id first = none;
-  for (const node_id id : sorted_) {
-    if (first == none || length(first) != length(id)) first = id;
-    entries_[id].is.same_length = first;
-  }
-}
-
-void request::compare_rows() {
-  sorted_.clear();
-  for (node_id id = 0; id < size(); ++id) {
-    const node& n = (*this)[id];
-    if (n.width == 0) continue;
-    const auto same = std::find_if(sorted_.begin(), sorted_.end(), [&](node_id first) {
-      return (*this)[first].width == n.width && (*this)[first].piece == n.piece;
-    });
-    traits& is = entries_[id].is;
-    is.same_rows = same != sorted_.end() ? *same : sorted_.emplace_back(id);
-    is.row_run = n.width % 16 == 0 ? 16 : n.width % 4 == 0 ? 4 : 1;
-    is.piece_kilos = n.piece <= 1024 ? 1 : n.piece <= 4096 ? 4 : 8;
-  }
-}
-
-void request::suppose_aligned(node_id buffer, bool aligned) {
-  for (const node_id id : inputs_) {
-    if (entries_[id].is.buffer == buffer) entries_[id].is.aligned = aligned ? 1 : 0;
+void request::suppose_aligned(input_id first, bool aligned) {
+  for (memory_class& is : memory_) {
+    if (is.same == first) is.aligned = aligned;
   }
 }
 
 digest request::key(int salt) {
-  key_bytes_.clear();
-  const std::array<int, 5> head{salt, how_.fast_math, how_.unchecked, static_cast<int>(size()),
-                                static_cast<int>(roots_.size())};
-  write(key_bytes_, head.data(), head.size());
-  write(key_bytes_, roots_.data(), roots_.size());
-  for (const entry& item : entries_) {
-    const node& n = *item.source;
-    const node_key fixed{n.name,
-                         n.element,
-                         item.is,
-                         static_cast<std::uint32_t>(n.operands.size()),
-                         static_cast<std::uint32_t>(n.body ? n.body->statements.size() : 0),
-                         static_cast<std::uint32_t>(n.text.size()),
-                         n.what,
-                         n.single,
-                         n.has_start,
-                         static_cast<std::int8_t>(n.step == 1 || n.step == -1 ? n.step : 0),
-                         n.form,
-                         n.idle.has_value(),
-                         n.stored,
-                         n.piece < n.width,
-                         figure_of(n),
-                         uses_of(n)};
-    write(key_bytes_, &fixed, 1);
-    write_code(key_bytes_, n.body);
-    write_code(key_bytes_, n.any_order);
-    key_bytes_ += n.text;
-  }
-  write(key_bytes_, operands_.data(), operands_.size());
-  return digest_of(key_bytes_);
+  const std::size_t of_nodes = key_size_;
+  write(memory_.data(), memory_.size());
+  write(roots_.data(), roots_.size());
+  const std::array<int, 5> ending{salt, fast_math_, unchecked_, static_cast<int>(nodes_.size()),
+                                  static_cast<int>(roots_.size())};
+  write(ending.data(), ending.size());
+  return digest_of({key_bytes_.data(), std::exchange(key_size_, of_nodes)});
 }
 
 }  // namespace fuselage::detail::fusion

@@ -1,13 +1,11 @@
-#include "fusion/graph/stencil.hpp"
-
+// The node of `stencil`.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <fuselage/error.hpp>
-#include <fuselage/math.hpp>
-#include <fuselage/sources.hpp>
+#include <utility>
 
-#include "fusion/graph/lengths.hpp"
+#include "fusion/graph/node.hpp"
 
 namespace fuselage::detail {
 namespace fusion {
@@ -38,23 +36,18 @@ void find_reach(stencil_form& form, std::vector<tap_offset>& offsets) {
   }
 }
 
-/// The operand, checked to have as many items as the shape: here, or on the device if only that knows its length.
-node_ptr in_shape(node_ptr operand, std::span<const std::int64_t> extents) {
+/// The number of items in a shape. Throws if a sequence cannot have that many.
+std::int64_t items_in(std::span<const std::int64_t> extents, const domain& given) {
   std::int64_t items = 1;
   bool is_possible = true;
   for (const std::int64_t extent : extents)
     is_possible &= extent >= 0 && !__builtin_mul_overflow(items, extent, &items);
-  if (!is_possible || (is_late(*operand) ? items > operand->length : items != operand->length)) {
+  if (!is_possible || (given.dynamic != nullptr ? items > given.length : items != given.length)) {
     throw size_mismatch(
         fmt::format("a stencil's shape is {}, and it is given {} items. Make the extents multiply to the length.",
-                    fmt::join(extents, " x "), operand->length));
+                    fmt::join(extents, " x "), given.length));
   }
-  if (!is_late(*operand)) return operand;
-  const layout* element = operand->element;
-  const auto both = new_node(kind::label, "shape", element,
-                             {{std::move(operand), use::item}, {access::node(iota(items)), use::item}});
-  settle_length(*both);
-  return checked_prefix(both, items);
+  return items;
 }
 
 function_ptr trace_stencil(const node_ptr& table, const node_ptr& fill, std::span<const tap_offset> offsets) {
@@ -77,30 +70,32 @@ function_ptr trace_stencil(const node_ptr& table, const node_ptr& fill, std::spa
 }  // namespace
 }  // namespace fusion
 
-node_ptr make_stencil(node_ptr operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
+node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
                       edge_kind edge, const node_ptr& fill, std::span<const std::int64_t> steps) {
   using namespace fusion;
-  if (operand->in_row) throw error("stencil cannot be used on a row or segment. Apply it before, with an fl::shape.");
-  stencil_form form{.dimensions = static_cast<std::uint16_t>(dimensions), .edge = edge};
+  if (operand->row != nullptr)
+    throw error("stencil cannot be used on a row or segment. Apply it before, with an fl::shape.");
+  draft<stages::stencil> made("stencil", taps);
+  stages::stencil& stage = made.stage();
+  stage.form = {.dimensions = static_cast<std::uint16_t>(dimensions), .edge = edge};
   std::vector<tap_offset> offsets = offsets_from(steps, dimensions);
-  find_reach(form, offsets);
-  operand = packed(std::move(operand));
-  if (extents != nullptr) operand = in_shape(std::move(operand), {extents, dimensions});
+  find_reach(stage.form, offsets);
+  stage.has_shape = extents != nullptr;
+  if (stage.has_shape) stage.shape_items = items_in({extents, dimensions}, operand->over);
+  stage.body = made->adopt(trace_stencil(operand, fill, offsets));
 
-  const function_ptr body = trace_stencil(operand, fill, offsets);
-  extent size{1, operand->count()};
+  std::int64_t length = 1;
   for (std::size_t k = 0; k < dimensions; ++k) {
-    const std::int64_t read = extents != nullptr ? extents[dimensions - 1 - k] : operand->length;
-    const std::int64_t written = std::max<std::int64_t>(read - (edge == edge_kind::valid ? form.highest[2 - k] : 0), 0);
-    if (k == 0 && dimensions > 1) form.run = (read | written) % 16 == 0 ? 16 : (read | written) % 4 == 0 ? 4 : 1;
-    body->numbers.push_back(written);
-    size.bound *= written;
+    const std::int64_t read = stage.has_shape ? extents[dimensions - 1 - k] : operand->over.length;
+    const std::int64_t lost = edge == edge_kind::valid ? stage.form.highest[2 - k] : 0;
+    const std::int64_t written = std::max<std::int64_t>(read - lost, 0);
+    if (k == 0 && dimensions > 1) stage.form.run = (read | written) % 16 == 0 ? 16 : (read | written) % 4 == 0 ? 4 : 1;
+    stage.extents[k] = written;
+    length *= written;
   }
-  if (size.count && edge == edge_kind::valid)
-    size.count =
-        access::node(maximum(as_number(size.count) - literal(std::int64_t{form.highest[2]}), literal(std::int64_t{0})));
-  body->stencil = form;
-  return make_source("stencil", taps, body, std::move(size));
+  made->over = {length, stage.has_shape ? nullptr : operand->over.dynamic};
+  if (edge == edge_kind::valid) made->resize(made->over, length);
+  return made;
 }
 
 }  // namespace fuselage::detail

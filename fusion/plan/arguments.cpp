@@ -4,60 +4,69 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <fuselage/error.hpp>
 #include <set>
 
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
 
 constexpr std::uint32_t max_argument_bytes = 32'764;
 
-/// The multiplier of Granlund and Montgomery's "Division by invariant integers using multiplication", figure 4.1,
-/// for the divisor's magnitude. kernels/common/divider.hpp is the other half.
-std::uint64_t multiplier_for(type of, std::uint64_t bits) {
-  __extension__ using wide = unsigned __int128;
-  std::uint64_t divisor = widened(of, bits);
-  if (is_signed(of) && static_cast<std::int64_t>(divisor) < 0) divisor = 0 - divisor;
-  if (divisor == 0) return 0;
-  const wide excess = (wide{1} << std::bit_width(divisor - 1)) - divisor;
-  return static_cast<std::uint64_t>((excess << 8 * size_of(of)) / divisor + 1);
-}
-
 }  // namespace
 
-argument_id argument_table::of(argument::role is, type of, node_id node, std::uint32_t number) {
+argument_id argument_table::find(argument::role is, type of, node_id node, std::uint32_t number, binding_id binding) {
   const auto [entry, is_new] =
       known_.try_emplace({is, node, number}, static_cast<argument_id>(kernel_.arguments.size()));
-  if (is_new) kernel_.arguments.push_back({is, of, node, number});
+  if (is_new) kernel_.arguments.push_back({is, of, node, number, binding});
   return entry->second;
+}
+
+argument_id argument_table::of(argument::role is, type of, node_id node, size given) {
+  return find(is, of, node, none, graph_.binding_of(given));
+}
+
+argument_id argument_table::of_number(node_id node, const function& body, const statement& captured) {
+  const auto binding = static_cast<binding_id>(body.numbers[captured.slot]);
+  return find(argument::role::number, captured.of, node, binding, binding);
+}
+
+argument_id argument_table::multiplier_for(argument_id divisor) {
+  const argument by = kernel_.arguments[divisor];
+  return find(argument::role::multiplier, by.of, by.node, by.number, by.binding);
+}
+
+void argument_table::require(argument::role is, type of, std::optional<size> given) {
+  kernel_.arguments[find(is, of, none, none, given ? graph_.binding_of(*given) : none)].required = true;
 }
 
 argument_id argument_table::of_buffer(buffer_id id) {
   const node_id holds = planned_.buffers[id].node;
-  const argument_id found = of(argument::role::buffer, type::none, holds, id);
+  const argument_id found = find(argument::role::buffer, type::none, holds, id);
   kernel_.arguments[found].element = graph_[holds].element;
   return found;
 }
 
 argument_id argument_table::of_shared(node_id array) {
-  const argument_id found = of(argument::role::shared, type::none, array);
+  const argument_id found = find(argument::role::shared, type::none, array);
   kernel_.arguments[found].element = graph_[array].element;
   return found;
 }
 
-std::uint16_t argument_table::lattice_of(node_id stencil, argument_id length) {
-  std::vector<lattice>& all = kernel_.lattices;
-  const auto known = std::find_if(all.begin(), all.end(), [&](const lattice& each) { return each.node == stencil; });
+std::uint16_t argument_table::stencil_of(node_id stencil, argument_id length) {
+  std::vector<stencil_domain>& all = kernel_.stencils;
+  const auto known =
+      std::find_if(all.begin(), all.end(), [&](const stencil_domain& each) { return each.node == stencil; });
   if (known != all.end()) return known - all.begin();
 
-  lattice made{stencil, graph_[stencil].body->stencil, {}};
+  const auto& given = graph_[stencil].as<primitives::stencil>();
+  stencil_domain made{stencil, given.form, {}};
   constexpr std::array names{"width", "height", "depth"};
   for (std::uint32_t k = 0; k < made.form.dimensions && made.form.dimensions > 1; ++k) {
     for (const argument::role is : {argument::role::number, argument::role::multiplier}) {
-      made.extents.push_back(of(is, type::u64, stencil, k));
+      const binding_id extent = graph_.binding_of(given.extents[k]);
+      made.extents.push_back(find(is, type::u64, stencil, extent, extent));
       kernel_.arguments[made.extents.back()].label = names[k];
     }
   }
@@ -67,34 +76,35 @@ std::uint16_t argument_table::lattice_of(node_id stencil, argument_id length) {
 }
 
 argument_id argument_table::adopt_call(node_id node, statement& call) {
-  const callee& called = graph_[node].body->callees[call.slot];
+  const callee& called = graph_[node].body()->callees[call.slot];
   std::vector<kernel_callee>& all = kernel_.callees;
   auto known = std::find_if(all.begin(), all.end(),
                             [&](const kernel_callee& each) { return each.node == node && each.number == call.slot; });
   if (known == all.end()) known = all.insert(known, {called, node, call.slot});
   call.slot = known - all.begin();
   if (called.signature->size == 0) return none;
-  const argument_id found = of(argument::role::functor, type::none, node, call.slot);
+  const argument_id found = find(argument::role::functor, type::none, node, call.slot,
+                                 static_cast<binding_id>(graph_[node].body()->numbers[called.first_number]));
   kernel_.arguments[found].functor = called.signature;
   kernel_.arguments[found].label = called.text->name;
   return found;
 }
 
-std::uint32_t argument_table::stream_of(stream wanted) {
+std::uint32_t argument_table::access_of(tile_access wanted) {
   const buffer& memory = planned_.buffers[kernel_.arguments[wanted.buffer].number];
   wanted.aligned =
-      wanted.start == none && (memory.from != buffer::origin::input || graph_.traits_of(memory.node).aligned != 0);
-  auto found = std::find_if(kernel_.streams.begin(), kernel_.streams.end(), [&](const stream& known) {
+      wanted.start == none && (memory.from != buffer::origin::input || graph_.traits_of(memory.node).aligned);
+  auto found = std::find_if(kernel_.accesses.begin(), kernel_.accesses.end(), [&](const tile_access& known) {
     return known.buffer == wanted.buffer && known.start == wanted.start && known.beside == wanted.beside &&
-           known.written == wanted.written && known.lattice == wanted.lattice && known.tap == wanted.tap;
+           known.written == wanted.written && known.stencil == wanted.stencil && known.tap == wanted.tap;
   });
-  if (found == kernel_.streams.end()) found = kernel_.streams.insert(found, wanted);
-  return static_cast<std::uint32_t>(found - kernel_.streams.begin());
+  if (found == kernel_.accesses.end()) found = kernel_.accesses.insert(found, wanted);
+  return static_cast<std::uint32_t>(found - kernel_.accesses.begin());
 }
 
-void argument_table::mark_lattice(std::uint32_t number, std::vector<bool>& used) {
-  kernel_.lattices[number].used = true;
-  for (const argument_id id : kernel_.lattices[number].extents) {
+void argument_table::mark_stencil(std::uint32_t number, std::vector<bool>& used) {
+  kernel_.stencils[number].used = true;
+  for (const argument_id id : kernel_.stencils[number].extents) {
     used[id] = true;
     kernel_.arguments[id].read |= kernel_.arguments[id].is == argument::role::buffer;
   }
@@ -104,24 +114,24 @@ void argument_table::mark_uses(const section& part, bool per_item, std::vector<b
   std::set<std::tuple<op, std::uint32_t, value_id>> places;
   for (const statement& s : part.statements) {
     if (s.code == op::argument || s.code == op::require) used[s.slot] = true;
-    if (is_tap(s.code)) mark_lattice(s.leaf, used);
-    const bool streams = s.code == op::load_stream || s.code == op::store_stream;
-    if (!streams && s.code != op::load && !writes_table(s.code)) continue;
+    if (is_tap(s.code)) mark_stencil(s.leaf, used);
+    const bool is_tiled = s.code == op::load_tile || s.code == op::store_tile;
+    if (!is_tiled && s.code != op::load && !writes_table(s.code)) continue;
 
     argument_id id = s.slot;
-    if (streams) {
-      stream& through = kernel_.streams[s.slot];
+    if (is_tiled) {
+      tile_access& through = kernel_.accesses[s.slot];
       through.used = true;
       if (through.start != none) used[through.start] = true;
-      if (through.lattice != none) mark_lattice(through.lattice, used);
+      if (through.stencil != none) mark_stencil(through.stencil, used);
       id = through.buffer;
     }
     used[id] = true;
     argument& memory = kernel_.arguments[id];
     if (memory.is == argument::role::shared) continue;
-    memory.read |= s.code != op::store && s.code != op::store_stream;
-    memory.written |= s.code != op::load && s.code != op::load_stream;
-    if (per_item && places.emplace(s.code, s.slot, streams ? no_value : s.a).second) ++memory.passes;
+    memory.read |= s.code != op::store && s.code != op::store_tile;
+    memory.written |= s.code != op::load && s.code != op::load_tile;
+    if (per_item && places.emplace(s.code, s.slot, is_tiled ? no_value : s.a).second) ++memory.accesses_per_item;
   }
 }
 
@@ -131,8 +141,7 @@ void argument_table::mark_exclusive() {
         memory.is == argument::role::buffer && planned_.buffers[memory.number].from == buffer::origin::input;
     return is_input ? graph_.traits_of(memory.node).overlap : none;
   };
-  // A source functor's pointers may reach any buffer, and in a grid its accesses have an order.
-  if (kernel_.form == skeleton::blocks && !kernel_.callees.empty()) return;
+  if (kernel_.may_alias) return;
   std::map<node_id, int> sharers;
   for (const argument_id id : kernel_.passed) ++sharers[overlap_of(kernel_.arguments[id])];
   for (const argument_id id : kernel_.passed) {
@@ -142,21 +151,22 @@ void argument_table::mark_exclusive() {
 }
 
 void argument_table::place_shared(argument_id id) {
-  const node& array = graph_[kernel_.arguments[id].node];
+  const primitive& array = graph_[kernel_.arguments[id].node];
   kernel_.shared_arrays.push_back(id);
   kernel_.arguments[id].offset = kernel_.shared_bytes;
-  kernel_.shared_bytes += (array.length * array.element->size + packet_bytes - 1) / packet_bytes * packet_bytes;
+  kernel_.shared_bytes += (array.as<primitives::shared_array>().length * array.element->size + packet_bytes - 1) /
+                          packet_bytes * packet_bytes;
 }
 
 void argument_table::pack() {
   std::vector<bool> used(kernel_.arguments.size());
-  for (const section* part : kernel_.sections())
-    mark_uses(*part, part != &kernel_.epilogue && part != &kernel_.routine.work, used);
-  const argument_id size = kernel_.form == skeleton::blocks ? none : kernel_.size;
-  for (const argument_id id :
-       {kernel_.count != none ? kernel_.count : size, kernel_.scratch, kernel_.carries, kernel_.runs, kernel_.team,
-        kernel_.width, kernel_.piece, kernel_.routine.spare, kernel_.routine.turn}) {
-    if (id != none) used[id] = true;
+  for (argument_id id = 0; id < used.size(); ++id) used[id] = kernel_.arguments[id].required;
+  mark_uses(kernel_.body, true, used);
+  mark_uses(kernel_.per_chunk, true, used);
+  mark_uses(kernel_.epilogue, false, used);
+  for (const helper& each : kernel_.helpers) mark_uses(each.body, each.is_per_item, used);
+  for (const fold& each : kernel_.folds) {
+    if (each.used) mark_uses(each.combine, true, used);
   }
   for (argument_id id = 0; id < used.size(); ++id) {
     if (used[id]) kernel_.arguments[id].is == argument::role::shared ? place_shared(id) : kernel_.passed.push_back(id);
@@ -168,7 +178,7 @@ void argument_table::pack() {
   });
   for (const argument_id id : kernel_.passed) {
     kernel_.arguments[id].offset = kernel_.argument_bytes;
-    kernel_.argument_bytes += kernel_.arguments[id].size();
+    kernel_.argument_bytes += kernel_.arguments[id].bytes();
   }
   if (kernel_.argument_bytes > max_argument_bytes) {
     throw error(
@@ -177,27 +187,6 @@ void argument_table::pack() {
                     kernel_.argument_bytes, max_argument_bytes));
   }
   mark_exclusive();
-}
-
-std::uint64_t value_of(const argument& wanted, const request& graph) {
-  if (wanted.node == none) return 0;
-  const node& source = graph[wanted.node];
-  switch (wanted.is) {
-    case argument::role::width:
-      return bits_of(source.width);
-    case argument::role::piece:
-      return bits_of(source.piece);
-    case argument::role::length:
-      return bits_of(source.length);
-    case argument::role::first:
-      return bits_of(source.first);
-    case argument::role::step:
-      return bits_of(source.step);
-    case argument::role::multiplier:
-      return multiplier_for(wanted.of, source.body->numbers[wanted.number]);
-    default:
-      return source.body->numbers[wanted.number];
-  }
 }
 
 }  // namespace fuselage::detail::fusion

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "fusion/plan/schedule.hpp"
@@ -11,19 +12,30 @@ namespace fuselage::detail::fusion {
 
 class argument_table {
  public:
-  argument_table(const request& graph, const schedule& planned, kernel& into)
+  argument_table(const dataflow& graph, const schedule& planned, kernel& into)
       : graph_(graph), planned_(planned), kernel_(into) {}
 
-  argument_id of(argument::role is, type of = type::none, node_id node = none, std::uint32_t number = none);
+  /// `given` is its value.
+  argument_id of(argument::role is, type of, node_id node, size given);
+  argument_id of_length(node_id sequence) {
+    return of(argument::role::length, type::i64, sequence, graph_[sequence].length);
+  }
+  /// A number that the functor of `node` has captured.
+  argument_id of_number(node_id node, const function& body, const statement& captured);
+  argument_id multiplier_for(argument_id divisor);
+  argument_id of_fault() { return find(argument::role::fault, type::none); }
   argument_id of_buffer(buffer_id id);
   argument_id of_shared(node_id array);
   argument& operator[](argument_id id) { return kernel_.arguments[id]; }
 
-  /// The stream's position in the kernel's list.
-  std::uint32_t stream_of(stream wanted);
+  /// Adds an argument that the skeleton takes. Without a value, the launch gives it one.
+  void require(argument::role is, type of = type::none, std::optional<size> given = {});
 
-  /// The position of a stencil's lattice in the kernel's list. `length` is the argument that gives the stencil's.
-  std::uint16_t lattice_of(node_id stencil, argument_id length);
+  /// The access's position in the kernel's list.
+  std::uint32_t access_of(tile_access wanted);
+
+  /// The position of a stencil's domain in the kernel's list. `length` is the argument that gives the stencil's.
+  std::uint16_t stencil_of(node_id stencil, argument_id length);
 
   /// Points a call in the functor of `node` at the kernel's list of callees. Gives its functor's argument, or `none`.
   argument_id adopt_call(node_id node, statement& call);
@@ -32,18 +44,17 @@ class argument_table {
   void pack();
 
  private:
+  argument_id find(argument::role is, type of, node_id node = none, std::uint32_t number = none,
+                   binding_id binding = none);
   void mark_uses(const section& part, bool per_item, std::vector<bool>& used);
-  void mark_lattice(std::uint32_t number, std::vector<bool>& used);
+  void mark_stencil(std::uint32_t number, std::vector<bool>& used);
   void mark_exclusive();
   void place_shared(argument_id id);
 
-  const request& graph_;
+  const dataflow& graph_;
   const schedule& planned_;
   kernel& kernel_;
   std::map<std::tuple<argument::role, node_id, std::uint32_t>, argument_id> known_;
 };
-
-/// The value of an argument that is not a buffer. Those that the back end fills in are 0.
-std::uint64_t value_of(const argument& wanted, const request& graph);
 
 }  // namespace fuselage::detail::fusion

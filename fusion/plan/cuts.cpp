@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "fusion/graph/types.hpp"
+#include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -37,46 +37,17 @@ struct cost {
 };
 
 /// Inputs, `iota` and `full`: cheaper to repeat than to store.
-bool is_trivial(const node& n) {
-  return n.what == kind::input || n.what == kind::shared ||
-         (n.operands.empty() && n.threads == 0 && n.body->statements.size() <= 4 && n.body->callees.empty());
+bool is_trivial(const primitive& n) {
+  return n.is<primitives::input>() || n.is<primitives::shared_array>() ||
+         (n.operands.empty() && !n.is<primitives::grid>() && n.body()->statements.size() <= 4 &&
+          n.body()->callees.empty());
 }
 
-/// Whether a node can be part of a routine's consumer, if its operand `slot` is.
-bool can_consume(const request& graph, node_id id, std::size_t slot) {
-  const node& user = graph[id];
-  const node_id operand = graph.operands(id)[slot];
-  if (user.operands[slot].as != use::item || user.is_masked() || graph[operand].is_masked()) return false;
-  if (user.what == kind::pack) return true;
-  const node_id count = graph.operand(id, use::count);
-  const bool is_as_long = count == graph.operand(operand, use::count) ||
-                          (count != none && graph[count].what == kind::kept && graph.domain(count) == operand);
-  return is_as_long && !user.single && (user.what == kind::map || user.what == kind::label || user.what == kind::store);
-}
-
-/// A routine gives each item once, to one output. That is the last node that all uses of its items pass through.
-void cut_after_routines(const request& graph, partition& parts) {
-  std::vector<node_id> exits(graph.size(), none);
-  for (const node_id root : graph.roots()) exits[root] = root;
-  for (node_id id = graph.size(); id-- > 0;) {
-    const node& n = graph[id];
-    if (n.stored) exits[id] = id;
-    if (n.what == kind::routine && exits[id] != none && graph[exits[id]].shape != rank::effect)
-      parts.mark(exits[id], cut::routine);
-    for (std::size_t slot = 0; slot < n.operands.size() && n.what != kind::kept; ++slot) {
-      const node_id operand = graph.operands(id)[slot];
-      if (!graph[operand].routed) continue;
-      const bool agrees = exits[operand] == none || exits[operand] == exits[id];
-      exits[operand] = agrees && can_consume(graph, id, slot) ? exits[id] : operand;
-    }
-  }
-}
-
-void cut_around_reductions(const request& graph, partition& parts) {
-  std::vector<std::uint32_t> pass(graph.size());      // reductions on the longest path below
-  std::vector<std::uint32_t> earliest(graph.size());  // the lowest pass among the nodes fused into it
-  for (node_id id = 0; id < graph.size(); ++id) {
-    const node& n = graph[id];
+void cut_around_reductions(const dataflow& graph, partition& parts) {
+  std::vector<std::uint32_t> pass(graph.node_count());      // reductions on the longest path below
+  std::vector<std::uint32_t> earliest(graph.node_count());  // the lowest pass among the nodes fused into it
+  for (node_id id = 0; id < graph.node_count(); ++id) {
+    const primitive& n = graph[id];
     for (const node_id operand : graph.operands(id)) pass[id] = std::max(pass[id], pass[operand]);
     earliest[id] = pass[id];
     for (const node_id operand : graph.operands(id)) {
@@ -89,7 +60,7 @@ void cut_around_reductions(const request& graph, partition& parts) {
         earliest[id] = std::min(earliest[id], earliest[operand]);
       }
     }
-    if (n.what == kind::reduce) {
+    if (n.is<primitives::reduce>()) {
       ++pass[id];
       parts.mark(id, cut::reduction);
     }
@@ -98,21 +69,21 @@ void cut_around_reductions(const request& graph, partition& parts) {
 }
 
 /// Cuts what a scan's order, a length on the device or the node's maker demands.
-void cut_around_scans(const request& graph, partition& parts) {
-  std::vector<tiling> tilings(graph.size());
-  std::vector<std::uint32_t> rounds(graph.size());
-  for (node_id id = 0; id < graph.size(); ++id) {
-    const node& n = graph[id];
+void cut_around_scans(const dataflow& graph, partition& parts) {
+  std::vector<tiling> tilings(graph.node_count());
+  std::vector<std::uint32_t> rounds(graph.node_count());
+  for (node_id id = 0; id < graph.node_count(); ++id) {
+    const primitive& n = graph[id];
     if (n.stored) parts.mark(id, cut::stored);
     tilings[id] = tiling_of(graph, id);
-    const std::uint32_t own = n.what == kind::scan ? 1 : 0;
+    const std::uint32_t own = n.is<primitives::scan>() ? 1 : 0;
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
       const use as = n.operands[slot].as;
-      if (as == use::count && graph[operand].what != kind::input) parts.mark(operand, cut::length);
-      if (is_table(as) && graph[operand].scanned) parts.mark(operand, cut::scanned);
-      if (parts.is_cut(operand) || tilings[operand] == none) continue;
-      if (tilings[id] != none && tilings[id] != tilings[operand]) {
+      if (as == use::count && !graph[operand].is<primitives::input>()) parts.mark(operand, cut::length);
+      if (is_table(as) && graph[operand].from_scan) parts.mark(operand, cut::scanned);
+      if (parts.is_cut(operand) || tilings[operand].needs == nullptr) continue;
+      if (!tilings[id].agrees_with(tilings[operand])) {
         parts.mark(operand, cut::tiling);
       } else if (rounds[operand] + own > max_rounds) {
         parts.mark(operand, cut::rounds);
@@ -126,11 +97,11 @@ void cut_around_scans(const request& graph, partition& parts) {
 }
 
 /// A view may skip an item or take it twice, and a broadcast repeats it. Neither will do where it may have effects.
-void cut_around_kept_calls(const request& graph, partition& parts) {
-  std::vector<bool> has_call(graph.size());
-  for (node_id id = 0; id < graph.size(); ++id) {
-    const node& n = graph[id];
-    has_call[id] = n.what == kind::map && n.body->has_kept_call();
+void cut_around_kept_calls(const dataflow& graph, partition& parts) {
+  std::vector<bool> has_call(graph.node_count());
+  for (node_id id = 0; id < graph.node_count(); ++id) {
+    const primitive& n = graph[id];
+    has_call[id] = n.maps() && n.body()->has_kept_call();
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
       if (!has_call[operand] || parts.is_cut(operand)) continue;
@@ -144,27 +115,27 @@ void cut_around_kept_calls(const request& graph, partition& parts) {
 }
 
 /// The distinct positions at which a node reads its table operand `slot`.
-std::set<value_id> taps_of(const node& n, std::uint32_t slot) {
-  if (!n.body) return {0};
+std::set<value_id> taps_of(const primitive& n, std::uint32_t slot) {
+  if (n.body() == nullptr) return {0};
   std::set<value_id> taps;
-  for (const statement& s : n.body->statements) {
+  for (const statement& s : n.body()->statements) {
     if (s.code == op::load && s.slot == slot) taps.insert(s.a);
   }
   return taps;
 }
 
 /// Counts the distinct positions at which a kernel would compute each node, and cuts where they multiply.
-std::vector<std::size_t> cut_repeats(const request& graph, partition& parts) {
+std::vector<std::size_t> cut_repeats(const dataflow& graph, partition& parts) {
   using position = std::uint32_t;  // 0 is the kernel's own; the others are taps from an earlier position
   std::map<std::tuple<position, node_id, value_id>, position> derived;
   std::vector<std::uint32_t> nesting{0};
-  std::vector<std::set<position>> wanted(graph.size());
-  std::vector<std::size_t> copies(graph.size(), 1);
+  std::vector<std::set<position>> wanted(graph.node_count());
+  std::vector<std::size_t> copies(graph.node_count(), 1);
   for (const node_id root : graph.roots()) wanted[root] = {0};
 
-  for (node_id id = graph.size(); id-- > 0;) {
+  for (node_id id = graph.node_count(); id-- > 0;) {
     std::set<position> at = std::move(wanted[id]);
-    if (at.size() > 1 && graph[id].is_stencil()) parts.mark(id, cut::stencils);
+    if (at.size() > 1 && graph[id].is<primitives::stencil>()) parts.mark(id, cut::stencils);
     if (at.size() > max_copies) parts.mark(id, cut::repeated);
     if (std::any_of(at.begin(), at.end(), [&](position p) { return nesting[p] > max_nesting; }))
       parts.mark(id, cut::nested);
@@ -190,26 +161,26 @@ std::vector<std::size_t> cut_repeats(const request& graph, partition& parts) {
   return copies;
 }
 
-cost own_cost(const node& n, std::size_t copies) {
-  cost own{copies, n.what == kind::slice ? 2 * sizeof(std::int64_t) : 0, 0};
-  if (!n.body) return own;
-  own.statements *= n.body->statements.size();
-  if (n.what == kind::scan) own.statements += 256 + n.element->size;  // Its look-back.
-  for (const statement& s : n.body->statements) {
+cost own_cost(const primitive& n, std::size_t copies) {
+  cost own{copies, n.is<primitives::slice>() ? 2 * sizeof(std::int64_t) : 0, 0};
+  if (n.body() == nullptr) return own;
+  own.statements *= n.body()->statements.size();
+  if (n.is<primitives::scan>()) own.statements += 256 + n.element->size;  // Its look-back.
+  for (const statement& s : n.body()->statements) {
     if (s.code == op::argument) own.argument_bytes += size_of(s.of);
     if ((s.code == op::divide || s.code == op::remainder) && !is_float(s.of)) own.argument_bytes += size_of(s.of);
   }
-  for (const callee& called : n.body->callees) own.argument_bytes += called.signature->size;
+  for (const callee& called : n.body()->callees) own.argument_bytes += called.signature->size;
   return own;
 }
 
-void cut_into_windows(const request& graph, const std::vector<std::size_t>& copies, partition& parts) {
-  std::vector<std::uint32_t> charged_in(graph.size(), none);
+void cut_into_windows(const dataflow& graph, const std::vector<std::size_t>& copies, partition& parts) {
+  std::vector<std::uint32_t> charged_in(graph.node_count(), none);
   std::uint32_t window = 0;
   const auto charge = [&](node_id id) {
     cost total = own_cost(graph[id], copies[id]);
     for (const node_id operand : graph.operands(id)) {
-      const bool is_input = graph[operand].what == kind::input;
+      const bool is_input = graph[operand].is<primitives::input>();
       if (!is_input && !is_trivial(graph[operand]) && !parts.is_cut(operand) && parts.windows[operand] == window)
         continue;
       if (std::exchange(charged_in[is_input ? graph.traits_of(operand).buffer : operand], window) == window) continue;
@@ -220,7 +191,7 @@ void cut_into_windows(const request& graph, const std::vector<std::size_t>& copi
   };
 
   cost spent;
-  for (node_id id = 0; id < graph.size(); ++id) {
+  for (node_id id = 0; id < graph.node_count(); ++id) {
     if (!is_trivial(graph[id])) {
       const bool started = spent.statements > 0;
       spent = spent + charge(id);
@@ -237,28 +208,28 @@ void cut_into_windows(const request& graph, const std::vector<std::size_t>& copi
 }
 
 /// Whatever reads a stored sequence needs its mask too, and may be a kernel in which that cannot be computed.
-void cut_masks_of_stored(const request& graph, partition& parts) {
-  for (node_id id = 0; id < graph.size(); ++id) {
+void cut_masks_of_stored(const dataflow& graph, partition& parts) {
+  for (node_id id = 0; id < graph.node_count(); ++id) {
     if (!parts.is_cut(id) || !graph[id].is_masked()) continue;
     if (const node_id mask = graph.operand(id, use::mask); !is_trivial(graph[mask])) parts.mark(mask, parts.cuts[id]);
   }
 }
 
-std::vector<node_id> find_extents(const request& graph) {
-  boost::disjoint_sets_with_storage<> equal(graph.size());
-  for (node_id id = 0; id < graph.size(); ++id) {
+std::vector<node_id> find_extents(const dataflow& graph) {
+  boost::disjoint_sets_with_storage<> equal(graph.node_count());
+  for (node_id id = 0; id < graph.node_count(); ++id) {
     if (graph[id].single || graph[id].is_counted()) continue;
     const traits& is = graph.traits_of(id);
     if (is.buffer != none && !graph[is.buffer].is_counted()) equal.union_set(id, is.buffer);
     if (is.same_length != none) equal.union_set(id, is.same_length);
     for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const auto& [operand, as] = graph[id].operands[slot];
-      if (!operand->single && !graph[id].gathers() && (is_per_item(as) || as == use::destination))
+      if (!operand->single && !graph[id].reduces_or_compacts() && (is_per_item(as) || as == use::destination))
         equal.union_set(id, graph.operands(id)[slot]);
     }
   }
-  std::vector<node_id> extents(graph.size());
-  for (node_id id = 0; id < graph.size(); ++id) {
+  std::vector<node_id> extents(graph.node_count());
+  for (node_id id = 0; id < graph.node_count(); ++id) {
     extents[id] = graph[id].single         ? none
                   : graph[id].is_counted() ? graph.operand(id, use::count)
                                            : static_cast<node_id>(equal.find_set(id));
@@ -296,7 +267,7 @@ std::string reason_for(cut why, const char* name) {
       return fmt::format("{} is stored, or its source functor would not run exactly once for each item", name);
     case cut::stencils:
       return "a stencil is stored, which is faster than computing it at several positions for each item";
-    case cut::routine:
+    case cut::multipass:
       return fmt::format("{} is stored, as a sort, a merge or a histogram feeds only maps, and one output", name);
     case cut::overlap:
       return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
@@ -306,18 +277,14 @@ std::string reason_for(cut why, const char* name) {
   }
 }
 
-tiling tiling_of(const request& graph, node_id id) {
-  const node& n = graph[id];
-  if (n.what == kind::routine) return id;
-  const bool is_chained = n.what == kind::scan || (n.what == kind::pack && n.operands[0].to->is_masked());
-  return n.width != 0 ? graph.traits_of(id).same_rows : is_chained ? chained : none;
-}
-
-partition find_cuts(const request& graph, const std::vector<node_id>& run_once) {
-  partition parts{std::vector<cut>(graph.size()), std::vector<std::uint32_t>(graph.size()), find_extents(graph)};
+partition find_cuts(const dataflow& graph, const std::vector<node_id>& run_once) {
+  partition parts{std::vector<cut>(graph.node_count()), std::vector<std::uint32_t>(graph.node_count()),
+                  find_extents(graph)};
   parts.targets = find_broadcast_targets(graph, parts.extents);
   for (const node_id id : run_once) parts.mark(id, cut::source);
-  cut_after_routines(graph, parts);
+  for (const skeleton* each : all_skeletons()) {
+    if (each->add_cuts != nullptr) each->add_cuts(graph, parts);
+  }
   cut_around_reductions(graph, parts);
   cut_around_kept_calls(graph, parts);
   cut_around_scans(graph, parts);

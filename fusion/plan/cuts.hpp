@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "fusion/graph/request.hpp"
+#include "fusion/algorithms/dataflow.hpp"
 #include "fusion/plan/empty_reductions.hpp"
+#include "fusion/skeletons/skeleton.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -27,7 +28,7 @@ enum class cut : std::uint8_t {
   rounds,
   source,
   stencils,
-  routine,
+  multipass,
 };
 
 /// Why the users of a node that was cut run in a later kernel.
@@ -35,7 +36,7 @@ std::string reason_for(cut why, const char* name);
 
 struct partition {
   std::vector<cut> cuts;
-  /// A stretch of the graph that is small enough for one kernel. What crosses from one to the next is cut.
+  /// A part of the graph that is small enough for one kernel. What crosses from one to the next is cut.
   std::vector<std::uint32_t> windows;
   /// For each sequence, one node that stands for all that are known to be as long. With a count, it is that.
   std::vector<node_id> extents;
@@ -47,15 +48,7 @@ struct partition {
   }
 };
 
-/// How a kernel's tiles must lie: `none` for any way, `chained` for a scan, else the node that stands for its rows,
-/// or its routine.
-using tiling = node_id;
-constexpr tiling chained = none - 1;
-
-/// What a node itself asks.
-tiling tiling_of(const request& graph, node_id id);
-
 /// `run_once` are nodes whose source functors an earlier plan would have repeated.
-partition find_cuts(const request& graph, const std::vector<node_id>& run_once);
+partition find_cuts(const dataflow& graph, const std::vector<node_id>& run_once);
 
 }  // namespace fuselage::detail::fusion

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "fusion/graph/request.hpp"
+#include "fusion/algorithms/dataflow.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -14,6 +14,6 @@ namespace fuselage::detail::fusion {
 using broadcast_targets = std::optional<std::vector<node_id>>;
 
 /// Gives those of each node. `extents` is the partition's.
-std::vector<broadcast_targets> find_broadcast_targets(const request& graph, const std::vector<node_id>& extents);
+std::vector<broadcast_targets> find_broadcast_targets(const dataflow& graph, const std::vector<node_id>& extents);
 
 }  // namespace fuselage::detail::fusion

@@ -26,16 +26,16 @@ std::pair<section, bool> fold_table::lower_operator(node_id id, const function& 
 }
 
 fold_input fold_table::input_of(node_id id) {
-  const request& graph = context_.graph;
+  const dataflow& graph = context_.graph;
   inliner& body = *context_.body;
-  const node_id source = graph.operands(id)[graph[id].source_slot];
-  const bool scans = graph[id].what == kind::scan;
+  const node_id source = graph.source(id);
+  const bool scans = graph[id].is<primitives::scan>();
   return {body.item(source, body.own_position()), body.flag(graph.operand(source, use::mask)),
           body.flag(scans ? graph.operand(id, use::heads) : none)};
 }
 
 std::uint32_t fold_table::find(node_id id, const fold_input& input, bool scans) {
-  const section combine = lower_operator(id, *context_.graph[id].body).first;
+  const section combine = lower_operator(id, *context_.graph[id].body()).first;
   for (std::uint32_t slot = 0; slot < inputs_.size(); ++slot) {
     const fold& known = kernel_.folds[slot];
     if (known.scans == scans && known.element == context_.graph[id].element && inputs_[slot] == input &&
@@ -46,12 +46,12 @@ std::uint32_t fold_table::find(node_id id, const fold_input& input, bool scans) 
 }
 
 scan_reads fold_table::scan_of(node_id id) {
-  const node& n = context_.graph[id];
+  const primitive& n = context_.graph[id];
   const fold_input input = input_of(id);
   if (const std::uint32_t known = find(id, input, true); known != none) return reads_[known];
 
   const auto slot = static_cast<std::uint32_t>(inputs_.size());
-  const auto [combine, commutes] = lower_operator(id, *n.body);
+  const auto [combine, commutes] = lower_operator(id, *n.body());
   kernel_.folds.push_back({.name = n.name,
                            .element = n.element,
                            .combine = combine,
@@ -77,14 +77,15 @@ scan_reads fold_table::scan_of(node_id id) {
 std::uint32_t fold_table::scan_like(node_id id) { return find(id, input_of(id), true); }
 
 std::uint32_t fold_table::reduction_of(node_id id) {
-  const node& n = context_.graph[id];
+  const primitive& n = context_.graph[id];
   const fold_input input = input_of(id);
   if (const std::uint32_t known = find(id, input, false); known != none) return known;
 
-  auto [combine, commutes] = lower_operator(id, *n.body);
-  section merge = n.any_order ? lower_operator(id, *n.any_order).first : commutes ? combine : section{};
+  auto [combine, commutes] = lower_operator(id, *n.body());
+  const auto& reduction = n.as<primitives::reduce>();
+  section merge = reduction.any_order ? lower_operator(id, *reduction.any_order).first : commutes ? combine : section{};
   kernel_.folds.push_back({n.name, n.element, std::move(combine), std::move(merge)});
-  kernel_.folds.back().idle = n.idle;
+  kernel_.folds.back().identity = reduction.identity;
   inputs_.push_back(input);
   reads_.emplace_back();
   return static_cast<std::uint32_t>(inputs_.size() - 1);

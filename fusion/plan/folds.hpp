@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/kernel.hpp"
 
 namespace fuselage::detail::fusion {
 

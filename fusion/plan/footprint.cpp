@@ -1,9 +1,10 @@
 #include "fusion/plan/footprint.hpp"
 
 #include <algorithm>
-#include <fuselage/error.hpp>
 #include <set>
 #include <utility>
+
+#include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -16,22 +17,12 @@ bool any_pair(const std::vector<touch>& left, const std::vector<touch>& right, c
   });
 }
 
-reach reach_through(const node& user, std::size_t slot, reach user_reach) {
-  const edge& operand = user.operands[slot];
-  if (user_reach == reach::first_pass ||
-      (user.what == kind::routine && user.routine.has_passes() && slot == user.source_slot))
-    return reach::first_pass;
+reach reach_through(const primitive& user, std::size_t slot, reach user_reach) {
+  const primitive::edge& operand = user.operands[slot];
+  if (user_reach == reach::first_pass || (user.reads_all_first() && slot == user.source_slot)) return reach::first_pass;
   if (is_table(operand.as)) return reach::anywhere;
-  if (user.gathers()) return operand.to->single ? reach::anywhere : reach::own_item;
+  if (user.reduces_or_compacts()) return operand.to->single ? reach::anywhere : reach::own_item;
   return operand.to->single == user.single ? user_reach : reach::anywhere;
-}
-
-/// Two shapes in one kernel would give wrong results, so the cuts must have parted them.
-void settle_tiles(footprint& found, tiling wanted) {
-  const tiling before = std::exchange(found.tiles, wanted);
-  if (before != none && before != wanted)
-    throw error(
-        "Fuselage planned this graph wrongly. Please report it; meanwhile, evaluate its rows into a vector first.");
 }
 
 }  // namespace
@@ -40,8 +31,7 @@ void footprint::include(const footprint& more) {
   needs.insert(needs.end(), more.needs.begin(), more.needs.end());
   reads.insert(reads.end(), more.reads.begin(), more.reads.end());
   writes.insert(writes.end(), more.writes.begin(), more.writes.end());
-  if (tiles == none) tiles = more.tiles;
-  if (routine == none) routine = more.routine;
+  if (tiles.needs == nullptr) tiles = more.tiles;
 }
 
 bool footprint::sees_writes_of(const footprint& other) const {
@@ -56,9 +46,10 @@ bool footprint::conflicts_with(const footprint& other) const {
          any_pair(writes, other.writes, [](const touch&, const touch&) { return true; });
 }
 
-bool is_reference(const request& graph, node_id id, std::size_t slot) {
-  const node& user = graph[id];
-  if (!user.writes || !is_table(user.operands[slot].as) || user.operands[slot].to->what != kind::input) return false;
+bool is_reference(const dataflow& graph, node_id id, std::size_t slot) {
+  const primitive& user = graph[id];
+  if (!user.writes || !is_table(user.operands[slot].as) || !user.operands[slot].to->is<primitives::input>())
+    return false;
   const node_id overlap = graph.traits_of(graph.operands(id)[slot]).overlap;
   for (std::size_t other = 0; other < user.operands.size(); ++other) {
     if (user.operands[other].as == use::written_table && graph.traits_of(graph.operands(id)[other]).overlap == overlap)
@@ -67,34 +58,35 @@ bool is_reference(const request& graph, node_id id, std::size_t slot) {
   return false;
 }
 
-footprint footprint_of(const request& graph, const partition& parts, node_id id, bool copied) {
+footprint footprint_of(const dataflow& graph, const partition& parts, node_id id, bool copied) {
   footprint found;
   std::vector<std::pair<node_id, reach>> pending{{id, graph[id].single ? reach::single : reach::own_item}};
   std::set<std::pair<node_id, reach>> seen;
   std::set<node_id> own_counts;
   // What a set operation keeps is counted only by running it.
-  const node_id computed = graph[id].what == kind::kept ? graph.domain(id) : id;
+  const node_id computed = graph[id].is<primitives::merged_count>() ? graph.domain(id) : id;
   while (!pending.empty()) {
     const auto [at, where] = pending.back();
     pending.pop_back();
-    const node& n = graph[at];
+    const primitive& n = graph[at];
     const bool is_stored = ((at != id && at != computed) || copied) && parts.is_cut(at);
     if (is_stored) {
       found.needs.push_back(at);
     } else {
-      if (const traits& is = graph.traits_of(at); is.written != 0)
-        found.reads.push_back({is.buffer, is.overlap, where});
-      if (const tiling own = tiling_of(graph, at); own != none) settle_tiles(found, own);
-      if (n.what == kind::routine) found.routine = at;
+      if (const traits& is = graph.traits_of(at); is.written) found.reads.push_back({is.buffer, is.overlap, where});
+      const tiling own = tiling_of(graph, at);
+      ensure(own.agrees_with(found.tiles), "the cuts left one kernel needing two skeletons");
+      if (own.needs != nullptr) found.tiles = own;
     }
 
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
-      // The reader of a stored node still needs its mask and its count. What gathers a sequence does not need its own.
+      // The reader of a stored node still needs its mask and its count. What reduces or compacts a sequence does not
+      // need its own.
       const use as = n.operands[slot].as;
-      if (is_stored ? as != use::mask && as != use::count : n.gathers() && as == use::count) continue;
+      if (is_stored ? as != use::mask && as != use::count : n.reduces_or_compacts() && as == use::count) continue;
       const node_id operand = graph.operands(at)[slot];
-      if (as == use::count && !is_stored && where == reach::own_item && graph[operand].what == kind::kept &&
-          n.what != kind::routine) {
+      if (as == use::count && !is_stored && where == reach::own_item && graph[operand].is<primitives::merged_count>() &&
+          !n.is_multipass()) {
         own_counts.insert(operand);
         continue;
       }
@@ -108,7 +100,7 @@ footprint footprint_of(const request& graph, const partition& parts, node_id id,
   }
   // The consumer of a set operation is handed its items, and need not wait for their count.
   std::copy_if(own_counts.begin(), own_counts.end(), std::back_inserter(found.needs),
-               [&](node_id count) { return graph.domain(count) != found.routine; });
+               [&](node_id count) { return graph.domain(count) != found.tiles.claimed || !found.tiles.is_alone(); });
   return found;
 }
 

@@ -26,22 +26,18 @@ struct footprint {
   std::vector<node_id> needs;
   std::vector<touch> reads;
   std::vector<touch> writes;
-  tiling tiles = none;
-  node_id routine = none;
+  tiling tiles;
 
   void include(const footprint& more);
-  bool shares_tiles_with(const footprint& other) const {
-    return tiles == none || other.tiles == none || tiles == other.tiles;
-  }
   /// Whether it could read one of the other's writes, if they shared a kernel. A kernel's stores follow its loads.
   bool sees_writes_of(const footprint& other) const;
   bool conflicts_with(const footprint& other) const;
 };
 
 /// Whether operand `slot` is a span through which the node's functor may see its own stores, in program order.
-bool is_reference(const request& graph, node_id id, std::size_t slot);
+bool is_reference(const dataflow& graph, node_id id, std::size_t slot);
 
 /// With `copied`, that of reading the node from where it was stored.
-footprint footprint_of(const request& graph, const partition& parts, node_id id, bool copied = false);
+footprint footprint_of(const dataflow& graph, const partition& parts, node_id id, bool copied = false);
 
 }  // namespace fuselage::detail::fusion

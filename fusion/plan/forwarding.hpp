@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "fusion/graph/builder.hpp"
-#include "fusion/graph/request.hpp"
+#include "fusion/algorithms/dataflow.hpp"
+#include "fusion/scalar/builder.hpp"
 
 namespace fuselage::detail::fusion {
 

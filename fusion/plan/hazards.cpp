@@ -9,19 +9,19 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-bool is_written(const request& graph, node_id user, std::size_t slot) {
+bool writes_to(const dataflow& graph, node_id user, std::size_t slot) {
   return graph[user].operands[slot].as == use::destination || is_reference(graph, user, slot);
 }
 
 /// A node that both writes and gives a value, such as a filtered store, runs among the values, before the effects.
 /// If it writes where an effect before it does, that effect and all earlier ones must go first. Gives the last such
 /// node, or 0.
-node_id last_to_await_effects(const request& graph) {
+node_id last_to_await_effects(const dataflow& graph) {
   node_id last = 0;
   std::set<node_id> written_by_effects;
-  for (node_id id = 0; id < graph.size(); ++id) {
+  for (node_id id = 0; id < graph.node_count(); ++id) {
     for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
-      if (!is_written(graph, id, slot)) continue;
+      if (!writes_to(graph, id, slot)) continue;
       const node_id overlap = graph.traits_of(graph.operands(id)[slot]).overlap;
       if (graph[id].shape == rank::effect) {
         written_by_effects.insert(overlap);
@@ -34,14 +34,14 @@ node_id last_to_await_effects(const request& graph) {
 }
 
 /// What is overwritten before all values are computed is copied beforehand, if anything reads it.
-void copy_what_is_overwritten_early(const request& graph, partition& parts, node_id early_effects_end) {
+void copy_what_is_overwritten_early(const dataflow& graph, partition& parts, node_id early_effects_end) {
   std::set<node_id> overwritten;
-  std::vector<bool> is_read(graph.size());
+  std::vector<bool> is_read(graph.node_count());
   for (const node_id root : graph.roots()) is_read[root] = true;
-  for (node_id id = 0; id < graph.size(); ++id) {
+  for (node_id id = 0; id < graph.node_count(); ++id) {
     for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
-      if (!is_written(graph, id, slot)) {
+      if (!writes_to(graph, id, slot)) {
         is_read[operand] = true;
       } else if (graph[id].shape != rank::effect || id < early_effects_end) {
         overwritten.insert(graph.traits_of(operand).overlap);
@@ -49,7 +49,7 @@ void copy_what_is_overwritten_early(const request& graph, partition& parts, node
     }
   }
   for (const node_id input : graph.inputs()) {
-    if (is_read[input] && !graph[input].is_open() && overwritten.contains(graph.traits_of(input).overlap))
+    if (is_read[input] && !graph.traits_of(input).open && overwritten.contains(graph.traits_of(input).overlap))
       parts.mark(input, cut::overlap);
   }
 }
@@ -63,10 +63,10 @@ void add_writes(std::set<node_id>& overlaps, const footprint& writer) {
   for (const touch& write : writer.writes) overlaps.insert(write.overlap);
 }
 
-void cut_operands_reading(const request& graph, partition& parts, node_id effect, const std::set<node_id>& overlaps) {
+void cut_operands_reading(const dataflow& graph, partition& parts, node_id effect, const std::set<node_id>& overlaps) {
   for (std::size_t slot = 0; slot < graph.operands(effect).size(); ++slot) {
     const node_id operand = graph.operands(effect)[slot];
-    if (is_written(graph, effect, slot)) continue;
+    if (writes_to(graph, effect, slot)) continue;
     if (!parts.is_cut(operand) && reads_any(footprint_of(graph, parts, operand), overlaps))
       parts.mark(operand, cut::overlap);
   }
@@ -74,7 +74,7 @@ void cut_operands_reading(const request& graph, partition& parts, node_id effect
 
 }  // namespace
 
-effect_order order_effects(const request& graph, partition& parts) {
+effect_order order_effects(const dataflow& graph, partition& parts) {
   const node_id early_effects_end = last_to_await_effects(graph);
   copy_what_is_overwritten_early(graph, parts, early_effects_end);
 
@@ -94,8 +94,8 @@ effect_order order_effects(const request& graph, partition& parts) {
     const auto is_safe = [&] { return !own.sees_writes_of(own) && !reads_any(own, written_before); };
     const bool joins = !groups.empty() && parts.extents[effect] == parts.extents[groups.back()[0]] &&
                        parts.windows[effect] == parts.windows[groups.back()[0]] && is_safe() &&
-                       !own.conflicts_with(last_group) && own.shares_tiles_with(last_group) && own.routine == none &&
-                       last_group.routine == none;
+                       !own.conflicts_with(last_group) && own.tiles.agrees_with(last_group.tiles) &&
+                       !own.tiles.is_alone() && !last_group.tiles.is_alone();
     if (!joins) {
       add_writes(written_before, std::exchange(last_group, {}));
       groups.emplace_back();

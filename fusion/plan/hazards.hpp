@@ -18,6 +18,6 @@ struct effect_order {
 };
 
 /// Also adds the cuts.
-effect_order order_effects(const request& graph, partition& parts);
+effect_order order_effects(const dataflow& graph, partition& parts);
 
 }  // namespace fuselage::detail::fusion

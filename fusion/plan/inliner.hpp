@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "fusion/graph/builder.hpp"
 #include "fusion/kernels/common/fault.hpp"
 #include "fusion/plan/arguments.hpp"
 #include "fusion/plan/folds.hpp"
 #include "fusion/plan/forwarding.hpp"
 #include "fusion/plan/schedule.hpp"
+#include "fusion/scalar/builder.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -20,19 +20,23 @@ class inliner;
 
 /// What the sections of one kernel share.
 struct kernel_context {
-  const request& graph;
+  const dataflow& graph;
   const partition& parts;
   const schedule& planned;
   std::uint32_t number;
+  node_id domain;  ///< A sequence that the kernel runs over, unless it computes single values only.
   argument_table arguments;
   fold_table folds;
-  bool has_streams;
+  bool has_tiles;
   inliner* body = nullptr;
   std::set<node_id> fused = {};
 };
 
+/// Gives the kernel the length of `domain`, and has that passed to it.
+void run_over(kernel_context& context, node_id domain, kernel& made);
+
 /// A larger element would fill a thread's registers, so its leaves are accessed one by one.
-constexpr std::uint32_t max_streamed_bytes = 64;
+constexpr std::uint32_t max_vectorised_bytes = 64;
 
 /// Builds one section.
 class inliner {
@@ -76,9 +80,10 @@ class inliner {
 
   const leaves* recall(node_id id, value_id position) const;
   leaves compute(node_id id, value_id position);
+  leaves map(node_id id, value_id position);
   leaves scan(node_id id, value_id position);
   leaves read(buffer_id from, value_id position);
-  std::uint32_t stream_at(argument_id memory, value_id position);
+  std::uint32_t access_at(argument_id memory, value_id position);
   value_id slice_position(node_id id, value_id position);
   value_id table_size(node_id table);
   value_id access_table(node_id user, statement access);
@@ -88,7 +93,7 @@ class inliner {
   void label(node_id id, const leaves& value);
 
   kernel_context& kernel_;
-  const request& graph_;
+  const dataflow& graph_;
   builder code_;
   forwarder memory_{code_};
   std::map<std::pair<node_id, value_id>, known_item> known_;

@@ -1,4 +1,4 @@
-// Turns a kernel's sinks into its code.
+// Turns each kernel's sinks into its statements, and has its skeleton add what it needs.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,7 @@
 
 namespace fuselage::detail::fusion {
 
-/// Stores only to the buffers that are `wanted`; whatever fed the others is dropped.
-kernel lower(const request& graph, const partition& parts, const schedule& planned, std::uint32_t number,
-             const std::vector<bool>& wanted);
+/// Whatever fed only a temporary that nothing loads is dropped, and so is a kernel that has nothing left to do.
+std::vector<kernel> lower_kernels(const dataflow& graph, const partition& parts, const schedule& planned);
 
 }  // namespace fuselage::detail::fusion

@@ -1,11 +1,30 @@
-// From a graph to kernels. planner.cpp lists the passes in order.
+// From a request to a program. planner.cpp lists the passes.
 #pragma once
 
+#include "fusion/algorithms/dataflow.hpp"
 #include "fusion/graph/request.hpp"
 #include "fusion/plan/program.hpp"
 
 namespace fuselage::detail::fusion {
 
-program make_program(const request& graph, bool on_gpu);
+/// A program, with what reports on it need: its primitives, and the values of the call that it was planned for.
+class compilation {
+ public:
+  compilation(request& given, const target& on);
+
+  const module& stages() const { return stages_; }
+  const dataflow& primitives() const { return graph_; }
+  std::int64_t value_of(size given) const {
+    return given.is_constant() ? given.number() : static_cast<std::int64_t>(sizes_.values()[given.number()]);
+  }
+  program& result() { return program_; }
+  const program& result() const { return program_; }
+
+ private:
+  size_table sizes_;
+  module stages_;
+  dataflow graph_;
+  program program_;
+};
 
 }  // namespace fuselage::detail::fusion

@@ -4,11 +4,12 @@
 
 #include <vector>
 
+#include "fusion/algorithms/dataflow.hpp"
 #include "fusion/plan/program.hpp"
 
 namespace fuselage::detail::fusion {
 
 /// The maps to store in the next plan. Storing one often settles those before it, which are then left out unless `all`.
-std::vector<node_id> find_repeated_calls(const request& graph, const program& planned, bool on_gpu, bool all);
+std::vector<node_id> find_repeated_calls(const dataflow& graph, const program& planned, bool all);
 
 }  // namespace fuselage::detail::fusion

@@ -25,23 +25,27 @@ struct job {
   node_id extent = none;
   std::uint32_t window = 0;
   std::size_t accumulator_bytes = 0;
-  bool is_grid = false;
   footprint touches = {};
 };
 
+/// A skeleton that runs alone may still take single values into its epilogue. The count of a set operation is such a
+/// value, and needs the same skeleton as the operation's consumer.
+bool keeps_out(const job& one, const job& other) {
+  if (!one.touches.tiles.is_alone()) return false;
+  return !one.touches.tiles.needs->has_epilogue ||
+         (other.extent != none && (one.extent != none || !other.touches.tiles.is_alone()));
+}
+
 /// Why `next` cannot join `kernel`, or null if it can.
 const char* refusal(const job& kernel, const job& next) {
-  if (kernel.is_grid || next.is_grid) return "an explicit grid has its kernel to itself";
-  const auto would_share_routine = [](const job& one, const job& other) {
-    return one.touches.routine != none && other.extent != none && (one.extent != none || other.touches.routine == none);
-  };
-  if (would_share_routine(kernel, next) || would_share_routine(next, kernel))
-    return "a sort, a merge or a histogram has its kernel to itself";
+  for (const auto& [one, other] : {std::pair(&kernel, &next), std::pair(&next, &kernel)}) {
+    if (keeps_out(*one, *other)) return one->touches.tiles.needs->why_alone;
+  }
   if (kernel.extent != none && next.extent != none && kernel.extent != next.extent)
     return "it runs over another length";
   if (kernel.touches.conflicts_with(next.touches))
     return "it writes memory that an earlier kernel uses at other positions";
-  if (!kernel.touches.shares_tiles_with(next.touches)) return "it needs tiles of another shape";
+  if (!kernel.touches.tiles.agrees_with(next.touches.tiles)) return "it needs tiles of another shape";
   if (kernel.window != next.window) return "one kernel would have too many operations or arguments";
   if (kernel.sinks.size() + next.sinks.size() > max_sinks) return "one kernel would have too many outputs";
   if (kernel.accumulator_bytes > 0 && next.accumulator_bytes > 0 &&
@@ -53,15 +57,15 @@ const char* refusal(const job& kernel, const job& next) {
 
 class scheduler {
  public:
-  scheduler(const request& graph, const partition& parts) : graph_(graph), parts_(parts) {}
+  scheduler(const dataflow& graph, const partition& parts) : graph_(graph), parts_(parts) {}
 
   schedule run(const effect_order& effects) && {
     const std::vector<sink> results = assign_buffers();
     // Copies of inputs come first: they are made because something else will overwrite them.
     for (const bool inputs : {true, false}) {
-      for (node_id id = 0; id < graph_.size(); ++id) {
+      for (node_id id = 0; id < graph_.node_count(); ++id) {
         if (!inputs && effects.early.contains(id) && !spared_.contains(id)) place(job_for({id}));
-        if (!parts_.is_cut(id) || (graph_[id].what == kind::input) != inputs) continue;
+        if (!parts_.is_cut(id) || (graph_[id].is<primitives::input>()) != inputs) continue;
         made_.kernel_of[id] = place(job_for({id, made_.homes[id]}));
       }
     }
@@ -77,7 +81,6 @@ class scheduler {
       made_.kernels[i].sinks = std::move(open_[i].sinks);
       made_.kernels[i].domain = open_[i].domain;
       made_.kernels[i].tiles = open_[i].touches.tiles;
-      made_.kernels[i].routine = open_[i].touches.routine;
     }
     return std::move(made_);
   }
@@ -85,9 +88,11 @@ class scheduler {
  private:
   /// Gives the results that are not the home of a cut node.
   std::vector<sink> assign_buffers() {
-    made_.input_buffers = made_.homes = made_.kernel_of = std::vector<std::uint32_t>(graph_.size(), none);
+    made_.input_buffers = made_.homes = made_.kernel_of = std::vector<std::uint32_t>(graph_.node_count(), none);
     const auto add = [&](buffer::origin from, node_id id) {
-      made_.buffers.push_back({from, id});
+      const primitive& held = graph_[id];
+      made_.buffers.push_back({from, id, held.element, graph_.binding_of(held.length), held.is_counted(),
+                               from == buffer::origin::input ? held.as<primitives::input>().number : none});
       return static_cast<buffer_id>(made_.buffers.size() - 1);
     };
     std::vector<sink> results;
@@ -105,7 +110,7 @@ class scheduler {
       made_.input_buffers[id] = first == id ? add(buffer::origin::input, id) : made_.input_buffers[first];
     }
     spare_copies();
-    for (node_id id = 0; id < graph_.size(); ++id) {
+    for (node_id id = 0; id < graph_.node_count(); ++id) {
       if (parts_.is_cut(id) && made_.homes[id] == none) made_.homes[id] = add(buffer::origin::temporary, id);
     }
     return results;
@@ -113,19 +118,19 @@ class scheduler {
 
   /// Rows' results are computed straight into a store's destination, if nothing else uses them or that memory.
   void spare_copies() {
-    std::vector<std::uint32_t> uses(graph_.size());
+    std::vector<std::uint32_t> uses(graph_.node_count());
     const auto uses_of = [&](node_id id) -> std::uint32_t& {
-      return uses[graph_[id].what == kind::input ? graph_.traits_of(id).overlap : id];
+      return uses[graph_[id].is<primitives::input>() ? graph_.traits_of(id).overlap : id];
     };
     for (const node_id root : graph_.roots()) ++uses_of(root);
-    for (node_id id = 0; id < graph_.size(); ++id) {
+    for (node_id id = 0; id < graph_.node_count(); ++id) {
       for (const node_id operand : graph_.operands(id)) ++uses_of(operand);
     }
     for (const node_id root : graph_.roots()) {
-      if (graph_[root].what != kind::store || graph_.operands(root).size() != 2) continue;
+      if (!graph_[root].is<primitives::store>() || graph_.operands(root).size() != 2) continue;
       const node_id source = graph_.operands(root)[0];
       const node_id destination = graph_.operands(root)[1];
-      if (graph_[source].what != kind::per_piece || graph_[source].element != graph_[destination].element ||
+      if (!graph_[source].is<primitives::chunk_heads>() || graph_[source].element != graph_[destination].element ||
           uses_of(source) != 1 || uses_of(destination) != 1)
         continue;
       made_.homes[source] = made_.input_buffers[destination];
@@ -137,10 +142,9 @@ class scheduler {
     const node_id id = wanted.node;
     const bool copied = parts_.is_cut(id) && wanted.to != made_.homes[id];
     job made{{wanted}, copied ? id : graph_.domain(id), none, parts_.windows[id]};
-    made.extent = graph_[id].what == kind::kept ? none : parts_.extents[made.domain];
-    made.is_grid = graph_[id].threads != 0;
+    made.extent = graph_[id].is<primitives::merged_count>() ? none : parts_.extents[made.domain];
     made.touches = footprint_of(graph_, parts_, id, copied);
-    if (!copied && graph_[id].what == kind::reduce) made.accumulator_bytes = graph_[id].element->size;
+    if (!copied && graph_[id].is<primitives::reduce>()) made.accumulator_bytes = graph_[id].element->size;
     return made;
   }
 
@@ -155,7 +159,7 @@ class scheduler {
     std::size_t at = open_.size() - std::min(open_.size(), kernels_considered);
     std::string reason;
     for (const node_id needed : next.touches.needs) {
-      const bool in_epilogue = next.extent == none && next.touches.routine == none && graph_[needed].single;
+      const bool in_epilogue = next.extent == none && !next.touches.tiles.is_alone() && graph_[needed].single;
       const std::size_t earliest = made_.kernel_of[needed] + (in_epilogue ? 0 : 1);
       if (earliest == open_.size()) reason = reason_for(parts_.cuts[needed], graph_[needed].name);
       at = std::max(at, earliest);
@@ -179,7 +183,7 @@ class scheduler {
     return static_cast<std::uint32_t>(at);
   }
 
-  const request& graph_;
+  const dataflow& graph_;
   const partition& parts_;
   schedule made_;
   std::vector<job> open_;
@@ -189,7 +193,7 @@ class scheduler {
 
 }  // namespace
 
-schedule make_schedule(const request& graph, const partition& parts, const effect_order& effects) {
+schedule make_schedule(const dataflow& graph, const partition& parts, const effect_order& effects) {
   return scheduler(graph, parts).run(effects);
 }
 

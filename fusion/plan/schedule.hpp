@@ -19,8 +19,7 @@ struct sink {
 struct kernel_outline {
   std::vector<sink> sinks;
   node_id domain = none;  ///< A sequence that it runs over, unless it computes single values only.
-  tiling tiles = none;
-  node_id routine = none;
+  tiling tiles = {};
   std::string cut_reason;
 };
 
@@ -32,6 +31,6 @@ struct schedule {
   std::vector<std::uint32_t> kernel_of;  ///< By node: the kernel that computes a cut node.
 };
 
-schedule make_schedule(const request& graph, const partition& parts, const effect_order& effects);
+schedule make_schedule(const dataflow& graph, const partition& parts, const effect_order& effects);
 
 }  // namespace fuselage::detail::fusion

@@ -1,29 +1,18 @@
-// The launches of a routine, and the memory that they share. Like any geometry, they compile nothing.
+// Adds to a program's kernels all else that running them needs, so that the graph can be left behind.
 #pragma once
 
-#include <boost/container/small_vector.hpp>
-#include <cstddef>
-#include <cstdint>
-
-#include "fusion/plan/geometry.hpp"
+#include "fusion/plan/program.hpp"
+#include "fusion/plan/schedule.hpp"
 
 namespace fuselage::detail::fusion {
 
-struct routine_steps {
-  /// On the CPU, a block is a task.
-  struct step {
-    std::uint32_t blocks;
-    std::uint32_t runs;
-    std::size_t parked_bytes;
-    std::uint32_t threads;
-  };
+/// A temporary is allocated just before its first kernel, and released just after its last.
+void add_steps(const dataflow& graph, const schedule& planned, program& made);
 
-  boost::container::small_vector<step, 10> steps;
-  std::size_t workspace_bytes = 0;  ///< A multiple of any alignment.
-  std::size_t spare_bytes = 0;
-};
+/// Its `results` and `exact_lengths`.
+void add_results(const dataflow& graph, program& made);
 
-routine_steps steps_on_gpu(const routine_plan& planned, const workload& work, const gpu_limits& gpu);
-routine_steps steps_on_cpu(const routine_plan& planned, const workload& work, std::int64_t threads);
+/// `inputs` is the number that the module has.
+provenance find_provenance(const dataflow& graph, std::uint32_t inputs);
 
 }  // namespace fuselage::detail::fusion

@@ -46,7 +46,7 @@ class expr : public detail::handle {
   /// After a filter, this evaluates the count and waits.
   std::int64_t size() const {
     std::int64_t count = detail::length_of(*node());
-    if (detail::is_late(*node())) detail::run_to_host(detail::count_of(node()), &count);
+    if (detail::has_dynamic_length(*node())) detail::run_to_host(detail::count_of(node()), &count);
     return count;
   }
 

@@ -18,8 +18,9 @@ auto filter(Predicate predicate) {
 /// The first item of each run of equal ones. `equal` is given an item's predecessor, and then the item.
 template <class Equal = detail::same_leaves>
 auto unique(Equal equal = {}) {
-  return detail::sequence_stage(
-      [equal = std::move(equal)](const auto& x) { return detail::keep("unique", x, detail::run_heads(x, equal)); });
+  return detail::sequence_stage([equal = std::move(equal)](const auto& x) {
+    return detail::keep("unique", x, detail::run_heads("unique", x, equal));
+  });
 }
 
 /// `f(previous, current)` for each item but the first.
@@ -27,20 +28,21 @@ template <class F>
 auto adjacent(F f) {
   using namespace detail;
   return sequence_stage([f = std::move(f)]<class X>(const X& x) {
-    using sequence = expr<value_t<X>>;
-    const auto on_pair = [&](const auto& before, const auto& item) { return detail::call(f, before, item); };
-    const node_ptr items = access::node(x);
-    refuse_row("adjacent", *items);
-    if (is_addressable(*items) && !is_late(*items)) {
-      const std::int64_t pairs = length_of(*items) > 0 ? length_of(*items) - 1 : 0;
-      const auto earlier = access::wrap<sequence>(make_slice(items, 0, pairs, 1));
-      const auto later = access::wrap<sequence>(make_slice(items, length_of(*items) - pairs, length_of(*items), 1));
-      return record_repeatable([&] { return lift("adjacent", on_pair, earlier, later); });
+    using T = value_t<X>;
+    using result = decltype(detail::call(f, std::declval<traced_t<T>>(), std::declval<traced_t<T>>()));
+    static_assert(!std::is_void_v<result>,
+                  "fuselage: this functor returns nothing. Return a value, or use fl::for_each.");
+    if constexpr (check_element<result>()) {
+      return record_repeatable([&] {
+        const trace recording;
+        const auto before = assemble_from<T>(trace_parameters(*layout_of<T>()));
+        const auto item = assemble_from<T>(trace_parameters(*layout_of<T>()));
+        return access::wrap<expr<plain_t<result>>>(make_adjacent(
+            layout_of<plain_t<result>>(), access::node(x), finish_with(recording, detail::call(f, before, item))));
+      });
+    } else {
+      return x;
     }
-    const auto [has_previous, before] = previous_of(x);
-    const auto pairs = keep("drop_first", zip(before, x), has_previous);
-    const auto on_both = [&](const auto& both) { return on_pair(std::get<0>(both), std::get<1>(both)); };
-    return record_repeatable([&] { return lift("adjacent", on_both, pairs); });
   });
 }
 

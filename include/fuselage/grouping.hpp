@@ -14,9 +14,6 @@ namespace detail {
 /// Each item's bin, or -1. `ends` is the common type of `low` and `high`, whose values a long double holds exactly.
 node_ptr even_bins(const node_ptr& items, std::int64_t bins, long double low, long double high, type ends);
 
-/// One less than the length of `edges`.
-extent bins_between(const node_ptr& edges);
-
 }  // namespace detail
 
 /// How many items fall in each of `bins` equal parts of the range from `low` up to `high`, which is left out.
@@ -35,13 +32,13 @@ auto histogram(std::int64_t bins, Low low, High high) {
 template <detail::sequence Edges>
 auto histogram(const Edges& edges) {
   using namespace detail;
-  return sequence_stage([at = access::wrap<expr<value_t<Edges>>>(packed(access::node(edges)))](const auto& x) {
+  return sequence_stage([at = expr<value_t<Edges>>(edges)](const auto& x) {
     const auto bin = [](const auto& passed, const auto& count) {
       return select(passed < count, passed - literal(1), literal(-1));
     };
     const auto count = access::wrap<scalar_expr<std::int64_t>>(count_of(access::node(at)));
     const node_ptr numbers = access::node(lift("bin", bin, x | fuselage::upper_bound(at), count));
-    return access::wrap<expr<std::int64_t>>(make_histogram(numbers, bins_between(access::node(at))));
+    return access::wrap<expr<std::int64_t>>(make_histogram(numbers, access::node(at)));
   });
 }
 

@@ -20,36 +20,23 @@ template <class Keys, class Start, class Op, class Equal>
 auto keyed_scan_stage(const char* name, scan_form form, const Keys& keys, const Start& start, Op combine,
                       const Equal& equal) {
   if constexpr (check_keys<Keys>()) {
-    return sequence_stage([=, heads = run_heads(expr<value_t<Keys>>(keys), equal), first = kept_start(start),
+    return sequence_stage([=, heads = run_heads(name, keys, equal), first = kept_start(start),
                            combine = std::move(combine)](const auto& x) {
-      refuse_row(name, *access::node(x));
       return running(name, form, x, first, combine, access::node(heads));
     });
-  }
-}
-
-/// At each position, the first key of its run.
-template <class Equal, class Key>
-expr<Key> first_keys(const expr<Key>& keys, const node_ptr& heads) {
-  if constexpr (std::is_integral_v<Key> && std::is_same_v<Equal, same_leaves>) {
-    return keys;
-  } else {
-    const auto earlier = [](const auto& a, const auto&) { return a; };
-    return running("first_key", scan_form::inclusive, keys, no_start{}, earlier, heads);
   }
 }
 
 template <class Keys, class Op, class Equal>
 auto keyed_reduction_stage(const Keys& keys, Op combine, const Equal& equal) {
   using Key = value_t<Keys>;
-  // A run's end depends on the next key, so filtered keys are packed first.
-  const auto dense = access::wrap<expr<Key>>(packed(access::node(keys)));
-  const node_ptr heads = access::node(run_heads(dense, equal));
-  return sequence_stage([=, firsts = first_keys<Equal>(dense, heads), tails = run_tails(dense, equal),
-                         combine = std::move(combine)](const auto& x) {
-    refuse_row("reduce_by_key", *access::node(x));
-    return keep("run_ends", zip(firsts, running("reduce_by_key", scan_form::inclusive, x, no_start{}, combine, heads)),
-                tails);
+  return sequence_stage([at = access::node(keys), combine = std::move(combine), equal]<class X>(const X& x) {
+    using T = decltype(accumulator<Op, value_t<X>, no_start>());
+    using result = std::tuple<Key, T>;
+    const auto starts_run = [&](const auto&... part) { return parts_runs(equal, part...); };
+    return access::wrap<expr<result>>(make_keyed_reduction(
+        layout_of<result>(), at, node_as<T>(x), trace_with_previous<Key>(starts_run), trace_operator<T>(combine),
+        std::is_integral_v<Key> && std::is_same_v<Equal, same_leaves>));
   });
 }
 

@@ -67,10 +67,11 @@ node_ptr start_node(const Start& start) {
 }
 
 template <class X, class Start, class Op>
-auto fold(const char* name, const X& x, const Start& start, const Op& combine, std::optional<std::uint64_t> idle = {}) {
+auto fold(const char* name, const X& x, const Start& start, const Op& combine,
+          std::optional<std::uint64_t> identity = {}) {
   using T = decltype(accumulator<Op, value_t<X>, Start>());
   return access::wrap<scalar_expr<T>>(
-      make_reduction(name, node_as<T>(x), start_node<T>(start), trace_operator<T>(combine), nullptr, idle));
+      make_reduction(name, node_as<T>(x), start_node<T>(start), trace_operator<T>(combine), nullptr, identity));
 }
 
 template <class X>

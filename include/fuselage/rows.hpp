@@ -13,17 +13,16 @@ namespace fuselage {
 
 namespace detail {
 
-/// `spread` takes the nodes of the row and of its result, and gives that of all rows.
-template <class X, class F, class Spread>
-auto on_rows(const X& x, std::optional<std::int64_t> width, const F& f, const Spread& spread) {
-  const node_ptr row = make_row(layout_of<value_t<X>>(), width);
+/// `row` stands for any one row of `x`.
+template <class X, class F>
+auto on_rows(const X& x, const node_ptr& row, const F& f) {
   const auto result = f(access::wrap<expr<value_t<X>>>(row));
   using Result = std::remove_const_t<decltype(result)>;
   static_assert(
       lazy<Result>,
       "fuselage: a row's pipeline returns a sequence or a single value: [](auto row) { return row | fl::sum(); }.");
   if constexpr (lazy<Result>) {
-    return access::wrap<expr<value_t<Result>>>(spread(access::node(x), row, access::node(result)));
+    return access::wrap<expr<value_t<Result>>>(make_all_rows(row, access::node(result)));
   } else {
     return x;
   }
@@ -35,8 +34,9 @@ auto on_rows(const X& x, std::optional<std::int64_t> width, const F& f, const Sp
 /// Beside a row, another sequence of `width` items serves all rows.
 template <class F>
 auto per_row(std::int64_t width, F f) {
-  return detail::sequence_stage(
-      [width, f = std::move(f)](const auto& x) { return detail::on_rows(x, width, f, detail::over_rows); });
+  using namespace detail;
+  return sequence_stage(
+      [width, f = std::move(f)](const auto& x) { return on_rows(x, make_row(access::node(x), width), f); });
 }
 
 /// Segment k holds the items from `offsets[k]` up to `offsets[k + 1]`, and may be empty.
@@ -46,7 +46,7 @@ auto per_segment(const Offsets& offsets, F f) {
   using namespace detail;
   check_indices<Offsets>();
   return sequence_stage([at = node_as<std::int64_t>(offsets), f = std::move(f)](const auto& x) {
-    return on_rows(x, std::nullopt, f, [&](const auto&... part) { return over_segments(part..., at); });
+    return on_rows(x, make_segment(access::node(x), at), f);
   });
 }
 

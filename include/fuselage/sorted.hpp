@@ -18,7 +18,7 @@ struct combine_sorted {
   auto operator()(const A& a, const B& b, const Compare& compare = {}) const {
     refuse_row(name_of(How), *access::node(a));
     refuse_row(name_of(How), *access::node(b));
-    const auto first = access::wrap<expr<value_t<A>>>(packed(access::node(a)));
+    const expr<value_t<A>> first(a);
     const auto both = fuselage::concat(first, b);
     using T = value_t<decltype(both)>;
     return access::wrap<expr<T>>(make_merge(How, access::node(both), access::node(first), ordering_of<T>(compare)));
@@ -31,7 +31,7 @@ auto search_stage(const char* name, const Sorted& sorted, Passes passes) {
   static_assert(sequence<Sorted>,
                 "fuselage: a search is given the sorted sequence: needles | fl::lower_bound(sorted).");
   if constexpr (sequence<Sorted>) {
-    return stage{[name, among = packed(access::node(sorted)), passes = std::move(passes)](const auto& x) {
+    return stage{[name, among = access::node(sorted), passes = std::move(passes)](const auto& x) {
       const auto search = [&](const auto& needle) {
         const table_id table = trace_table(among);
         return first_failing(literal(0), val<std::int64_t>(from_id{trace_table_size(table)}),

@@ -44,19 +44,16 @@ auto concat(const A& a, const B& b, const Rest&... rest) {
     return a;
   } else {
     using T = common_t<value_t<A>, value_t<B>>;
-    refuse_row("concat", *access::node(a));
-    refuse_row("concat", *access::node(b));
     const auto in_common = [](const auto& item) { return convert_checked<T, true>(narrowing::common_type, item); };
-    const node_ptr first = packed(access::node(a));
-    const node_ptr second = packed(access::node(b));
-    return tabulate<T>("concat", joined(first, second), [&](const val<std::int64_t>& position) {
-      const table_id front = trace_table(first);
-      const table_id back = trace_table(second);
-      const val<std::int64_t> seam(from_id{trace_table_size(front)});
-      return fuselage::branch(
-          position < seam, [&] { return in_common(load<value_t<A>>(front, position, false)); },
-          [&] { return in_common(load<value_t<B>>(back, position - seam, false)); });
-    });
+    const trace recording;
+    const val<std::int64_t> position(from_id{trace_op(op::index, type::i64)});
+    const table_id front = trace_table(access::node(a));
+    const table_id back = trace_table(access::node(b));
+    const val<std::int64_t> split_point(from_id{trace_table_size(front)});
+    const auto item = fuselage::branch(
+        position < split_point, [&] { return in_common(load<value_t<A>>(front, position, false)); },
+        [&] { return in_common(load<value_t<B>>(back, position - split_point, false)); });
+    return access::wrap<expr<T>>(make_concat(layout_of<T>(), finish_with(recording, to_traced<T>(item))));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/plan/kernel.hpp"
 #include "jit/cache/entry.hpp"
 #include "jit/cache/once_map.hpp"
 

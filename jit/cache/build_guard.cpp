@@ -52,8 +52,10 @@ build_guard::build_guard() {
   ++shared.builders;
 }
 
+build_guard::build_guard(const build_guard&) : is_borrowed_(true) { ++depth; }
+
 build_guard::~build_guard() {
-  if (--depth > 0) return;
+  if (--depth > 0 || is_borrowed_) return;
   gate& shared = the_gate();
   const std::scoped_lock held(shared.lock);
   --shared.builders;

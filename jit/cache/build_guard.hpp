@@ -8,9 +8,13 @@ namespace fuselage::detail::jit {
 class build_guard {
  public:
   build_guard();
-  build_guard(const build_guard&) = delete;
+  /// For a thread that works for the holder of `held`, and ends before that does. It never waits.
+  explicit build_guard(const build_guard& held);
   build_guard& operator=(const build_guard&) = delete;
   ~build_guard();
+
+ private:
+  bool is_borrowed_ = false;
 };
 
 /// Makes `exit` wait for builds before it runs the destructors that are registered by now.

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "fusion/graph/hash.hpp"
+#include "fusion/hash.hpp"
 
 namespace fuselage::detail::jit {
 

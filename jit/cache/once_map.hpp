@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "fusion/graph/hash.hpp"
+#include "fusion/hash.hpp"
 #include "jit/cache/build_guard.hpp"
 
 namespace fuselage::detail::jit {

@@ -43,12 +43,13 @@ std::string check_driver() {
 }
 
 /// Builds a scan, which asks much more of a compiler than a map does. It passes the cache by.
-entry compiled(const std::function<recipe(const fusion::kernel&)>& recipe_for) {
+entry compiled(const fusion::target& on) {
   const node_ptr root = access::node(iota<int>(1) | scan(plus));
   fusion::request graph;
   graph.assign({&root, 1}, {});
-  const fusion::program planned = fusion::make_program(graph, true);
-  const recipe wanted = recipe_for(planned.kernels[0]);
+  const fusion::compilation planned(graph, on);
+  const fusion::tuned_kernel& kernel = *planned.result().kernels[0];
+  const recipe wanted = on.is_gpu() ? cuda::loadable_recipe(kernel) : host::recipe_of(kernel);
   entry built = wanted.blank_entry();
   wanted.compile(wanted, built);
   return built;
@@ -56,14 +57,14 @@ entry compiled(const std::function<recipe(const fusion::kernel&)>& recipe_for) {
 
 std::string check_toolkit() {
   const std::string target = cuda::why_unusable(0).empty() ? cuda::target_of(0) : "sm_90";
-  const entry built = compiled([&](const fusion::kernel& planned) { return cuda::loadable_recipe(planned, target); });
+  const entry built = compiled(cuda::target_named(target));
   return built.binary.starts_with("\177ELF")
              ? "NVRTC builds a scan for " + target
              : "NVRTC is older than " + target + ", so the driver finishes each kernel. A newer toolkit starts faster.";
 }
 
 std::string check_compiler() {
-  const entry built = compiled(host::recipe_of);
+  const entry built = compiled(fusion::cpu_target);
   host::load_function(built, built.name);
   return host::compiler_name() + " builds a scan for the CPU";
 }

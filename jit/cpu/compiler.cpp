@@ -116,12 +116,13 @@ std::string compiler_name() {
   return named.find_first_of("/~$") == std::string::npos ? named : path_from("FUSELAGE_CXX", named).string();
 }
 
-recipe recipe_of(const fusion::kernel& planned) {
+recipe recipe_of(const fusion::tuned_kernel& tuned) {
+  const fusion::kernel& planned = tuned.code();
   const std::string compiler = compiler_name();
   const toolchain& tools = toolchain_of(compiler);
   return {planned.name,
           "cpu",
-          fusion::source_of(planned, fusion::language::cpp),
+          fusion::source_of(tuned),
           tools.macros,
           tools.release,
           options_for(tools, planned.fast_math),

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/skeletons/tuned_kernel.hpp"
 #include "jit/cache/build.hpp"
 
 namespace fuselage::detail::jit::host {
@@ -15,7 +15,8 @@ std::string compiler_name();
 /// From FUSELAGE_CXX_SECONDS.
 std::chrono::seconds compiler_time_limit();
 
-recipe recipe_of(const fusion::kernel& planned);
+/// The kernel must be tuned for the CPU, and outlive the recipe.
+recipe recipe_of(const fusion::tuned_kernel& planned);
 
 void* load_function(const entry& built, const std::string& name);
 

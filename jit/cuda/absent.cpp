@@ -18,14 +18,15 @@ bool has_driver() { return false; }
 std::optional<int> current_ordinal() { return {}; }
 std::string target_of(int) { refuse(); }
 std::string why_unusable(int) { return no_toolkit; }
-recipe loadable_recipe(const fusion::kernel&, const std::string&) { refuse(); }
+fusion::target target_named(const std::string&) { refuse(); }
+recipe loadable_recipe(const fusion::tuned_kernel&) { refuse(); }
 profiler_range::profiler_range(const char*) {}
 void profiler_range::close() {}
 std::unique_ptr<backend> make_backend(device) { refuse(); }
 location locate(const void*) { return {}; }
 relaxed_capture_mode::relaxed_capture_mode() = default;
 void relaxed_capture_mode::restore() { outer_.reset(); }
-std::string ptx_of(const fusion::kernel&, const std::string&) { refuse(); }
-kernel_resources resources_of(const fusion::kernel&, const std::string&) { refuse(); }
+std::string ptx_of(const fusion::tuned_kernel&) { refuse(); }
+kernel_resources resources_of(const fusion::tuned_kernel&) { refuse(); }
 
 }  // namespace fuselage::detail::jit::cuda

@@ -5,7 +5,6 @@
 #include <future>
 #include <mutex>
 
-#include "fusion/kernels/common/launch.hpp"
 #include "jit/captures.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/compiler.hpp"
@@ -46,8 +45,8 @@ class gpu_backend final : public backend {
   explicit gpu_backend(device where)
       : backend(where),
         architecture_(architecture_of(where.ordinal())),
-        limits_{attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)},
+        machine_{attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                 attribute_of(where.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)},
         context_(where.ordinal()),
         streams_(context_),
         pool_(where, context_, streams_) {}
@@ -70,7 +69,7 @@ class gpu_backend final : public backend {
 
   void set_allocator(std::shared_ptr<allocator> source) override {
     backend::set_allocator(std::move(source));
-    for (shared_scratch* kept : {&scratch_, &carries_}) {
+    for (shared_scratch* kept : {&partials_, &carries_}) {
       const std::scoped_lock held(kept->lock);
       kept->memory = nullptr;
       kept->bytes = 0;
@@ -104,20 +103,20 @@ class gpu_backend final : public backend {
             [&](CUstream on) { return api_.cuMemcpyAsync_(bits_of_address(to), bits_of_address(from), bytes, on); });
   }
 
-  void* load(const fusion::kernel& planned) override {
-    return kernels_.get(recipe_of(planned, architecture_, product::loadable), [&](const entry& built) {
+  fusion::target target() const override { return fusion::gpu_target(architecture_); }
+  fusion::machine machine() const override { return machine_; }
+
+  void* load(const fusion::tuned_kernel& planned) override {
+    return kernels_.get(recipe_of(planned, product::loadable), [&](const entry& built) {
       const call_scope call(context_);
       CUmodule module = nullptr;
       CUfunction function = nullptr;
       check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
       std::unique_ptr<CUmod_st, PFN_cuModuleUnload_v2000> unless_ready(module, api_.cuModuleUnload_);
-      check(api_.cuModuleGetFunction_(&function, module, planned.name.c_str()), "find a kernel");
-      if (planned.parks() || planned.form == fusion::skeleton::blocks || planned.form == fusion::skeleton::routine) {
-        check(api_.cuFuncSetAttribute_(
-                  function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                  planned.parks()
-                      ? std::min<std::int64_t>(fusion::most_parked_bytes(planned, limits_), free_shared_bytes(function))
-                      : free_shared_bytes(function)),
+      check(api_.cuModuleGetFunction_(&function, module, planned.code().name.c_str()), "find a kernel");
+      if (const std::int64_t most = planned.most_shared_bytes(machine_); most > 0) {
+        check(api_.cuFuncSetAttribute_(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       std::min<std::int64_t>(most, free_shared_bytes(function))),
               "give a kernel its shared memory");
       }
       static_cast<void>(unless_ready.release());  // A captured graph may hold it for ever.
@@ -125,33 +124,20 @@ class gpu_backend final : public backend {
     });
   }
 
-  void launch(const fusion::kernel& planned, void* code, std::byte* arguments, const fusion::workload& work) override {
-    if (work.shared_bytes > 0)
-      check_shared_bytes(where_, work.shared_bytes, free_shared_bytes(static_cast<CUfunction>(code)));
-    const fusion::geometry grid = fusion::geometry_of(planned, work, limits_);
-    std::shared_ptr<void> scratch;
-    std::shared_ptr<void> carries;
-    if (grid.carry_bytes > 0) {
-      carries = borrow(carries_, grid.carry_bytes);
-      scratch = {carries, static_cast<std::byte*>(carries.get()) + grid.partials_at};
-    } else if (planned.scratch != fusion::none && grid.blocks > 1) {
-      scratch = borrow(scratch_, fusion::scratch_header_bytes + std::size_t{grid.blocks} * planned.partial_bytes);
-    }
-    set_argument(arguments, planned, planned.scratch, bits_of_address(scratch.get()));
-    set_argument(arguments, planned, planned.carries, bits_of_address(carries.get()));
-    set_argument(arguments, planned, planned.runs, grid.runs);
-    set_argument(arguments, planned, planned.team, grid.team);
-    start(code, arguments, planned.argument_bytes, grid.blocks,
-          work.threads != 0 ? work.threads : planned.shape.threads, grid.parked_bytes);
+  std::shared_ptr<void> scratch(scratch_kind kind, std::size_t bytes) override {
+    return borrow(kind == scratch_kind::carries ? carries_ : partials_, bytes);
   }
 
-  fusion::routine_steps steps_of(const fusion::routine_plan& planned, const fusion::workload& work) const override {
-    return fusion::steps_on_gpu(planned, work, limits_);
-  }
-
-  void launch_step(void* code, std::byte* arguments, std::size_t bytes,
-                   const fusion::routine_steps::step& next) override {
-    start(code, arguments, bytes, next.blocks, next.threads, next.parked_bytes);
+  void launch(void* code, std::byte* arguments, std::size_t bytes, const fusion::launch_shape& shape) override {
+    auto* const function = static_cast<CUfunction>(code);
+    if (shape.has_users_shared && shape.shared_bytes > 0)
+      check_shared_bytes(where_, static_cast<std::int64_t>(shape.shared_bytes), free_shared_bytes(function));
+    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                                CU_LAUNCH_PARAM_END};
+    enqueue("launch a kernel", [&](CUstream on) {
+      return api_.cuLaunchKernel_(function, shape.blocks, 1, 1, shape.threads, 1, 1, shape.shared_bytes, on, nullptr,
+                                  bytes > 0 ? packed.data() : nullptr);
+    });
   }
 
   void wait() override {
@@ -256,16 +242,6 @@ class gpu_backend final : public backend {
     }
   }
 
-  void start(void* code, std::byte* arguments, std::size_t bytes, unsigned blocks, unsigned threads,
-             unsigned parked_bytes) {
-    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
-                                CU_LAUNCH_PARAM_END};
-    enqueue("launch a kernel", [&](CUstream on) {
-      return api_.cuLaunchKernel_(static_cast<CUfunction>(code), blocks, 1, 1, threads, 1, 1, parked_bytes, on, nullptr,
-                                  bytes > 0 ? packed.data() : nullptr);
-    });
-  }
-
   /// What a block can have beside the kernel's own __shared__ variables.
   int free_shared_bytes(CUfunction function) const {
     const context_scope current(context_.handle());
@@ -298,15 +274,15 @@ class gpu_backend final : public backend {
 
   const driver_api& api_ = driver();
   int architecture_;
-  fusion::gpu_limits limits_;
+  fusion::machine machine_;
   int block_shared_bytes_ = attribute_of(where_.ordinal(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   primary_context context_;
   stream_order streams_;
   memory_pool pool_;
   loaded_kernels kernels_;
 
-  shared_scratch scratch_;
-  shared_scratch carries_;  ///< Apart, since other data could pass for a tag.
+  shared_scratch partials_;
+  shared_scratch carries_;
 };
 
 }  // namespace

@@ -28,14 +28,6 @@ kernel_resources read_resources(const std::string& log) {
   return {figure("registers"), figure("bytes spill stores") + figure("bytes spill loads"), figure("bytes smem")};
 }
 
-int parse_target(const std::string& target) {
-  if (target.empty()) return default_device().is_gpu() ? architecture_of(default_device().ordinal()) : 90;
-  const std::string word = word_from(target);
-  std::smatch found;
-  if (!std::regex_match(word, found, std::regex(R"(sm_(\d{2,3}))"))) refuse_target(target, nvrtc_architectures());
-  return std::stoi(found[1]);
-}
-
 }  // namespace
 
 std::string compiler_target(int architecture, product wanted, const std::vector<int>& supported) {
@@ -52,8 +44,10 @@ std::string compiler_target(int architecture, product wanted, const std::vector<
   return fmt::format("{}_{}", is_cubin ? "sm" : "compute", *best);
 }
 
-recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted) {
-  std::string source = fusion::source_of(planned, fusion::language::cuda);
+recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted) {
+  const fusion::kernel& planned = tuned.code();
+  const int architecture = tuned.on().architecture;
+  std::string source = fusion::source_of(tuned);
   std::vector<std::string> flags{"-std=c++20", "-default-device", "-Xptxas=-v",
                                  planned.fast_math ? "--use_fast_math" : "--fmad=false"};
   // A profiler finds each instruction's line in the dumped file.
@@ -77,17 +71,21 @@ recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted
           .compile = compile};
 }
 
-recipe loadable_recipe(const fusion::kernel& planned, const std::string& target) {
-  if (target.empty()) refuse_target(target, nvrtc_architectures());
-  return recipe_of(planned, parse_target(target), product::loadable);
+fusion::target target_named(const std::string& name) {
+  const std::string word = word_from(name);
+  std::smatch found;
+  if (!std::regex_match(word, found, std::regex(R"(sm_([1-9]\d\d?))"))) refuse_target(name, nvrtc_architectures());
+  return fusion::gpu_target(std::stoi(found[1]));
 }
 
-std::string ptx_of(const fusion::kernel& planned, const std::string& target) {
-  return build(recipe_of(planned, parse_target(target), product::ptx), purpose::explaining).binary;
+recipe loadable_recipe(const fusion::tuned_kernel& planned) { return recipe_of(planned, product::loadable); }
+
+std::string ptx_of(const fusion::tuned_kernel& planned) {
+  return build(recipe_of(planned, product::ptx), purpose::explaining).binary;
 }
 
-kernel_resources resources_of(const fusion::kernel& planned, const std::string& target) {
-  return build(recipe_of(planned, parse_target(target), product::cubin), purpose::explaining).resources;
+kernel_resources resources_of(const fusion::tuned_kernel& planned) {
+  return build(recipe_of(planned, product::cubin), purpose::explaining).resources;
 }
 
 }  // namespace fuselage::detail::jit::cuda

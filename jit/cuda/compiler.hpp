@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fusion/plan/program.hpp"
+#include "fusion/skeletons/tuned_kernel.hpp"
 #include "jit/cache/build.hpp"
 
 namespace fuselage::detail::jit::cuda {
@@ -19,6 +19,7 @@ enum class product : std::uint8_t {
 /// What to build for, of the targets that NVRTC has: such as "sm_90" for a cubin, or "compute_90" for PTX.
 std::string compiler_target(int architecture, product wanted, const std::vector<int>& supported);
 
-recipe recipe_of(const fusion::kernel& planned, int architecture, product wanted);
+/// For the GPU that the kernel is tuned for. The kernel must outlive the recipe.
+recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted);
 
 }  // namespace fuselage::detail::jit::cuda

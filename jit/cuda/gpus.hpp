@@ -51,12 +51,14 @@ class relaxed_capture_mode {
   std::optional<int> outer_;
 };
 
-/// An empty `target` is the default device's, or sm_90.
-std::string ptx_of(const fusion::kernel& planned, const std::string& target);
-kernel_resources resources_of(const fusion::kernel& planned, const std::string& target);
+/// From a name such as "sm_90". Throws if it is none.
+fusion::target target_named(const std::string& name);
 
-/// What a GPU of that kind would load.
-recipe loadable_recipe(const fusion::kernel& planned, const std::string& target);
+// These are for the GPU that the kernel is tuned for.
+std::string ptx_of(const fusion::tuned_kernel& planned);
+kernel_resources resources_of(const fusion::tuned_kernel& planned);
+/// What such a GPU would load.
+recipe loadable_recipe(const fusion::tuned_kernel& planned);
 
 /// Shows its lifetime in Nsight, in the NVTX domain "Fuselage".
 class profiler_range {

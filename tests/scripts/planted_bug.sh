@@ -7,5 +7,5 @@ export RUNNER_FIND='return scan.join(before, within);' RUNNER_PLANT='return scan
 
 expect "the bug is caught" "*is NOT correct*Status: FAILURE*" "$(output "$1" --source-file='*differential*' --abort-after=1)"
 
-export RUNNER_FIND='is_distrusted || !is_in_order(count)' RUNNER_PLANT=false
+export RUNNER_FIND='!is_in_order(count)' RUNNER_PLANT=false
 expect "unchecked ranks are caught" "*is NOT correct*Status: FAILURE*" "$(output "$1" --test-case='a payload keeps*')"

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "checks.hpp"
-#include "jit/routines.hpp"
 
 namespace {
 
@@ -128,14 +127,6 @@ TEST_CASE("outputs that hold the items between passes may lie anywhere, and thei
   fl::vector<int> x = fl::iota<int>(20'001);
   x += fl::vector<keyed>(items) | fl::sort_by(first_part) | fl::map([](auto, auto v) { return v; });
   CHECK(((x - fl::iota<int>(20'001) == inner(values)) | fl::all()).get());
-}
-
-TEST_CASE("a tile that cannot trust its ranks is ordered again") {
-  const std::vector<keyed> items = numbered_keys(40'001, 0xf0f0U);
-  fuselage::detail::jit::distrusts_ranks = true;
-  const fl::vector<keyed> sorted = fl::vector<keyed>(items) | fl::sort_by(first_part);
-  fuselage::detail::jit::distrusts_ranks = false;
-  CHECK(first_difference(sorted.to_host(), stably_sorted(items, by_first)) == -1);
 }
 
 TEST_CASE("any comparator sorts stably, in place or not") {

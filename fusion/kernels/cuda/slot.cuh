@@ -1,11 +1,10 @@
 // How one block hands a value to another that is still running.
 #pragma once
 
+#include "fusion/kernels/common/slots.hpp"
 #include "fusion/kernels/cuda/warp.cuh"
 
 namespace fuselage::parts {
-
-constexpr int line_bytes = 128;
 
 enum class status { missing, own, complete };  // `complete` includes all earlier groups
 

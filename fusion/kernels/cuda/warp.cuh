@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fusion/kernels/common/scan.hpp"
-#include "fusion/kernels/cuda/grid.cuh"
+#include "fusion/kernels/cuda/tile.cuh"
 
 namespace fuselage::parts {
 

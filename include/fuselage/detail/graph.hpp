@@ -24,32 +24,15 @@ void check_length(std::int64_t length);
 /// What a node stands for: many values, one value, or only a change to memory.
 enum class rank : std::uint8_t { sequence, scalar, effect };
 
-/// A length. With a `count`, that scalar gives it on the device, and `bound` is the most that it can be.
-struct extent {
-  extent(std::int64_t most, node_ptr actual = {}) : bound(most), count(std::move(actual)) {}
-
-  std::int64_t bound;
-  node_ptr count;
-};
-
 /// Whether a sequence's length is known only on the device. If so, `length_of` gives a bound.
-bool is_late(const node& sequence);
+bool has_dynamic_length(const node& sequence);
 std::int64_t length_of(const node& sequence);
 
-/// Whether two sequences are sure to be equally long, and neither is filtered.
+/// Whether two sequences are sure to be equally long.
 bool is_same_length(const node& a, const node& b);
 
 /// The length of any sequence, as a std::int64_t scalar.
 node_ptr count_of(const node_ptr& sequence);
-
-/// Whether an item can be computed at any position: it is not filtered, and comes from no scan.
-bool is_addressable(const node& sequence);
-
-/// The same sequence with its items side by side. That takes memory only if it is filtered.
-node_ptr packed(node_ptr sequence);
-
-/// The sum of two lengths. It is an error if that is too large.
-extent joined(const node_ptr& a, const node_ptr& b);
 
 /// Whether any functor in the graph writes to memory.
 bool has_effects(const node& root);
@@ -59,8 +42,11 @@ node_ptr make_input(const layout* element, view memory, rank shape);
 /// Applies `body` at each position of the operands that it was traced with. A null `element` makes an effect.
 node_ptr make_map(const char* name, const layout* element, const function_ptr& body);
 
-/// Applies `body`, which has no sequence operand, at each position below `size`.
-node_ptr make_source(const char* name, const layout* element, const function_ptr& body, extent size);
+/// Applies `body`, which has no sequence operand, at each position below `length`.
+node_ptr make_source(const char* name, const layout* element, const function_ptr& body, std::int64_t length);
+
+/// Applies `body` at each position of its two tables, end to end.
+node_ptr make_concat(const layout* element, const function_ptr& body);
 
 /// Runs `body` in each thread of a grid. Throws if there can be no such grid.
 node_ptr make_kernel(const char* name, const function_ptr& body, std::int64_t blocks, std::int64_t threads,
@@ -71,23 +57,26 @@ node_ptr make_label(node_ptr operand, std::string text);
 node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std::int64_t step);
 node_ptr make_reverse(node_ptr operand);
 
-/// The item `step` places on, which is 1 or -1; at the end where there is none, the item itself.
-node_ptr make_neighbour(node_ptr operand, std::int64_t step);
+/// Applies `f` to each item's predecessor and the item. The first parameter is a tuple of whether there is one, and it.
+node_ptr make_with_previous(const char* name, const layout* element, node_ptr operand, const function_ptr& f);
+
+/// Applies `f` to the predecessor and the item, for each item but the first.
+node_ptr make_adjacent(const layout* element, node_ptr operand, const function_ptr& f);
 
 enum class edge_kind : std::uint8_t { clamp, wrap, constant, valid };
 
 /// `steps` has `dimensions` figures for each tap, as has `extents`, unless it is null for the operand's own length.
 /// `fill` is the single value of a constant edge.
-node_ptr make_stencil(node_ptr operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
+node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
                       edge_kind edge, const node_ptr& fill, std::span<const std::int64_t> steps);
 
 node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags);
 
 /// Folds `operand` with `combine`, after `start` if that is not null.
 /// `any_order`, if not null, is a form of `combine` that also accepts its operands swapped.
-/// With `idle`, the result is settled by the first item whose bits differ from it.
+/// With an `identity`, the result is decided by the first item whose bits differ from it.
 node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, const function_ptr& combine,
-                        const function_ptr& any_order, std::optional<std::uint64_t> idle = {});
+                        const function_ptr& any_order, std::optional<std::uint64_t> identity = {});
 
 /// What a scan gives at each item: the fold up to and with it, the fold before it, or that of its whole row.
 enum class scan_form : std::uint8_t { inclusive, exclusive, total };
@@ -96,14 +85,22 @@ enum class scan_form : std::uint8_t { inclusive, exclusive, total };
 node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr start, node_ptr heads,
                    const function_ptr& combine);
 
-/// Stands for one row, or with no width for one segment. `over_rows` and `over_segments` replace it in `result`.
-node_ptr make_row(const layout* element, std::optional<std::int64_t> width);
-/// Throws, in the name of a stage that rows do not take, if `items` come from such a stand-in.
-void refuse_row(const char* stage, const node& items);
-node_ptr over_rows(const node_ptr& items, const node_ptr& row, const node_ptr& result);
-node_ptr over_segments(const node_ptr& items, const node_ptr& row, const node_ptr& result, const node_ptr& offsets);
+/// For each run of keys, a tuple of its first key and the fold of its items. `starts_run` is as for
+/// `make_with_previous`.
+node_ptr make_keyed_reduction(const layout* element, node_ptr keys, node_ptr items, const function_ptr& starts_run,
+                              const function_ptr& combine, bool equal_keys_are_identical);
 
-/// Deals the leaves of `operand` out to the destinations, in order.
+/// Each stands for any one row, or segment, of `items`.
+node_ptr make_row(node_ptr items, std::int64_t width);
+node_ptr make_segment(node_ptr items, node_ptr offsets);
+
+/// `result` was computed from `row`. This is the same for all rows, end to end.
+node_ptr make_all_rows(const node_ptr& row, node_ptr result);
+
+/// Throws, in the name of a stage that rows do not take, if `items` are computed from a row.
+void refuse_row(const char* stage, const node& items);
+
+/// Writes the leaves of `operand` to the destinations, in order.
 node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinations);
 
 /// The same into the front of the destinations. It is a scalar: the count.

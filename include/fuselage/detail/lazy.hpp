@@ -104,11 +104,11 @@ auto lift(const char* name, const F& f, const X&... x) {
 
 /// A sequence whose item is `f` of its position.
 template <class T, class F>
-expr<T> tabulate(const char* name, extent size, const F& f) {
+expr<T> tabulate(const char* name, std::int64_t size, const F& f) {
   const trace recording;
   const val<std::int64_t> position(from_id{trace_op(op::index, type::i64)});
   return access::wrap<expr<T>>(
-      make_source(name, layout_of<T>(), finish_with(recording, to_traced<T>(f(position))), std::move(size)));
+      make_source(name, layout_of<T>(), finish_with(recording, to_traced<T>(f(position))), size));
 }
 
 /// The node of `x` with its elements converted to T. A host value becomes a scalar.

@@ -29,24 +29,22 @@ expr<value_t<X>> keep(const char* name, const X& x, const expr<bool>& flags) {
   return access::wrap<expr<value_t<X>>>(make_filter(name, access::node(x), access::node(flags)));
 }
 
-/// Whether each item has one before it, and that item.
-template <class X>
-std::pair<expr<bool>, expr<value_t<X>>> previous_of(const X& x) {
-  using T = value_t<X>;
-  if (is_addressable(*access::node(x))) {
-    return {lift(
-                "has_previous", [](const auto&) { return own_position() > literal(0); }, x),
-            access::wrap<expr<T>>(make_neighbour(access::node(x), -1))};
-  }
-  // The last survivor so far is a scan whose operator keeps its right side.
+/// `f(has_previous, previous, item)`, as a functor for `make_with_previous`.
+template <class T, class F>
+function_ptr trace_with_previous(const F& f) {
   using marked = std::tuple<bool, T>;
-  const auto last = access::wrap<expr<marked>>(
-      make_scan("previous", scan_form::exclusive, access::node(zip(literal(true), x)), nullptr, nullptr,
-                trace_operator<marked>([](const auto&, const auto& b) { return b; })));
-  return {lift(
-              "has_previous", [](const auto& both) { return std::get<0>(both); }, last),
-          lift(
-              "previous", [](const auto& both) { return std::get<1>(both); }, last)};
+  const trace recording;
+  const auto before = assemble_from<marked>(trace_parameters(*layout_of<marked>()));
+  const auto item = assemble_from<T>(trace_parameters(*layout_of<T>()));
+  return finish_with(recording, f(std::get<0>(before), std::get<1>(before), item));
+}
+
+/// Maps each item with such an `f`.
+template <class X, class F, class T = value_t<X>>
+auto with_previous(const char* name, const X& x, const F& f) {
+  using result = plain_t<decltype(f(val<bool>(), std::declval<traced_t<T>>(), std::declval<traced_t<T>>()))>;
+  return access::wrap<expr<result>>(
+      make_with_previous(name, layout_of<result>(), access::node(x), trace_with_previous<T>(f)));
 }
 
 /// True unless `has_both` and the two keys are equal.
@@ -65,22 +63,11 @@ val<bool> parts_runs(const Equal& equal, const val<bool>& has_both, const Key& a
   }
 }
 
-/// Whether each key is the first of its run.
+/// Whether each key is the first of its run. `stage` is the name under which a row is refused.
 template <class Keys, class Equal>
-expr<bool> run_heads(const Keys& keys, const Equal& equal) {
-  const auto [has_previous, before] = previous_of(keys);
-  return lift(
-      "heads", [&](const auto&... part) { return parts_runs(equal, part...); }, has_previous, before, keys);
-}
-
-/// Whether each key is the last of its run. The keys must not be filtered.
-template <class Key, class Equal>
-expr<bool> run_tails(const expr<Key>& keys, const Equal& equal) {
-  const auto is_tail = [&](const auto& key, const auto& next) {
-    const val<std::int64_t> size(from_id{trace_table_size(trace_table(access::node(keys)))});
-    return parts_runs(equal, own_position() < size - literal(1), key, next);
-  };
-  return lift("tails", is_tail, keys, access::wrap<expr<Key>>(make_neighbour(access::node(keys), 1)));
+expr<bool> run_heads(const char* stage, const Keys& keys, const Equal& equal) {
+  refuse_row(stage, *access::node(keys));
+  return with_previous("heads", keys, [&](const auto&... part) { return parts_runs(equal, part...); });
 }
 
 }  // namespace fuselage::detail

@@ -1,4 +1,4 @@
-// The instruction set of the scalar graph. fusion/graph/operations.cpp describes each computation.
+// The instruction set of the scalar graph. fusion/scalar/operations.cpp describes each computation.
 #pragma once
 
 #include <cstdint>
@@ -19,16 +19,16 @@ enum class op : std::uint8_t {
   floor, ceil, trunc, round, rint, nearbyint,
   pow, atan2, hypot, fmod, ieee_remainder, fmin, fmax, fdim, copysign, nextafter, ldexp, fma,
 
-  // Everything else. fusion/graph/code.hpp says what each means.
+  // Everything else. fusion/scalar/code.hpp says what each means.
   nothing, constant, argument, parameter, operand, index, table_size, result,
   local_index, block_index, block_size, block_count, barrier,
   pass, call, kept_call, returned,
   guard, loop, exit_unless, variable, read, assign,
   load, store, check_index,
   atomic_add, atomic_min, atomic_max, atomic_and, atomic_or, atomic_xor, atomic_exchange, atomic_compare_exchange,
-  require, neighbour, tap, is_inside, piece, kept,
-  load_stream, store_stream, accumulate, total, has_total,
-  feed, restart, prefix, has_prefix, park, unpark,
+  require, neighbour, tap, is_inside, chunk, merged_count,
+  load_tile, store_tile, accumulate, total, has_total,
+  feed, restart, prefix, has_prefix, store_shared, load_shared,
 };
 // clang-format on
 

@@ -37,10 +37,12 @@ constexpr const char* name_of(combination how) {
 }
 
 /// `both` is `first` and then another sorted sequence.
-node_ptr make_merge(combination how, node_ptr both, const node_ptr& first, const ordering& order);
+node_ptr make_merge(combination how, node_ptr both, node_ptr first, const ordering& order);
 
-/// How often each number below `size` occurs in `bins`, a sequence of integers. Any other is -1.
-node_ptr make_histogram(node_ptr bins, extent size);
+/// How often each number below `count` occurs in `bins`, a sequence of integers. Any other is -1.
+node_ptr make_histogram(node_ptr bins, std::int64_t count);
+/// The same, with one bin fewer than there are `edges`.
+node_ptr make_histogram(node_ptr bins, node_ptr edges);
 
 /// The fold of `start` and the items that have each index.
 node_ptr make_groups(node_ptr items, node_ptr indices, std::int64_t groups, node_ptr start,

@@ -114,8 +114,7 @@ Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
   } else {
     using result = plain_t<decltype(detail::result_of(op, traced_t<T>(), traced_t<T>()))>;
     const auto x = items(first, last);
-    const auto [has_previous, previous] = previous_of(x);
-    const auto difference = [&](const auto& is_later, const auto& item, const auto& before) {
+    const auto difference = [&](const auto& is_later, const auto& before, const auto& item) {
       const auto of_both = [&] { return detail::result_of(op, item, before); };
       if constexpr (std::is_same_v<result, T>) {
         return fl::branch(is_later, of_both, [&] { return item; });
@@ -123,7 +122,7 @@ Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
         return std::make_tuple(is_later, fl::branch(is_later, of_both, [] { return traced_t<result>(); }), item);
       }
     };
-    const auto all = checked_lift("adjacent_difference", difference, has_previous, x, previous);
+    const auto all = record_checked(last - first, [&] { return with_previous("adjacent_difference", x, difference); });
     if constexpr (std::is_same_v<result, T>) return write(on, all, out);
     if constexpr (!std::is_same_v<result, T>) return write(on, all, one_of_output(out)).base();
   }

@@ -21,7 +21,7 @@ class expr_iterator : public adaptor<expr_iterator<T>, std::ptrdiff_t, T, T, in_
   auto place(const position& i) const { return load<T>(trace_table(access::node(*items_)), this->base() + i, true); }
   expr<T> range(std::int64_t size) const {
     const node_ptr all = access::node(*items_);
-    const bool is_whole = this->base() == 0 && !is_late(*all) && size == length_of(*all);
+    const bool is_whole = this->base() == 0 && !has_dynamic_length(*all) && size == length_of(*all);
     return is_whole ? *items_ : *items_ | slice(this->base(), this->base() + size);
   }
 

@@ -1,0 +1,238 @@
+#include "fusion/algorithms/expand.hpp"
+
+#include <map>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "fusion/algorithms/bins.hpp"
+#include "fusion/algorithms/folds.hpp"
+#include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/row_schemes.hpp"
+#include "fusion/algorithms/runs.hpp"
+#include "fusion/algorithms/selections.hpp"
+#include "fusion/algorithms/sorts.hpp"
+#include "fusion/algorithms/stores.hpp"
+#include "fusion/algorithms/views.hpp"
+#include "fusion/algorithms/wide_sums.hpp"
+#include "fusion/verify.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// A stage that is computed from a row is expanded for all rows at once, by the scheme that its `stages::row` chose.
+class expander {
+ public:
+  explicit expander(const module& stages) : module_(stages) {}
+  expander(const expander&) = delete;
+  expander& operator=(const expander&) = delete;
+
+  // Users go before their operands, so that a long chain needs no recursion.
+  ~expander() {
+    schemes_.clear();
+    while (!values_.empty()) values_.pop_back();
+  }
+
+  std::vector<value> roots() {
+    for (const module::node& each : module_.nodes) {
+      if (!std::holds_alternative<stages::all_rows>(each.op)) continue;
+      const module::node& result = module_.nodes[each.inputs[0].to];
+      if (result.shape == rank::sequence) rows_with_item_for_each_.insert(result.row);
+    }
+    for (const module::node& each : module_.nodes) {
+      stage_ = &each;
+      values_.push_back(std::visit([&](const auto& kind) -> value { return expand(kind); }, each.op));
+      // `settle_length` trusts that the lengths which the host knows were compared when the stage was built.
+      ensure(
+          each.row != none || !each.is_dynamic || each.shape != rank::sequence || values_.back()->has_dynamic_length(),
+          "a stage with a dynamic length was expanded into a primitive with a fixed one");
+    }
+
+    std::vector<value> all;
+    for (const node_id root : module_.roots)
+      all.push_back(values_[root]->shape == rank::sequence ? compacted_result(values_[root]) : values_[root]);
+    for (std::size_t k = 0; k < module_.roots.size(); ++k) {
+      if (all[k]->shape == rank::sequence && all[k]->is_counted()) all.push_back(all[k]->count());
+    }
+    return all;
+  }
+
+ private:
+  bool in_row() const { return stage_->row != none; }
+  row_scheme& rows() const { return *schemes_.at(stage_->row); }
+
+  /// Beside a row, a sequence serves every row, and a row's single value each of its items.
+  value input(std::size_t slot) const {
+    const auto [id, as] = stage_->inputs[slot];
+    const module::node& from = module_.nodes[id];
+    if (is_table(as)) return compacted(values_[id]);
+    if (!in_row()) return values_[id];
+    if (from.row == none)
+      return from.shape == rank::sequence ? gather("columns", values_[id], rows().columns()) : values_[id];
+    return from.shape == rank::scalar && stage_->shape != rank::scalar ? rows().broadcast(values_[id]) : values_[id];
+  }
+
+  value input_if(bool exists, std::size_t slot) const { return exists ? input(slot) : nullptr; }
+
+  std::vector<value> inputs_from(std::size_t first) const {
+    std::vector<value> all;
+    for (std::size_t slot = first; slot < stage_->inputs.size(); ++slot) all.push_back(input(slot));
+    return all;
+  }
+
+  /// A copy of a stage's functor, whose operands are primitives.
+  function_ptr bound(const functor& given) const {
+    if (!given.code) return nullptr;
+    auto made = std::make_shared<function>(*given.code);
+    for (std::uint32_t slot = given.first_input; slot < given.first_input + given.inputs; ++slot) {
+      const value operand = input(slot);
+      made->operands.push_back({operand, operand->element, stage_->inputs[slot].as});
+    }
+    return made;
+  }
+
+  ordering bound(const stages::order& given) const {
+    return {given.key_element, bound(given.key), bound(given.before), given.descends};
+  }
+
+  value expand(const stages::input& stage) {
+    auto made = new_primitive(primitives::input{inputs_seen_++}, stage_->name, stage_->element);
+    if (stage_->shape == rank::scalar) made->make_single();
+    made->set_extent({stage.length, input_if(!stage_->inputs.empty(), 0)});
+    return made;
+  }
+
+  value expand(const stages::known_length& stage) { return single_number(stage.length); }
+
+  value expand(const stages::dynamic_length&) {
+    return in_row() ? rows().lengths() : dynamic_count(values_[stage_->inputs[0].to]);
+  }
+
+  value expand(const stages::map& stage) {
+    const function_ptr body = bound(stage.body);
+    if (!in_row() || stage_->shape == rank::scalar || !body->has(op::index))
+      return new_map(stage_->name, stage_->element, body);
+    auto made = new_primitive(primitives::map{body}, stage_->name, stage_->element);
+    made->add(rows().columns(), use::position);
+    settle_length(*made);
+    return made;
+  }
+
+  value expand(const stages::tabulate& stage) {
+    return new_map(stage_->name, stage_->element, bound(stage.body), stage.length);
+  }
+
+  value expand(const stages::concat& stage) {
+    const function_ptr body = bound(stage.body);
+    return new_map(stage_->name, stage_->element, body, joined(input(0), input(stage_->inputs.size() - 1)));
+  }
+
+  value expand(const stages::grid& stage) {
+    auto made =
+        new_primitive(primitives::grid{bound(stage.body), stage.threads, stage.shared_bytes}, stage_->name, nullptr);
+    made->shape = rank::effect;
+    made->length = stage.blocks * stage.threads;
+    return made;
+  }
+
+  value expand(const stages::shared_array& stage) {
+    auto made = new_primitive(primitives::shared_array{static_cast<std::uint32_t>(stage.length)}, stage_->name,
+                              stage_->element);
+    made->length = stage.length;
+    return made;
+  }
+
+  value expand(const stages::label& stage) {
+    auto made = new_primitive(primitives::alias{stage.text}, stage_->name, stage_->element);
+    made->add(input(0), use::item);
+    settle_length(*made);
+    return made;
+  }
+
+  value expand(const stages::slice& stage) { return sliced(stage_->name, input(0), stage); }
+  value expand(const stages::reverse&) { return reversed(input(0)); }
+  value expand(const stages::stencil& stage) { return stencil_of(stage_->element, bound(stage.body), stage); }
+  value expand(const stages::filter&) { return filtered(stage_->name, input(0), input(1)); }
+
+  value expand(const stages::with_previous& stage) {
+    return with_previous(stage_->name, stage_->element, input(0), *bound(stage.f));
+  }
+
+  value expand(const stages::adjacent& stage) { return adjacent_pairs(stage_->element, input(0), *bound(stage.f)); }
+
+  value expand(const stages::reduce& stage) {
+    const function_ptr given = bound(stage.combine);
+    const auto fold = [&](value source, value start, const function_ptr& combine) -> value {
+      if (in_row()) return rows().reduce({stage_->name, combine, std::move(source), std::move(start)});
+      auto made = new_reduction(stage_->name, std::move(source), std::move(start), combine);
+      if (combine != given) return made;
+      auto& reduction = std::get<primitives::reduce>(made->op);
+      reduction.any_order = bound(stage.any_order);
+      if (stage.stops_early) reduction.identity = stage.identity;
+      return made;
+    };
+    return fold_accurately(input(0), input_if(stage.has_start, 1), given, fold);
+  }
+
+  value expand(const stages::scan& stage) {
+    const auto fold = [&](value source, value start, const function_ptr& combine) -> value {
+      if (in_row()) return rows().scan({stage_->name, combine, std::move(source), std::move(start)}, stage.form);
+      return new_scan(stage_->name, stage.form, std::move(source), std::move(start),
+                      input_if(stage.has_heads, stage.has_start ? 2 : 1), combine);
+    };
+    return fold_accurately(input(0), input_if(stage.has_start, 1), bound(stage.combine), fold);
+  }
+
+  value expand(const stages::reduce_by_key& stage) {
+    return reduce_runs(stage_->element, input(0), input(1), *bound(stage.starts_run), bound(stage.combine),
+                       stage.equal_keys_are_identical);
+  }
+
+  value expand(const stages::store&) { return store_to(input(0), inputs_from(1)); }
+  value expand(const stages::store_prefix& stage) { return store_to_front(input(0), inputs_from(1), stage.room_apart); }
+
+  value expand(const stages::sort& stage) {
+    return in_row() ? rows().sort(input(0), bound(stage.by)) : sorted(input(0), bound(stage.by));
+  }
+
+  value expand(const stages::top_k& stage) { return top_of(input(0), stage.count, bound(stage.by)); }
+  value expand(const stages::merge& stage) { return merged(stage.how, input(0), input(1), bound(stage.by)); }
+  value expand(const stages::shuffle& stage) { return shuffled(input(0), stage.round_keys); }
+  value expand(const stages::expand&) { return repeated(input(0), input(1)); }
+
+  value expand(const stages::histogram& stage) {
+    return histogram_of(input(0), stage_->inputs.size() > 1 ? one_fewer(input(1)->positions()) : stage.bins);
+  }
+
+  value expand(const stages::reduce_by_index& stage) {
+    return reduce_groups(input(1), input(0), stage.groups, input(2), bound(stage.combine));
+  }
+
+  value expand(const stages::row& stage) {
+    schemes_[stage_->row] = stage_->inputs.size() == 1
+                                ? even_rows(input(0), stage.width)
+                                : segments(input(0), input(1), rows_with_item_for_each_.contains(stage_->row));
+    return rows().items();
+  }
+
+  value expand(const stages::all_rows&) {
+    const module::node& result = module_.nodes[stage_->inputs[0].to];
+    return result.shape == rank::scalar ? schemes_.at(result.row)->one_for_each_row(input(0)) : input(0);
+  }
+
+  const module& module_;
+  const module::node* stage_ = nullptr;
+  std::vector<value> values_;
+  input_id inputs_seen_ = 0;
+  std::map<node_id, std::unique_ptr<row_scheme>> schemes_;
+  std::set<node_id> rows_with_item_for_each_;
+};
+
+}  // namespace
+
+dataflow expand_stages(const module& stages, size_table& sizes) {
+  expander expanded(stages);
+  return {expanded.roots(), stages, sizes};
+}
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,187 @@
+#include "fusion/algorithms/lengths.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "fusion/algorithms/folds.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+using parts::problem;
+
+value ones_of(const value& mask) { return converted(mask, layout_of<std::int64_t>()); }
+
+value sum_of_ones(value ones) {
+  return new_reduction("count", std::move(ones), single_number(0), integer_operator(op::add));
+}
+
+bool sets_length(const primitive::edge& operand) {
+  return !operand.to->single && (is_per_item(operand.as) || operand.as == use::destination);
+}
+
+/// The common length of two sequences, checked on the device. If they differ it is the shorter, which is safe to read.
+value agreed(const value& a, const value& b) {
+  return map_of("check_lengths", [&] {
+    const position_value x = item_of(a);
+    const position_value y = item_of(b);
+    require(x == y, problem::lengths_differ, x, y);
+    return minimum(x, y);
+  });
+}
+
+void settle_masks(primitive& made) {
+  const auto first = std::find_if(made.operands.begin(), made.operands.end(), sets_length);
+  value mask = first->to->mask();
+  if (std::any_of(first, made.operands.end(),
+                  [&](const primitive::edge& other) { return sets_length(other) && other.to->mask() != mask; })) {
+    const auto before = std::exchange(made.operands, {});
+    made.from_scan = made.is<primitives::scan>();
+    for (const primitive::edge& operand : before)
+      made.add(sets_length(operand) ? compacted(operand.to) : operand.to, operand.as);
+  } else if (mask) {
+    made.add(std::move(mask), use::mask);
+  }
+}
+
+value masked_by(const char* name, value items, value mask) {
+  auto made = new_primitive(primitives::alias{}, name, items->element);
+  made->add(std::move(items), use::item);
+  made->add(std::move(mask), use::mask);
+  made->set_extent(made->mask()->positions());
+  return made;
+}
+
+std::shared_ptr<primitive> compaction_to_temporary(const value& masked) {
+  auto made = new_compaction("compact", masked->element, masked);
+  made->set_extent({masked->length, count_of_compaction(*made)});
+  return made;
+}
+
+}  // namespace
+
+// Lengths that the host knows were found equal when the stage was built, so the first stands for them all.
+void settle_length(primitive& made) {
+  made.single = true;
+  bool is_dynamic = false;
+  for (const primitive::edge& operand : made.operands) {
+    if (!sets_length(operand)) continue;
+    made.single = false;
+    is_dynamic |= operand.to->has_dynamic_length();
+  }
+  made.shape = made.element == nullptr ? rank::effect : made.single ? rank::scalar : rank::sequence;
+  if (made.single) return;
+  if (is_dynamic) settle_masks(made);
+
+  value exact;
+  value count;
+  std::optional<size> bound;
+  for (const primitive::edge& operand : made.operands) {
+    if (!sets_length(operand) || (exact && !operand.to->is_counted())) continue;
+    bound = bound ? smaller(*bound, operand.to->length) : operand.to->length;
+    if (!operand.to->is_counted()) {
+      exact = operand.to;
+    } else {
+      count = !count || count == operand.to->count() ? operand.to->count() : agreed(count, operand.to->count());
+    }
+  }
+  if (count && exact) count = agreed(count, dynamic_count(exact));
+  made.set_extent({*bound, std::move(count)});
+}
+
+value filtered(const char* name, value operand, value flags) {
+  if (flags->maps() && !flags->single && !flags->is_masked() && !operand->is_masked() &&
+      flags->count() == operand->count() && (!flags->is_counted() || flags->length == operand->length))
+    return masked_by(name, std::move(operand), std::move(flags));
+
+  const auto both = new_primitive(primitives::alias{}, name, operand->element);
+  both->add(std::move(operand), use::item);
+  both->add(std::move(flags), use::item);
+  settle_length(*both);
+
+  // A mask is never masked itself: it is false wherever an earlier one is.
+  const function_ptr body = function_of([&] {
+    const val<bool> flag = item_of<bool>(both->operands[1].to);
+    return both->is_masked() ? item_of<bool>(both->mask()) && flag : flag;
+  });
+  return masked_by(name, both->operands[0].to, new_map("mask", layout_of<bool>(), body, both->positions()));
+}
+
+value ranks_under(const value& mask) {
+  return new_scan("rank", scan_form::exclusive, ones_of(mask), nullptr, nullptr, integer_operator(op::add));
+}
+
+value dynamic_count(const value& sequence) {
+  if (sequence->is_masked()) return sum_of_ones(ones_of(sequence->mask()));
+  return sequence->is_counted() ? sequence->count() : single_number(sequence->length);
+}
+
+std::shared_ptr<primitive> new_compaction(const char* name, const layout* element, const value& source,
+                                          primitives::compact how) {
+  auto made = new_primitive(how, name, element);
+  made->add_source(source, use::item);
+  if (source->is_masked()) made->add(ranks_under(source->mask()), use::position);
+  made->stored = true;
+  return made;
+}
+
+// It sums the very ones that the ranks scan, so the kernel can take it from that scan's total.
+value count_of_compaction(const primitive& compaction) {
+  if (!compaction.operands[0].to->is_masked()) return dynamic_count(compaction.operands[0].to);
+  const primitive& ranks = *compaction.operands[1].to;
+  return sum_of_ones(ranks.operands[ranks.source_slot].to);
+}
+
+value compacted(value sequence) {
+  if (!sequence->is_masked()) return sequence;
+  value made = sequence->compaction.lock();
+  if (!made) sequence->compaction = made = compaction_to_temporary(sequence);
+  return made;
+}
+
+value compacted_result(value sequence) {
+  if (!sequence->is_masked() || sequence->effects || !is_huge(sequence->length, *sequence->element))
+    return compacted(std::move(sequence));
+  const auto made = compaction_to_temporary(sequence);
+  made->add(made->count(), use::item);
+  return made;
+}
+
+extent one_fewer(const extent& ends) {
+  return derived(ends, larger(ends.bound - 1, 0),
+                 [](const auto& count) { return maximum(count - literal(1), literal(0)); });
+}
+
+extent joined(const value& a, const value& b) {
+  const size bound = a->length + b->length;
+  if (!a->is_counted() && !b->is_counted()) return bound;
+  const value count = map_of("add", [&] {
+    const position_value front = item_of(dynamic_count(a));
+    return front + item_of(dynamic_count(b));
+  });
+  if (bound <= max_length) return {bound, count};
+  return {max_length, checked_count(count, max_length)};
+}
+
+value checked_count(const value& count, std::int64_t limit) {
+  return map_of("check_length", [&] {
+    const position_value given = item_of(count);
+    const val<bool> fits = given < limit;
+    require(fits, problem::too_many_items, std::countr_zero(static_cast<std::uint64_t>(limit)), 0);
+    return select(fits, given, literal(0));
+  });
+}
+
+value checked_prefix(const value& operand, size length) {
+  const value checked = stored(map_of("check_slice", [&] {
+    position_value count = item_of(operand->count());
+    const position_value wanted = traced(length);
+    require(count >= wanted, problem::slice_too_long, wanted, count);
+    return count;
+  }));
+  const auto within = [&](const auto& position) { return select(position < item_of(checked), position, literal(-1)); };
+  return gather("prefix", operand, over_positions("positions", length, within), true);
+}
+
+}  // namespace fuselage::detail::fusion

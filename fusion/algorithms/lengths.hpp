@@ -1,0 +1,59 @@
+// Filters, and lengths that only the device knows. The checks on those are ordinary maps, which report like a bad
+// index.
+#pragma once
+
+#include <span>
+
+#include "fusion/algorithms/maps.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// Gives a primitive the one length of the sequences that it takes item by item. Those that are masked differently are
+/// compacted.
+void settle_length(primitive& made);
+
+/// The items of `operand` whose flags are true.
+value filtered(const char* name, value operand, value flags);
+
+/// Each item's place among the survivors of a mask.
+value ranks_under(const value& mask);
+
+/// The length of any sequence, as a single value.
+value dynamic_count(const value& sequence);
+
+/// A compaction of `source`, with no length and no destination yet.
+std::shared_ptr<primitive> new_compaction(const char* name, const layout* element, const value& source,
+                                          primitives::compact how = {});
+
+/// How many items a compaction takes.
+value count_of_compaction(const primitive& compaction);
+
+/// The same sequence with its items side by side. That takes memory only if it is masked.
+value compacted(value sequence);
+
+/// The same, as the result of an evaluation. If room for the whole source would be huge, the survivors are counted in
+/// an earlier kernel, so that the host can wait for that and allocate no more.
+value compacted_result(value sequence);
+
+/// A length that is `f` of another. `bound` is what that makes of the other's bound.
+template <class F>
+extent derived(const extent& from, size bound, const F& f) {
+  return {bound, from.count ? map_of("length", [&] { return f(item_of(from.count)); }) : nullptr};
+}
+
+/// The number of ranges between so many offsets or edges.
+extent one_fewer(const extent& ends);
+
+/// The sum of two dense sequences' lengths. It is an error if that is too large.
+extent joined(const value& a, const value& b);
+
+/// A count that must be below `limit`, a power of two. If it is not, that is reported, and it is 0.
+value checked_count(const value& count, std::int64_t limit);
+
+/// The first `length` items of a sequence with a count, which is checked.
+value checked_prefix(const value& operand, size length);
+
+/// Whether room for a sequence would pass 8 GiB.
+inline bool is_huge(size length, const layout& element) { return length > (std::int64_t{8} << 30) / element.size; }
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,98 @@
+#include "fusion/algorithms/maps.hpp"
+
+#include "fusion/algorithms/lengths.hpp"
+
+namespace fuselage::detail::fusion {
+
+leaves item_leaves(value operand) {
+  const layout& element = *operand->element;
+  return consecutive_leaves(record_item(std::move(operand), element), element);
+}
+
+table_id table_of(value sequence) {
+  const layout& element = *sequence->element;
+  return record_table(compacted(std::move(sequence)), element);
+}
+
+position_value length_of_table(table_id table) { return position_value(from_id{trace_table_size(table)}); }
+
+leaves loaded_leaves(value table, value_id position) {
+  leaves loaded(table->element->fields.size());
+  const table_id from = table_of(std::move(table));
+  for (std::uint32_t leaf = 0; leaf < loaded.size(); ++leaf) loaded[leaf] = trace_load(from, position, leaf, false);
+  return loaded;
+}
+
+position_value number_at(value table, const position_value& position) {
+  return position_value(from_id{loaded_leaves(std::move(table), leaf_access::read(position))[0]});
+}
+
+position_value current_position() { return position_value(from_id{trace_op(op::index, type::i64)}); }
+
+void require(const val<bool>& holds, parts::problem what, const position_value& a, const position_value& b) {
+  trace_requirement(static_cast<std::uint64_t>(what), leaf_access::read(holds), leaf_access::read(a),
+                    leaf_access::read(b));
+}
+
+function_ptr integer_operator(op code) {
+  return function_of([code] {
+    const value_id a = trace_parameters(*layout_of<std::int64_t>());
+    return leaves{trace_op(code, type::i64, a, trace_parameters(*layout_of<std::int64_t>()))};
+  });
+}
+
+value new_map(const char* name, const layout* element, const function_ptr& body) {
+  auto made = new_primitive(primitives::map{body}, name, element);
+  settle_length(*made);
+  if (made->is_masked() && body->has(op::index)) made->add(ranks_under(made->mask()), use::position);
+  return made;
+}
+
+value new_map(const char* name, const layout* element, const function_ptr& body, extent over) {
+  auto made = new_primitive(primitives::map{body}, name, element);
+  made->set_extent(std::move(over));
+  return made;
+}
+
+value single_number(size number) {
+  return map_of("value", [&] { return traced(number); });
+}
+
+value part_of(const char* name, value items, std::size_t first, const layout* element) {
+  return map_of(name, element, [&] { return some_leaves(item_leaves(items), first, element->fields.size()); });
+}
+
+value converted(const value& items, const layout* element) {
+  if (!items) return nullptr;
+  return map_of("cast", element, [&] { return converted_leaves(item_leaves(items), *element); });
+}
+
+value gather(const char* name, value table, value positions, bool some_missing, value otherwise) {
+  const layout& element = *table->element;
+  return map_of(name, &element, [&] {
+    const position_value at = item_of(std::move(positions));
+    const leaves fallback = otherwise ? item_leaves(std::move(otherwise)) : leaves{};
+    const value_id present = leaf_access::read(at >= literal(0));
+    if (some_missing) open_region(op::guard, present);
+    leaves found = loaded_leaves(std::move(table), leaf_access::read(at));
+    if (some_missing) close_region();
+    for (std::size_t leaf = 0; leaf < fallback.size(); ++leaf)
+      found[leaf] = trace_op(op::select, element.fields[leaf].of, present, found[leaf], fallback[leaf]);
+    return found;
+  });
+}
+
+value front_of(const char* name, value table, const extent& over) {
+  return gather(name, std::move(table), over_positions("positions", over, [](const auto& i) { return i; }));
+}
+
+value stored(value operand) {
+  auto made = new_primitive(primitives::alias{}, "keep", operand->element);
+  made->add(std::move(operand), use::item);
+  settle_length(*made);
+  made->stored = true;
+  made->from_scan = false;
+  return made;
+}
+
+}  // namespace fuselage::detail::fusion

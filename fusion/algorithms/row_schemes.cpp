@@ -1,0 +1,215 @@
+#include "fusion/algorithms/row_schemes.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "fusion/algorithms/folds.hpp"
+#include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/selections.hpp"
+#include "fusion/algorithms/sorts.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+using parts::problem;
+
+std::shared_ptr<primitive> scan_of(const row_fold& wanted, scan_form form, value heads = {}) {
+  return new_scan(wanted.name, form, wanted.source, wanted.start, std::move(heads), wanted.combine);
+}
+
+value is_zero(const value& numbers) {
+  return map_of("equal", [&] { return item_of(numbers) == literal(0); });
+}
+
+/// The most items that one block takes: 32 KiB of them, which leaves a processor room for several blocks.
+std::int64_t chunk_for(const layout& element) {
+  return std::clamp(std::bit_floor(32'768U / element.size), 256U, 8192U);
+}
+
+/// Rows that fit a block need no look-back, and a reduced value is simply an item for each item.
+/// Wider ones are reduced chunk by chunk, and the chunks' totals as rows again.
+class even_scheme final : public row_scheme {
+ public:
+  even_scheme(value items, size width)
+      : items_(std::move(items)), width_(width), fits_(width <= chunk_for(*items_->element)) {
+    if (items_->is_counted()) {
+      const value in_whole_rows = map_of("check_width", [&] {
+        const position_value count = item_of(items_->count());
+        const position_value each = traced(width);
+        const position_value rest = count % each;
+        require(rest == literal(0), problem::width_does_not_divide, each, count);
+        return count - rest;
+      });
+      items_ = front_of("rows", items_, {items_->length / width * width, in_whole_rows});
+    }
+    rows_ = scaled(items_->positions(), width, 1);
+    columns_ = over_positions("column", items_->positions(), [&](const auto& i) { return i % traced(width); });
+  }
+
+  value items() override { return items_; }
+  value columns() override { return columns_; }
+  value lengths() override { return single_number(width_); }
+
+  value scan(const row_fold& wanted, scan_form form) override {
+    return fits_ ? scan_in_chunks(wanted, form, {width_, width_}) : scan_of(wanted, form, is_zero(columns_));
+  }
+
+  value sort(value source, const ordering& order) override {
+    const auto row_of = [&](const auto& i) { return i / traced(width_); };
+    return sorted_within(std::move(source), order, over_positions("row", items_->positions(), row_of), width_);
+  }
+
+  value reduce(const row_fold& wanted) override {
+    if (fits_) return scan_in_chunks(wanted, scan_form::total, {width_, width_});
+    const std::int64_t most = chunk_for(*wanted.source->element);
+    value totals = wanted.source;
+    for (size width = width_; width > 1;) {
+      const row_shape shape{width, smaller(width, most)};
+      const size chunks = (width + (most - 1)) / most;
+      const bool is_last = chunks == 1;
+      const value each = scan_in_chunks({wanted.name, wanted.combine, totals, is_last ? wanted.start : nullptr},
+                                        scan_form::total, shape);
+      totals = first_of_each(each, shape, is_last ? rows_ : scaled(rows_, 1, chunks));
+      width = chunks;
+    }
+    return totals;
+  }
+
+  value broadcast(const value& single) override {
+    if (fits_) return single;
+    // Written so, four neighbours share one division and one load.
+    const int shift = width_ % 4 == 0 ? 2 : 0;
+    const auto row_of = [&](const auto& i) { return (i >> shift) / traced(width_ / (1 << shift)); };
+    return gather("broadcast", single, over_positions("row", items_->positions(), row_of));
+  }
+
+  value one_for_each_row(const value& single) override {
+    return fits_ ? first_of_each(single, {width_, width_}, rows_) : single;
+  }
+
+ private:
+  static extent scaled(const extent& from, size divisor, size factor) {
+    return derived(from, from.bound / divisor * factor, [&](const auto& count) {
+      const position_value quotient = count / traced(divisor);
+      return quotient * traced(factor);
+    });
+  }
+
+  static value scan_in_chunks(const row_fold& wanted, scan_form form, const row_shape& shape) {
+    auto made = scan_of(wanted, form);
+    std::get<primitives::scan>(made->op).rows = shape;
+    return made;
+  }
+
+  static value first_of_each(const value& source, const row_shape& shape, const extent& over) {
+    auto made = new_primitive(primitives::chunk_heads{shape}, "per_row", source->element);
+    made->add_source(source, use::item);
+    made->stored = true;
+    made->set_extent(over);
+    return made;
+  }
+
+  value items_;
+  size width_;
+  bool fits_;
+  extent rows_{0};
+  value columns_;
+};
+
+/// Every item finds its segment by a search, so the work is even whatever the segments are.
+/// A reduction is a scan that starts again at each segment, read at the segment's end.
+class segment_scheme final : public row_scheme {
+ public:
+  segment_scheme(value items, value offsets, bool must_cover)
+      : items_(std::move(items)), offsets_(std::move(offsets)), must_cover_(must_cover) {
+    segments_ = one_fewer(offsets_->positions());
+    check_ = stored(over_positions("check_offsets", offsets_->positions(), [&](const auto& k) { return check(k); }));
+    passed_ = offsets_passed(offsets_, items_->positions());
+    columns_ = map_of("column", [&] {
+      const position_value passed = item_of(passed_);
+      const auto start = branch(
+          passed > literal(0), [&] { return offset(passed - literal(1)); }, [] { return literal(0); });
+      return current_position() - start;
+    });
+    heads_ = is_zero(columns_);
+  }
+
+  value items() override {
+    return gather("segments", items_, over_positions("positions", items_->positions(), [&](const auto& i) {
+                    table_of(check_);
+                    return i;
+                  }));
+  }
+
+  value columns() override { return columns_; }
+  value scan(const row_fold& wanted, scan_form form) override { return scan_of(wanted, form, heads_); }
+  value one_for_each_row(const value& single) override { return single; }
+
+  value sort(value source, const ordering& order) override {
+    return sorted_within(std::move(source), order, passed_, {});
+  }
+
+  value lengths() override {
+    return over_positions("lengths", segments_, [&](const auto& k) {
+      table_of(check_);
+      return offset(k + literal(1)) - offset(k);
+    });
+  }
+
+  value reduce(const row_fold& wanted) override {
+    const value last = over_positions("segment_end", segments_, [&](const auto& k) {
+      const auto end = offset(k + literal(1));
+      // Where the result goes only to the segment's items, an empty segment's is never read.
+      if (!wanted.start && !must_cover_) require(end != offset(k), problem::no_items, literal(0), literal(0));
+      return select(end > maximum(offset(k), literal(0)) && end <= item_count(), end - literal(1), literal(-1));
+    });
+    return gather(wanted.name, scan_of(wanted, scan_form::inclusive, heads_), last, true, wanted.start);
+  }
+
+  value broadcast(const value& single) override {
+    const value segment = map_of("segment", [&] {
+      const position_value passed = item_of(passed_);
+      return select(passed < length_of_table(table_of(offsets_)), passed - literal(1), literal(-1));
+    });
+    return gather("broadcast", stored(single), segment, true);
+  }
+
+ private:
+  position_value offset(const position_value& k) const { return number_at(offsets_, k); }
+  position_value item_count() const { return item_of(dynamic_count(items_)); }
+
+  position_value check(const position_value& k) const {
+    const position_value length = item_count();
+    position_value own = offset(k);
+    const position_value before = select(k > literal(0), offset(maximum(k - literal(1), literal(0))), literal(0));
+    const val<bool> fits = before <= own && own <= length;
+    require(fits, problem::bad_offset, k, own);
+    if (must_cover_) {
+      const val<bool> is_last = k + literal(1) == length_of_table(table_of(offsets_));
+      require(!fits || ((k != literal(0) || own == literal(0)) && (!is_last || own == length)),
+              problem::offsets_leave_items, k, own);
+    }
+    return own;
+  }
+
+  value items_;
+  value offsets_;
+  bool must_cover_;  ///< Whether the result has an item for each item.
+  extent segments_{0};
+  value check_;
+  value passed_;
+  value columns_;
+  value heads_;
+};
+
+}  // namespace
+
+std::unique_ptr<row_scheme> even_rows(value items, size width) {
+  return std::make_unique<even_scheme>(compacted(std::move(items)), width);
+}
+
+std::unique_ptr<row_scheme> segments(value items, value offsets, bool must_cover) {
+  return std::make_unique<segment_scheme>(compacted(std::move(items)), compacted(std::move(offsets)), must_cover);
+}
+
+}  // namespace fuselage::detail::fusion

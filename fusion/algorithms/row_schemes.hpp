@@ -1,0 +1,46 @@
+// The ways to scan, sort and reduce many rows at once.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "fusion/algorithms/primitive.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// A scan or reduction that was written for one row, with operands that cover them all.
+struct row_fold {
+  const char* name;
+  function_ptr combine;
+  value source;
+  value start;
+};
+
+/// A row's single value is held in a form that the scheme chooses. Maps apply to that form as they are.
+class row_scheme {
+ public:
+  row_scheme() = default;
+  row_scheme(const row_scheme&) = delete;
+  row_scheme& operator=(const row_scheme&) = delete;
+  virtual ~row_scheme() = default;
+
+  // Each gives an item for each item.
+  virtual value items() = 0;
+  virtual value columns() = 0;
+  virtual value scan(const row_fold& wanted, scan_form form) = 0;
+  virtual value sort(value source, const ordering& order) = 0;
+  virtual value broadcast(const value& single) = 0;
+
+  // Each gives a single value for each row.
+  virtual value lengths() = 0;
+  virtual value reduce(const row_fold& wanted) = 0;
+
+  virtual value one_for_each_row(const value& single) = 0;
+};
+
+std::unique_ptr<row_scheme> even_rows(value items, size width);
+
+/// With `must_cover`, the offsets must run from 0 to the length.
+std::unique_ptr<row_scheme> segments(value items, value offsets, bool must_cover);
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,18 @@
+// `top_k`, `shuffle` and `expand`. Each is a gather, at positions that take some work to find.
+#pragma once
+
+#include <fuselage/detail/ordering.hpp>
+#include <span>
+
+#include "fusion/algorithms/primitive.hpp"
+
+namespace fuselage::detail::fusion {
+
+value top_of(value items, size count, const ordering& order);
+value shuffled(value items, std::span<const size> round_keys);
+value repeated(value items, value counts);
+
+/// For each position of `over`, how many of the rising `offsets` it has reached.
+value offsets_passed(const value& offsets, const extent& over);
+
+}  // namespace fuselage::detail::fusion

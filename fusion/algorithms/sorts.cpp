@@ -1,0 +1,180 @@
+#include "fusion/algorithms/sorts.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "fusion/algorithms/lengths.hpp"
+#include "fusion/scalar/natural_order.hpp"
+#include "fusion/scalar/types.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// A tile of larger items would not fit a block.
+constexpr std::uint32_t max_moved_bytes = 32;
+constexpr std::uint32_t max_digits = 24;
+
+/// Whether a key costs less to compute at every use than to move.
+bool is_cheap(const function& key) {
+  const auto computations = std::count_if(key.statements.begin(), key.statements.end(),
+                                          [](const statement& s) { return is_computation(s.code); });
+  return computations <= 8 && key.operands.empty() &&
+         std::none_of(key.statements.begin(), key.statements.end(), [](const statement& s) { return expands(s.code); });
+}
+
+const layout* counter_for(size length) {
+  return length <= std::numeric_limits<std::uint32_t>::max() ? layout_of<std::uint32_t>() : layout_of<std::int64_t>();
+}
+
+/// What a sort or merge moves for each item: its group's number if it has one, its key if that is carried, and then the
+/// item or, if that is too large, its position.
+class payload {
+ public:
+  payload(value items, const ordering& order, value groups)
+      : items_(std::move(items)), order_(order), groups_(std::move(groups)) {
+    const layout* position = counter_for(items_->length);
+    group_ = groups_ ? position : nullptr;
+    const auto fits = [&](const layout* key, const layout* rest) {
+      element_ = group_ == nullptr && key == nullptr ? rest : join_layouts({group_, key, rest});
+      carries_key_ = key != nullptr;
+      return element_->size <= max_moved_bytes;
+    };
+    by_position_ = !fits(order.key && !is_cheap(*order.key) ? order.key_element : nullptr, items_->element);
+    if (!by_position_ || fits(order.key_element, position)) return;
+    fits(nullptr, position);
+    key_table_ = order.key ? map_of("key", order.key_element, [&] { return own_key(item_leaves(items_)); }) : items_;
+    if (!key_table_->is<primitives::input>()) key_table_ = stored(key_table_);
+  }
+
+  const layout* element() const { return element_; }
+
+  value loaded() const {
+    if (is_bare_item()) return items_;
+    return map_of("load", element_, [&] {
+      const leaves item = item_leaves(items_);
+      leaves all;
+      if (groups_) all.push_back(trace_cast(group_->fields[0].of, item_leaves(groups_)[0]));
+      if (carries_key_) all = join_leaves(all, own_key(item));
+      if (!by_position_) return join_leaves(all, item);
+      return join_leaves(all, {trace_cast(element_->fields.back().of, trace_op(op::index, type::i64))});
+    });
+  }
+
+  value unloaded(const value& moved) const {
+    if (is_bare_item()) return moved;
+    if (!by_position_)
+      return part_of("unload", moved, element_->fields.size() - items_->element->fields.size(), items_->element);
+    const auto position = [&] { return leaves{trace_cast(type::i64, item_leaves(moved).back())}; };
+    return gather("fetch", items_, stored(map_of("position", layout_of<std::int64_t>(), position)));
+  }
+
+  function_ptr comparison() const {
+    return function_of([&] {
+      const leaves a = parameter_leaves(*element_);
+      const leaves b = parameter_leaves(*element_);
+      const auto by_keys = [&] {
+        const leaves first = key_of(a);
+        return key_before(order_, first, key_of(b));
+      };
+      const auto groups = [&](op code) { return val<bool>(from_id{trace_op(code, type::boolean, a[0], b[0])}); };
+      return leaves{leaf_access::read(groups_ ? branch(groups(op::equal), by_keys, [&] { return groups(op::less); })
+                                              : by_keys())};
+    });
+  }
+
+  /// Nothing, if only comparisons will do.
+  std::optional<primitives::radix_sort> by_radix() const {
+    const std::uint32_t count = digits_of(*order_.key_element) + (groups_ ? group_->size : 0);
+    if (order_.before || key_table_ || count > max_digits) return {};
+    const auto& fields = element_->fields;
+    const bool is_whole = is_bare_item() && !order_.key && count <= 8 &&
+                          std::none_of(fields.begin(), fields.end(), [](const field& f) { return is_float(f.of); });
+    return primitives::radix_sort{digits(), static_cast<std::uint8_t>(count), is_whole};
+  }
+
+ private:
+  function_ptr digits() const {
+    return function_of([&] {
+      const leaves moved = parameter_leaves(*element_);
+      if (!groups_) return radix_words(*order_.key_element, key_of(moved), order_.descends, 0);
+      return radix_words(*join_layouts({group_, order_.key_element}), join_leaves({moved[0]}, key_of(moved)),
+                         order_.descends, 1);
+    });
+  }
+
+  bool is_bare_item() const { return !groups_ && !carries_key_ && !by_position_; }
+  leaves own_key(const leaves& item) const { return order_.key ? replay(*order_.key, item) : item; }
+
+  leaves key_of(const leaves& moved) const {
+    const std::size_t first = groups_ ? 1 : 0;
+    if (key_table_) return loaded_leaves(key_table_, trace_cast(type::i64, moved.back()));
+    if (carries_key_) return some_leaves(moved, first, order_.key_element->fields.size());
+    return own_key(some_leaves(moved, first, moved.size() - first));
+  }
+
+  value items_;
+  const ordering& order_;
+  value groups_;
+  const layout* group_ = nullptr;
+  const layout* element_ = nullptr;
+  bool carries_key_ = false;
+  bool by_position_ = false;
+  value key_table_;
+};
+
+/// `parameter` is a single value, or null.
+value multipass(primitive_kind method, const char* name, const payload& moved, value parameter, const extent& over) {
+  auto made = new_primitive(std::move(method), name, moved.element());
+  made->add_source(moved.loaded(), use::table);
+  if (parameter) made->add(std::move(parameter), use::item);
+  made->set_extent(over);
+  return made;
+}
+
+/// A set operation gives fewer items than it reads.
+value with_merged_count(const value& combined, size bound) {
+  const auto count = new_primitive(primitives::merged_count{}, "count", layout_of<std::int64_t>());
+  count->add_source(combined, use::item);
+  count->make_single();
+  count->stored = true;
+  const auto made = new_primitive(primitives::alias{}, "kept", combined->element);
+  made->add(combined, use::item);
+  made->set_extent({bound, count});
+  return made;
+}
+
+}  // namespace
+
+val<bool> key_before(const ordering& order, const leaves& a, const leaves& b) {
+  return val<bool>(from_id{order.before ? replay(*order.before, a, b)[0]
+                                        : trace_naturally_before(*order.key_element, a, b, order.descends)});
+}
+
+value sorted(value items, const ordering& order) {
+  return sorted_within(compacted(std::move(items)), order, nullptr, {});
+}
+
+value sorted_within(value items, const ordering& order, value groups, std::optional<size> width) {
+  const extent over = items->positions();
+  const payload moved(std::move(items), order, std::move(groups));
+  if (width && *width <= std::int64_t{merged_per_thread(moved.element()->size)} * row_sort_threads)
+    return moved.unloaded(
+        multipass(primitives::row_sort{moved.comparison(), *width}, "sort", moved, single_number(*width), over));
+  const auto radix = moved.by_radix();
+  return moved.unloaded(
+      multipass(radix ? primitive_kind(*radix) : primitives::merge_sort{moved.comparison()}, "sort", moved, {}, over));
+}
+
+value merged(combination how, value both, const value& first, const ordering& order) {
+  const extent over = both->positions();
+  const payload moved(std::move(both), order, nullptr);
+  // It is written as concat writes it, so that the compiler sees them to be one number.
+  const value split_point = map_of("split_point", [&] { return length_of_table(table_of(first)); });
+  const value made =
+      multipass(primitives::merge{moved.comparison(), how}, detail::name_of(how), moved, split_point, over);
+  if (how == combination::merge) return moved.unloaded(made);
+  const bool only_of_first = how == combination::in_both || how == combination::in_first_only;
+  return moved.unloaded(with_merged_count(made, only_of_first ? first->length : over.bound));
+}
+
+}  // namespace fuselage::detail::fusion

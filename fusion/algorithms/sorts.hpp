@@ -1,0 +1,32 @@
+// Sorts and merges: what each moves, and by which method.
+#pragma once
+
+#include <cstdint>
+#include <fuselage/detail/ordering.hpp>
+
+#include "fusion/algorithms/maps.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// The results that a thread takes in a merge of items of this size. Just over a power of two, it spares such lengths a
+/// pass.
+constexpr std::uint32_t merged_per_thread(std::uint32_t bytes) {
+  return bytes <= 4 ? 33 : bytes <= 8 ? 17 : bytes <= 16 ? 9 : 5;
+}
+
+/// The threads of a block that sorts whole rows.
+constexpr std::uint32_t row_sort_threads = 256;
+
+value sorted(value items, const ordering& order);
+
+/// Sorts the items of each group among themselves. `groups` numbers them, and must not descend. `width` is the length
+/// of every group, if they are equal.
+value sorted_within(value items, const ordering& order, value groups, std::optional<size> width);
+
+/// `both` is `first` and then another sorted sequence.
+value merged(combination how, value both, const value& first, const ordering& order);
+
+/// Inside a functor: whether one key goes before another.
+val<bool> key_before(const ordering& order, const leaves& a, const leaves& b);
+
+}  // namespace fuselage::detail::fusion

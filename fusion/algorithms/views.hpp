@@ -1,0 +1,19 @@
+// Slices, reversals and stencils of sequences whose length may be dynamic.
+#pragma once
+
+#include "fusion/algorithms/primitive.hpp"
+
+namespace fuselage::detail::fusion {
+
+value sliced(const char* name, value operand, const stages::slice& wanted);
+
+/// Of a sequence whose length only the device knows.
+value reversed(value operand);
+
+/// The item `step` places on, which is 1 or -1; at the end where there is none, the item itself.
+value neighbours_of(const value& operand, int step);
+
+/// `body` has its operands: the table, and then the value of a constant edge if there is one.
+value stencil_of(const layout* taps, const function_ptr& body, const stages::stencil& wanted);
+
+}  // namespace fuselage::detail::fusion

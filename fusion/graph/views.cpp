@@ -1,0 +1,128 @@
+// The nodes of inputs, maps and views.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fuselage/error.hpp>
+#include <utility>
+
+#include "fusion/graph/node.hpp"
+
+namespace fuselage::detail {
+namespace {
+
+namespace stages = fusion::stages;
+using fusion::draft;
+using fusion::use;
+
+/// A node whose functor runs exactly once for each item, and so may have effects.
+template <class Stage>
+draft<Stage> with_body(const char* name, const layout* element, const function_ptr& body) {
+  draft<Stage> made(name, element);
+  made.stage().body = made->adopt(body);
+  made->effects |= body->has_kept_call();
+  return made;
+}
+
+/// A slice of a slice is one slice.
+node_ptr strided_view(const char* name, node_ptr operand, std::int64_t first, std::int64_t step, std::int64_t length,
+                      std::int64_t needed) {
+  refuse_row(name, *operand);
+  if (length <= 1) step = step < 0 ? -1 : 1;  // Unused, and so kept from overflowing below.
+  if (const auto* inner = std::get_if<stages::slice>(&operand->op)) {
+    first = length == 0 ? 0 : inner->first.number() + inner->step.number() * first;
+    step *= inner->step.number();
+    needed = inner->needed.number();
+    operand = node_ptr(operand->inputs[0].to);
+    name = "slice";
+  }
+  draft<stages::slice> made(name, operand->element, {first, step, length, needed});
+  made->add(std::move(operand), use::table);
+  made->over.length = length;
+  return made;
+}
+
+}  // namespace
+
+node_ptr make_input(const layout* element, view memory, rank shape) {
+  draft<stages::input> made("input", element);
+  made->shape = shape;
+  made->over.length = memory.length;
+  if (memory.late) {
+    made->add(memory.late->count, use::count);
+    made->over.dynamic = memory.late->count.get();
+  }
+  made.stage().length = memory.length;
+  made.stage().memory = std::move(memory);
+  return made;
+}
+
+node_ptr count_of(const node_ptr& sequence) {
+  const layout* number = layout_of<std::int64_t>();
+  std::shared_ptr<node> made;
+  if (has_dynamic_length(*sequence)) {
+    made = draft<stages::dynamic_length>("count", number);
+    made->add(sequence, use::count);
+  } else {
+    made = draft<stages::known_length>("value", number, {sequence->over.length});
+  }
+  made->shape = rank::scalar;
+  return made;
+}
+
+node_ptr make_map(const char* name, const layout* element, const function_ptr& body) {
+  auto made = with_body<stages::map>(name, element, body);
+  made->settle_domain();
+  return made;
+}
+
+node_ptr make_source(const char* name, const layout* element, const function_ptr& body, std::int64_t length) {
+  check_length(length);
+  auto made = with_body<stages::tabulate>(name, element, body);
+  made.stage().length = made->over.length = length;
+  return made;
+}
+
+node_ptr make_concat(const layout* element, const function_ptr& body) {
+  auto made = with_body<stages::concat>("concat", element, body);
+  const fusion::domain& front = made->inputs.front().to->over;
+  const fusion::domain& back = made->inputs.back().to->over;
+  const bool is_dynamic = front.dynamic != nullptr || back.dynamic != nullptr;
+  if (!is_dynamic) check_length(front.length + back.length);
+  made->over = {std::min(front.length + back.length, fusion::max_length), is_dynamic ? made.get() : nullptr};
+  return made;
+}
+
+node_ptr make_label(node_ptr operand, std::string text) {
+  draft<stages::label> made("label", operand->element, {std::move(text)});
+  made->add(std::move(operand), use::item);
+  made->settle_domain();
+  return made;
+}
+
+node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std::int64_t step) {
+  refuse_row("slice", *operand);
+  if (step <= 0)
+    throw error(fmt::format("a slice's step is {}. Give a positive one; fl::reverse() goes backwards.", step));
+  const std::int64_t length = operand->over.length;
+  if (first < 0 || first > last || last > length) {
+    const std::string items = !has_dynamic_length(*operand)  ? fmt::format("{} items", length)
+                              : fusion::is_unbounded(length) ? "the sequence"
+                                                             : fmt::format("at most {} items", length);
+    throw out_of_range(
+        fmt::format("the slice from {} to {} is not within {}. Keep 0 <= first <= last <= size.", first, last, items));
+  }
+  return strided_view("slice", std::move(operand), first, step, first == last ? 0 : (last - first - 1) / step + 1,
+                      last);
+}
+
+node_ptr make_reverse(node_ptr operand) {
+  const fusion::domain over = operand->over;
+  if (over.dynamic == nullptr)
+    return strided_view("reverse", std::move(operand), over.length - 1, -1, over.length, over.length);
+  draft<stages::reverse> made("reverse", operand->element);
+  made->add(std::move(operand), use::table);
+  made->over = over;
+  return made;
+}
+
+}  // namespace fuselage::detail

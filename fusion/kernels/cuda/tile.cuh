@@ -1,0 +1,185 @@
+// How threads cover the items, and move them in packets of up to 16 bytes.
+#pragma once
+
+#include "fusion/kernels/common/types.hpp"
+
+namespace fuselage::parts {
+
+template <class T, int Count>
+struct items {
+  T at[Count];
+
+  FL_INLINE T& operator[](int item) { return at[item]; }
+  FL_INLINE const T& operator[](int item) const { return at[item]; }
+};
+
+// clang-format off
+template <int Bytes> struct packet { uint4 bits; };
+template <> struct packet<8> { uint2 bits; };
+template <> struct packet<4> { u32 bits; };
+template <> struct packet<2> { u16 bits; };
+template <> struct packet<1> { u8 bits; };
+// clang-format on
+
+// An array in shared memory, with a place for each item of a block's tile.
+template <class T>
+struct parked {
+  T* first;
+
+  FL_INLINE T& operator[](int item) const { return first[item]; }
+};
+
+// One that holds a copy of an input, with the items on either side of the tile.
+template <class T>
+struct staged : parked<T> {
+  int count;
+  T before;
+  T after;
+};
+
+// A parked array of bools, as a word of bits for each run.
+template <int Run>
+struct parked_flags {
+  using word = decltype(packet<(Run + 7) / 8>::bits);
+
+  word* runs;
+
+  FL_INLINE word& of_run(int first_item) const { return runs[u32(first_item) / Run]; }
+};
+
+// One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its team.
+template <int Team, int Run, int Runs, bool Whole>
+struct tile {
+  static constexpr int count = Run * Runs;
+
+  i64 first;      // the position of this thread's item 0
+  int left;       // how many positions from there on exist, if the tile is not whole
+  int place = 0;  // of item 0 in parked arrays
+
+  template <class T>
+  using packet_for = packet<(Run * sizeof(T) | 16) & -(Run * sizeof(T) | 16)>;
+
+  static FL_INLINE int offset(int item) { return item / Run * Team * Run + item % Run; }
+  FL_INLINE bool has(int item) const { return Whole || offset(item) < left; }
+
+  template <class T>
+  static FL_INLINE bool on_packet(const T* at) {
+    return reinterpret_cast<u64>(at) % sizeof(packet_for<T>) == 0;
+  }
+
+  template <class Body>
+  FL_INLINE void each(const Body& body) const {
+#pragma unroll
+    for (int item = 0; item < count; ++item) {
+      // A run starts on a multiple of its length. Saying so lets its items share what follows from `i / Run`.
+      if (has(item)) body(item, ((first + offset(item - item % Run)) & -Run) | item % Run);
+    }
+  }
+
+  // `Aligned` promises that `from` starts on a packet. `Step` is -1 to read backwards from it.
+  template <bool Aligned = true, int Step = 1, class T>
+  FL_INLINE items<T, count> load(const T* from) const {
+    items<T, count> loaded{};
+    from += Step * first;
+    const T* lowest = Step == 1 ? from : from - (Run - 1);
+    if (Whole && (Aligned || on_packet(lowest))) {
+      using packets = items<packet_for<T>, Run * sizeof(T) / sizeof(packet_for<T>)>;
+#pragma unroll
+      for (int start = 0; start < count; start += Run) {
+        const packets bits = *reinterpret_cast<const packets*>(lowest + Step * offset(start));
+        const auto run = bit_cast<items<T, Run>>(bits);
+#pragma unroll
+        for (int i = 0; i < Run; ++i) loaded[start + i] = run[Step == 1 ? i : Run - 1 - i];
+      }
+    } else {
+      each([&](int item, i64) { loaded[item] = from[Step * offset(item)]; });
+    }
+    return loaded;
+  }
+
+  // The item before (`Step` -1) or after (1) each; at either end of the sequence, the item itself.
+  template <bool Aligned, int Step, class T>
+  FL_INLINE items<T, count> load_beside(const T* from, i64 size) const {
+    items<T, count> loaded{};
+    const items<T, count> own = load<Aligned>(from);
+    each([&](int item, i64 i) {
+      const bool in_run = Whole && u32(item % Run + Step) < Run;
+      const bool exists = Step < 0 ? i > 0 : i < size - 1;
+      if (Whole && u32(item + Step) < count) __builtin_assume(exists);  // This spares the body's own test, too.
+      loaded[item] = own[in_run ? item + Step : item];
+      if (!in_run && exists) loaded[item] = from[i + Step];
+    });
+    return loaded;
+  }
+
+  // Parked arrays hold whole runs, even past the last item.
+  template <class T>
+  FL_INLINE items<T, count> load(parked<T> from) const {
+    return tile<Team, Run, Runs, true>{0, 0}.load(from.first + place);
+  }
+
+  template <int Step, class T>
+  FL_INLINE items<T, count> load_beside(const staged<T>& from, i64 size) const {
+    items<T, count> loaded{};
+    const items<T, count> own = load(from);
+    each([&](int item, i64 i) {
+      const int at = place + offset(item) + Step;
+      if (Whole && u32(item + Step) < count) __builtin_assume(Step < 0 ? i > 0 : i < size - 1);
+      if (Whole && u32(item % Run + Step) < Run) {
+        loaded[item] = own[item + Step];
+      } else {
+        loaded[item] = u32(at) < u32(from.count) ? from[at] : Step < 0 ? from.before : from.after;
+      }
+    });
+    return loaded;
+  }
+
+  template <class T>
+  FL_INLINE void store(parked<T> to, const items<T, count>& results) const {
+    tile<Team, Run, Runs, true>{0, 0}.store(to.first + place, results);
+  }
+
+  FL_INLINE items<bool, count> load(parked_flags<Run> from) const {
+    items<bool, count> loaded;
+#pragma unroll
+    for (int item = 0; item < count; ++item) loaded[item] = (&from.of_run(place))[item / Run * Team] >> item % Run & 1;
+    return loaded;
+  }
+
+  FL_INLINE void store(parked_flags<Run> to, const items<bool, count>& results) const {
+#pragma unroll
+    for (int run = 0; run < Runs; ++run) {
+      u32 bits = 0;
+#pragma unroll
+      for (int i = 0; i < Run; ++i) bits |= u32(results[run * Run + i]) << i;
+      (&to.of_run(place))[run * Team] = bits;
+    }
+  }
+
+  FL_INLINE items<bool, count> blank(parked_flags<Run>) const { return {}; }
+
+  template <class T>
+  FL_INLINE items<T, count> blank(T*) const {
+    return {};
+  }
+
+  template <class T>
+  FL_INLINE items<T, count> blank(parked<T>) const {
+    return {};
+  }
+
+  template <bool Aligned = true, class T>
+  FL_INLINE void store(T* to, const items<T, count>& results) const {
+    to += first;
+    if (Whole && (Aligned || on_packet(to))) {
+      using packets = items<packet_for<T>, Run * sizeof(T) / sizeof(packet_for<T>)>;
+      const auto runs = bit_cast<items<packets, Runs>>(results);
+#pragma unroll
+      for (int run = 0; run < Runs; ++run) *reinterpret_cast<packets*>(to + offset(run * Run)) = runs[run];
+    } else {
+      each([&](int item, i64) { to[offset(item)] = results[item]; });
+    }
+  }
+};
+
+}  // namespace fuselage::parts

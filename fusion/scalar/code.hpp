@@ -1,0 +1,103 @@
+// The scalar graph: a flat list of statements, each in a region.
+//
+// A region is a `guard` or a `loop`, and goes by that statement's id. A guard may be left and entered again. A value
+// made under a guard may be used after it, and is zero if the guard failed.
+//
+//   constant        `bits`
+//   argument        the function's number `slot`; in a kernel, its argument `slot`
+//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side; in a consumer, of a routine's item
+//   operand         `leaf` of the item of operand `slot`
+//   index           the item's position
+//   table_size      the length of operand `slot`
+//   result          `a` is the function's next leaf
+//   guard, loop     regions: run if `a`; repeat until an `exit_unless` whose `a` is false
+//   variable        starts as `a`; `read` gives variable `a` now, and `assign` sets it to `b`
+//   load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
+//                   in a kernel, of argument `slot`, and ordered with stores if `bits`
+//   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value
+//   tap             where a stencil reads for position `a`, by `offset_of`; `is_inside` says that no edge moved it;
+//                   in a kernel, `leaf` is the lattice
+//   local_index     with the three after it, a thread's place in an explicit grid; `barrier` waits for its block
+//   call            of callee `slot`, with the leaves that `a` passes and the functor `b`; a `kept_call` has effects
+//   pass            `a` is the next leaf for a call, after those that `b` passes
+//   returned        `leaf` of what call `a` gave, unless that is a plain number, which the call itself stands for
+//   require         reports problem `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
+//
+// Kernels only:
+//   nothing         a statement that was dropped
+//   check_index     whether `a` is below the length `b`; if not, reports to the fault record `c`
+//   load_tile     `leaf` of this item of stream `slot`; `store_tile` sets it to `a`
+//   accumulate      `a` is `leaf` of this item for fold `slot`
+//   total           `leaf` of fold `slot`'s result, which exists if `has_total`
+//   neighbour       the position after (`bits` 1) or before (0) `a`, kept below the length `b`
+//   piece           the number of the row, or piece of one, that starts at this item
+//   kept            how many items a set operation has given
+//   feed            `a` is `leaf` of this item for the scan that is fold `slot`; `restart` empties that scan
+//   prefix          `leaf` of what the scan holds at this point, which exists if `has_prefix`
+//   park            puts `a` in this item's place in the shared array `slot`; `unpark` reads it
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <fuselage/detail/op.hpp>
+#include <fuselage/detail/trace.hpp>
+#include <vector>
+
+namespace fuselage::detail::fusion {
+
+/// Has no padding, so that its bytes can be hashed.
+struct statement {
+  op code = op::nothing;
+  type of = type::none;
+  std::uint16_t leaf = 0;
+  value_id region = no_value;
+  value_id a = no_value;
+  value_id b = no_value;
+  value_id c = no_value;
+  std::uint32_t slot = 0;
+  std::uint64_t bits = 0;
+
+  std::array<value_id, 3> inputs() const { return {a, b, c}; }
+  friend bool operator==(const statement&, const statement&) = default;
+};
+
+using code = std::vector<statement>;
+
+/// An element, as a value for each of its numbers.
+using leaves = std::vector<value_id>;
+
+constexpr bool is_computation(op code) { return code < op::nothing; }
+constexpr bool is_region(op code) { return code == op::guard || code == op::loop; }
+constexpr bool is_atomic(op code) { return code >= op::atomic_add && code <= op::atomic_compare_exchange; }
+constexpr bool writes_table(op code) { return code == op::store || is_atomic(code); }
+constexpr bool is_call(op code) { return code == op::call || code == op::kept_call; }
+
+constexpr bool reads_fold(op code) {
+  return code == op::prefix || code == op::has_prefix || code == op::total || code == op::has_total;
+}
+
+/// Whether a GPU needs a routine for it, of some tens of instructions.
+constexpr bool expands(op code) {
+  return (code >= op::cbrt && code <= op::lgamma) || (code >= op::pow && code <= op::ieee_remainder) ||
+         code == op::philox_low || code == op::divide || code == op::remainder || code == op::loop || is_call(code);
+}
+
+/// Values that are the same in every region, and are printed where they are used.
+constexpr bool is_atom(op code) {
+  return code == op::constant || code == op::argument || code == op::parameter || code == op::index ||
+         code == op::chunk || code == op::merged_count || (code >= op::local_index && code <= op::block_count);
+}
+
+/// Roughly, how many instructions a GPU needs for it. Neighbouring items share a block of random bits.
+constexpr std::uint32_t instructions_for(op code) {
+  return code == op::nothing || is_atom(code) ? 0 : !expands(code) ? 1 : code == op::philox_low ? 12 : 24;
+}
+
+/// Whether a statement matters even if nothing uses its value.
+bool is_observable(op code);
+
+/// Turns every statement that the `roots` do not depend on into `nothing`. Reading a scan's prefix depends on its
+/// feeds, and so does reading its total if `with_totals`.
+void keep_only(code& statements, std::vector<value_id> roots, bool with_totals);
+
+}  // namespace fuselage::detail::fusion

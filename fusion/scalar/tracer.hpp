@@ -1,0 +1,27 @@
+// What the compiler needs of the tracer, beyond <fuselage/detail/trace.hpp>. All act on the thread's innermost trace.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "fusion/scalar/function.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// Reads an operand's item. Gives the first of as many consecutive values as the element has leaves.
+value_id record_item(std::shared_ptr<const void> source, const layout& element);
+
+/// The table for this source, which is added if it is new.
+table_id record_table(std::shared_ptr<const void> source, const layout& element);
+
+const operand_list& recorded_operands();
+
+/// For a functor that is traced on a cache miss, and so serves later calls too: plain host numbers are compiled in,
+/// and only `trace_binding` gives a kernel argument.
+void capture_only_bindings();
+value_id trace_binding(type of, std::uint32_t binding);
+
+/// Traces a function of one or two parameters again, on these values.
+leaves replay(const function& body, const leaves& a, const leaves& b = {});
+
+}  // namespace fuselage::detail::fusion

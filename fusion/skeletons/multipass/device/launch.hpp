@@ -1,0 +1,17 @@
+// What each launch of a multi-pass kernel is told.
+#pragma once
+
+#include "fusion/kernels/common/types.hpp"
+
+namespace fuselage::parts {
+
+struct launch {
+  void* workspace;  // zero before the first step
+  void* spare;      // room for the items between passes, once or twice over
+  int step;
+  int runs;  // the items that a thread takes, or the columns of bins; 0 if one step does all
+};
+
+constexpr int routine_threads = 256;
+
+}  // namespace fuselage::parts

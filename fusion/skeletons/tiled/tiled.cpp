@@ -1,0 +1,172 @@
+#include "fusion/skeletons/tiled/tiled.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "fusion/skeletons/tiled/device/partial.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+void print_operator(listing& out, const std::string& name, const fold& folded, const section& body) {
+  out.open(
+      fmt::format("const auto {0} = [&](const {1}& a, const {1}& b) -> {1}", name, out.names.type_of(folded.element)));
+  print_section(out, body, folded.element, folded.element);
+  out.close("};");
+}
+
+}  // namespace
+
+std::uint32_t partial_bytes_of(const kernel& lowered) {
+  std::uint32_t bytes = 0;
+  for (const fold& each : lowered.folds)
+    bytes += each.used && !each.scans ? parts::partial_bytes(each.element->size) : 0;
+  return bytes;
+}
+
+void add_tile_arguments(kernel_context& context, kernel& made) {
+  run_over(context, context.domain, made);
+  if (partial_bytes_of(made) > 0) context.arguments.require(argument::role::scratch);
+}
+
+std::set<std::uint32_t> slots_of(const section& part, op what) {
+  std::set<std::uint32_t> slots;
+  for (const statement& s : part.statements) {
+    if (s.code == what) slots.insert(s.slot);
+  }
+  return slots;
+}
+
+tiled_kernel::fold_form tiled_kernel::plain_reduction(const fold& reduction) const {
+  return {.maker = reduction.in_order() ? "fold_in_order" : "fold_any_order",
+          .takes_merge = !reduction.in_order(),
+          .is_blocked = reduction.is_inexact(),
+          .ends_tiles = reduction.is_inexact(),
+          .part = on().is_gpu() ? "tiled/device/fold.cuh" : "tiled/device/fold.hpp"};
+}
+
+// A run must lie within one row of each stencil whose taps are vectorised.
+std::uint32_t tiled_kernel::longest_run(std::uint32_t widest_bytes) const {
+  std::uint32_t run = std::bit_floor(std::max(packet_bytes / widest_bytes, 1U));
+  for (const tile_access& each : code().accesses) {
+    if (each.used && each.stencil != none) run = std::min<std::uint32_t>(run, code().stencils[each.stencil].form.run);
+  }
+  return run;
+}
+
+std::uint32_t tiled_kernel::item_weight(bool fast_math) const {
+  std::uint32_t weight = weight_of(code().body, fast_math);
+  for (const fold& each : code().folds) weight += each.used ? weight_of(each.combine) : 0;
+  return weight;
+}
+
+std::int64_t tiled_kernel::even_task_items(std::int64_t items) {
+  constexpr std::int64_t most_tasks = 1024;
+  return (items / (least_task_items * most_tasks) + 1) * least_task_items;
+}
+
+std::size_t tiled_kernel::scratch_bytes(std::uint32_t blocks) const {
+  return partial_bytes_ == 0 ? 0 : parts::scratch_header_bytes + std::size_t{blocks} * partial_bytes_;
+}
+
+launch_plan tiled_kernel::tasks_for(const workload& work, std::int64_t items_per_task) const {
+  const std::uint32_t tasks = checked_blocks(divide_up(work.items, items_per_task));
+  launch_plan made;
+  made.launches.push_back(
+      {.blocks = tasks, .items = work.items, .items_per_task = items_per_task, .is_uneven = is_uneven_});
+  made.partial_bytes = scratch_bytes(tasks);
+  return made;
+}
+
+std::string tiled_kernel::address_of(const listing& out, const tile_access& access) {
+  return out.names.arguments[access.buffer] + (access.start == none ? "" : " + " + out.names.arguments[access.start]);
+}
+
+std::string tiled_kernel::tile_text() const { return fmt::format("{}, {}, {}", block_threads, run_, runs_); }
+
+std::string tiled_kernel::load_of(const listing& out, const tile_access& access) const {
+  const std::string address = address_of(out, access);
+  if (access.beside != 0)
+    return fmt::format("template load_beside<{}, {}>({}, grid.size)", access.aligned, access.beside, address);
+  const char* load = access.aligned ? "load" : access.reversed ? "template load<false, -1>" : "template load<false>";
+  return fmt::format("{}({})", load, address);
+}
+
+std::vector<std::string> tiled_kernel::print_folds(listing& out) const {
+  std::vector<std::string> reductions;
+  for (std::size_t i = 0; i < code().folds.size(); ++i) {
+    const fold& folded = code().folds[i];
+    if (!folded.used) continue;
+    const std::string& name = out.names.folds[i];
+    const fold_form form = form_of(folded);
+    if (form.part != nullptr) out.parts.insert(form.part);
+    if (!folded.scans) reductions.push_back(name);
+
+    std::string operators = name + "_op";
+    print_operator(out, operators, folded, folded.combine);
+    if (form.takes_merge) {
+      const bool differs = !folded.in_order() && folded.merge.statements != folded.combine.statements;
+      if (differs) print_operator(out, name + "_merge", folded, folded.merge);
+      operators += fmt::format(", {}_{}", name, differs ? "merge" : "op");
+    }
+    const std::string made =
+        fmt::format("fl::{}<{}{}>({})", form.maker, out.names.type_of(folded.element), form.flags, operators);
+    out.line(fmt::format("auto {} = {};", name, form.is_blocked ? fmt::format("fl::blocked(grid, {})", made) : made));
+  }
+  return reductions;
+}
+
+void tiled_kernel::print_pass(listing& out, const section& body, const std::string& call) const {
+  const std::vector<std::string>& names = out.names.accesses;
+  const std::vector<tile_access>& accesses = code().accesses;
+  out.open(fmt::format("grid.{}[&](auto tile)", call));
+  for (const auto i : slots_of(body, op::load_tile)) {
+    const std::uint32_t stencil = accesses[i].stencil;
+    if (stencil == none || !out.visited.insert(stencil).second) continue;
+    out.parts.insert(on().is_gpu() ? "tiled/device/taps.cuh" : "tiled/device/taps.hpp");
+    out.open(fmt::format("fl::visit(lattice{0}, tile, [&](auto taps{0})", stencil));
+  }
+  for (const auto i : slots_of(body, op::load_tile)) {
+    const tile_access& from = accesses[i];
+    out.line(from.stencil == none ? fmt::format("const auto {} = tile.{};", names[i], load_of(out, from))
+                                  : fmt::format("const auto {} = taps{}.{}({}, {});", names[i], from.stencil,
+                                                from.aligned ? "load" : "template load<false>", address_of(out, from),
+                                                offset_text(from.tap)));
+  }
+  for (const auto i : slots_of(body, op::load_shared))
+    out.line(fmt::format("const auto parked{0}_items = tile.load(parked{0});", i));
+  for (const auto i : slots_of(body, op::store_tile))
+    out.line(fmt::format("auto {} = tile.blank({});", names[i], address_of(out, accesses[i])));
+  for (const auto i : slots_of(body, op::store_shared))
+    out.line(fmt::format("auto parked{0}_results = tile.blank(parked{0});", i));
+  out.open("tile.each([&](int item, i64 i)");
+  print_section(out, body);
+  out.close("});");
+  for (const auto i : slots_of(body, op::store_tile)) {
+    out.line(fmt::format("tile.{}({}, {});", accesses[i].aligned ? "store" : "template store<false>",
+                         address_of(out, accesses[i]), names[i]));
+  }
+  for (const auto i : slots_of(body, op::store_shared))
+    out.line(fmt::format("tile.store(parked{0}, parked{0}_results);", i));
+  for (; !out.visited.empty(); out.visited.erase(out.visited.begin())) out.close("});");
+  for (const auto i : slots_of(body, op::accumulate)) {
+    if (form_of(code().folds[i]).ends_tiles) out.line(out.names.folds[i] + ".end_tile();");
+  }
+  out.close("});");
+}
+
+void tiled_kernel::print_epilogue(listing& out, const std::vector<std::string>& reductions, const char* finish,
+                                  const char* is_chosen) const {
+  if (code().epilogue.empty()) return;
+  if (!reductions.empty()) {
+    out.line(fmt::format("if (!fl::{}(grid, {}, {})) return;", finish, out.name_of(argument::role::scratch),
+                         fmt::join(reductions, ", ")));
+  } else if (code().size != none) {
+    out.line(fmt::format("if (!grid.{}()) return;", is_chosen));
+  }
+  print_section(out, code().epilogue);
+}
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,34 @@
+// The device model. Tuning is a function of these, and of nothing else about the machine.
+#pragma once
+
+#include <cstdint>
+
+namespace fuselage::detail::fusion {
+
+/// A kind of device. A kernel's source may depend on this alone, so that `precompile` needs no GPU.
+struct target {
+  int architecture = 0;                 ///< 90 for sm_90, and 0 for the CPU.
+  std::uint32_t processor_threads = 0;  ///< That can be resident on one multiprocessor.
+  std::uint32_t block_shared_bytes = 0;
+  std::uint32_t l2_bytes = 0;  ///< Of the architecture's usual data-centre GPU.
+  bool has_bulk_copies = false;
+  bool has_clusters = false;
+
+  bool is_gpu() const { return architecture != 0; }
+};
+
+constexpr target cpu_target{};
+
+/// An architecture that is not known gets the least of each, but keeps the features of sm_90 if it is later.
+target gpu_target(int architecture);
+
+/// What `explain` plans for where there is no GPU.
+constexpr int usual_architecture = 90;
+
+/// One device. Only the size of a launch may depend on this.
+struct machine {
+  std::int64_t processors;        ///< Multiprocessors, or the CPU's threads.
+  std::int64_t shared_bytes = 0;  ///< Of each multiprocessor.
+};
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,16 @@
+#include "fusion/verify.hpp"
+
+#include <fmt/core.h>
+
+#include <fuselage/error.hpp>
+
+namespace fuselage::detail::fusion {
+
+void ensure(bool holds, std::string_view broken) {
+  if (holds) return;
+  throw error(fmt::format(
+      "Fuselage has a bug: {}. Please report it. Meanwhile, evaluate the graph's stages into vectors one by one.",
+      broken));
+}
+
+}  // namespace fuselage::detail::fusion
