@@ -11,6 +11,10 @@ struct target {
   std::uint32_t processor_threads = 0;  ///< That can be resident on one multiprocessor.
   std::uint32_t block_shared_bytes = 0;
   std::uint32_t l2_bytes = 0;  ///< Of the architecture's usual data-centre GPU.
+  /// The instructions that it can run in the time that it takes to move a byte.
+  std::uint32_t instructions_per_byte = 4;
+  /// The bytes that it can move in the time that a launch takes.
+  std::uint32_t bytes_per_launch = 128 << 10;
   bool has_bulk_copies = false;
   bool has_clusters = false;
 

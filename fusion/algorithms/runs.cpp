@@ -8,8 +8,12 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-/// Whether an item can be computed at any position.
-bool is_addressable(const primitive& items) { return !items.is_masked() && !items.from_scan; }
+/// Whether an item's predecessor is best read from its position. If not, a scan hands it on. A scan of large elements
+/// is slow to compile and to run, so those are stored where they cannot be computed at any position.
+bool is_addressable(const primitive& items) {
+  constexpr std::uint32_t most_scanned_bytes = 64;
+  return (!items.is_masked() && !items.from_scan) || items.element->size > most_scanned_bytes;
+}
 
 /// An operator that keeps its left operand, or its right.
 function_ptr keeping(const layout& element, bool left) {
@@ -25,8 +29,9 @@ struct predecessors {
   value items;
 };
 
-predecessors predecessors_of(const value& items) {
+predecessors predecessors_of(value items) {
   if (is_addressable(*items)) {
+    items = compacted(std::move(items));
     const auto is_not_first = [&] {
       item_leaves(items);
       return current_position() > literal(0);
@@ -54,7 +59,7 @@ value with_previous(const char* name, const layout* element, const value& items,
 
 value adjacent_pairs(const layout* element, const value& items, const function& f) {
   const std::size_t width = items->element->fields.size();
-  if (is_addressable(*items) && !items->is_counted()) {
+  if (is_addressable(*items) && !items->has_dynamic_length()) {
     const size pairs = larger(items->length - 1, 0);
     const value earlier = sliced("slice", items, {0, 1, pairs, 0});
     const value later = sliced("slice", items, {smaller(items->length, 1), 1, pairs, 0});

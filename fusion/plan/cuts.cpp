@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "fusion/plan/costs.hpp"
 #include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
@@ -122,6 +123,37 @@ std::set<value_id> taps_of(const primitive& n, std::uint32_t slot) {
     if (s.code == op::load && s.slot == slot) taps.insert(s.a);
   }
   return taps;
+}
+
+/// How often a primitive computes each item of its operand `slot`, where it takes them all. A sort reads its source
+/// twice, and its code has several copies of it, which take long to compile.
+std::int64_t repeats_of(const primitive& n, std::uint32_t slot) {
+  if (n.is<primitives::stencil>()) return std::ssize(taps_of(n, slot));
+  if (n.is<primitives::neighbour>()) return 2;
+  return n.reads_all_first() && slot == n.source_slot ? 3 : 1;
+}
+
+/// Goes from users to operands, so that the first value to be stored is the last one that is worth it.
+void cut_by_cost(const dataflow& graph, const target& on, partition& parts) {
+  const cost_model costs(graph, parts, on);
+  const auto cut_if = [&](node_id id, std::optional<std::string> estimate) {
+    if (!estimate || is_trivial(graph[id])) return;
+    parts.mark(id, cut::cost);
+    parts.estimates[id] = std::move(*estimate);
+  };
+  std::vector<std::int64_t> repeats(graph.node_count(), 1);
+  for (node_id id = graph.node_count(); id-- > 0;) {
+    const primitive& n = graph[id];
+    if (repeats[id] > 1 && !n.single && !parts.is_cut(id)) cut_if(id, costs.against_repeating(id, repeats[id]));
+    if (parts.is_cut(id) || n.is<primitives::stencil>()) repeats[id] = 1;
+    for (std::uint32_t slot = 0; slot < n.operands.size(); ++slot) {
+      const node_id operand = graph.operands(id)[slot];
+      if (is_per_item(n.operands[slot].as)) repeats[operand] = std::max(repeats[operand], repeats[id]);
+      if (n.operands[slot].as != use::table) continue;
+      repeats[operand] = std::max(repeats[operand], repeats_of(n, slot));
+      cut_if(operand, costs.against_scattering(id, slot));
+    }
+  }
 }
 
 /// Counts the distinct positions at which a kernel would compute each node, and cuts where they multiply.
@@ -239,8 +271,11 @@ std::vector<node_id> find_extents(const dataflow& graph) {
 
 }  // namespace
 
-std::string reason_for(cut why, const char* name) {
-  switch (why) {
+std::string reason_for(const dataflow& graph, const partition& parts, node_id id) {
+  const char* name = graph[id].name;
+  switch (parts.cuts[id]) {
+    case cut::cost:
+      return parts.estimates.at(id);
     case cut::reduction:
       return fmt::format("it needs the finished {}", name);
     case cut::broadcast:
@@ -277,7 +312,7 @@ std::string reason_for(cut why, const char* name) {
   }
 }
 
-partition find_cuts(const dataflow& graph, const std::vector<node_id>& run_once) {
+partition find_cuts(const dataflow& graph, const target& on, const std::vector<node_id>& run_once) {
   partition parts{std::vector<cut>(graph.node_count()), std::vector<std::uint32_t>(graph.node_count()),
                   find_extents(graph)};
   parts.targets = find_broadcast_targets(graph, parts.extents);
@@ -288,6 +323,7 @@ partition find_cuts(const dataflow& graph, const std::vector<node_id>& run_once)
   cut_around_reductions(graph, parts);
   cut_around_kept_calls(graph, parts);
   cut_around_scans(graph, parts);
+  cut_by_cost(graph, on, parts);
   cut_into_windows(graph, cut_repeats(graph, parts), parts);
   cut_masks_of_stored(graph, parts);
   return parts;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,10 +30,8 @@ enum class cut : std::uint8_t {
   source,
   stencils,
   multipass,
+  cost,
 };
-
-/// Why the users of a node that was cut run in a later kernel.
-std::string reason_for(cut why, const char* name);
 
 struct partition {
   std::vector<cut> cuts;
@@ -41,6 +40,7 @@ struct partition {
   /// For each sequence, one node that stands for all that are known to be as long. With a count, it is that.
   std::vector<node_id> extents;
   std::vector<broadcast_targets> targets = {};
+  std::map<node_id, std::string> estimates = {};  ///< Of the cuts that were made for their cost.
 
   bool is_cut(node_id id) const { return cuts[id] != cut::fused; }
   void mark(node_id id, cut why) {
@@ -48,7 +48,10 @@ struct partition {
   }
 };
 
+/// Why the users of a node that was cut run in a later kernel.
+std::string reason_for(const dataflow& graph, const partition& parts, node_id id);
+
 /// `run_once` are nodes whose source functors an earlier plan would have repeated.
-partition find_cuts(const dataflow& graph, const std::vector<node_id>& run_once);
+partition find_cuts(const dataflow& graph, const target& on, const std::vector<node_id>& run_once);
 
 }  // namespace fuselage::detail::fusion

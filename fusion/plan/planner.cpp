@@ -16,7 +16,7 @@ namespace fuselage::detail::fusion {
 namespace {
 
 program plan_kernels(const dataflow& graph, const target& on, const std::vector<node_id>& run_once) {
-  partition parts = find_cuts(graph, run_once);
+  partition parts = find_cuts(graph, on, run_once);
   const effect_order effects = order_effects(graph, parts);
   const schedule planned = make_schedule(graph, parts, effects);
 

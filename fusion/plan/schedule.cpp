@@ -161,7 +161,7 @@ class scheduler {
     for (const node_id needed : next.touches.needs) {
       const bool in_epilogue = next.extent == none && !next.touches.tiles.is_alone() && graph_[needed].single;
       const std::size_t earliest = made_.kernel_of[needed] + (in_epilogue ? 0 : 1);
-      if (earliest == open_.size()) reason = reason_for(parts_.cuts[needed], graph_[needed].name);
+      if (earliest == open_.size()) reason = reason_for(graph_, parts_, needed);
       at = std::max(at, earliest);
     }
     for (const touch& write : next.touches.writes) at = std::max(at, last_use_[write.overlap]);

@@ -9,6 +9,11 @@ bool is_observable(op code) {
          code == op::require || code == op::kept_call;
 }
 
+bool is_in_loop(const code& statements, value_id id) {
+  while (id != no_value && statements[id].code != op::loop) id = statements[id].region;
+  return id != no_value;
+}
+
 void keep_only(code& statements, std::vector<value_id> roots, bool with_totals) {
   // A loop's exit and a variable's assignment come after it, and live only if it does.
   std::vector<value_id> follower(statements.size(), no_value);

@@ -96,6 +96,9 @@ constexpr std::uint32_t instructions_for(op code) {
 /// Whether a statement matters even if nothing uses its value.
 bool is_observable(op code);
 
+/// Whether a statement is a loop, or lies in one.
+bool is_in_loop(const code& statements, value_id id);
+
 /// Turns every statement that the `roots` do not depend on into `nothing`. Reading a scan's prefix depends on its
 /// feeds, and so does reading its total if `with_totals`.
 void keep_only(code& statements, std::vector<value_id> roots, bool with_totals);

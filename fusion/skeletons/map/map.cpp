@@ -24,6 +24,12 @@ bool stores_anywhere(const section& part) {
   });
 }
 
+/// Such a loop waits on memory in each round, and a thread's items would take their turns. Threads wait side by side.
+bool loads_in_loop(const section& part) {
+  return std::any_of(part.statements.begin(), part.statements.end(),
+                     [&](const statement& s) { return s.code == op::load && is_in_loop(part.statements, s.region); });
+}
+
 /// A kernel may exit early if a search is all that it does, and nothing in it can fail. Gives that reduction.
 std::uint32_t find_early_exit(const kernel& made) {
   for (const statement& s : made.body.statements) {
@@ -125,6 +131,7 @@ class map_kernel final : public tiled_kernel {
     while (runs_ > 1 && runs_ * loads > max_loads_in_flight) runs_ /= 2;
     while (run_ > 1 && lowered.stencils.empty() && run_ * loads > max_loads_in_flight) run_ /= 2;
     while (run_ * runs_ * weight > max_unrolled_weight && run_ * runs_ > 1) (runs_ > 1 ? runs_ : run_) /= 2;
+    if (loads_in_loop(lowered.body)) run_ = runs_ = 1;
 
     // Summing in blocks takes a few more registers, which a light kernel can spare without spilling.
     const bool sums_in_blocks = std::any_of(lowered.folds.begin(), lowered.folds.end(),

@@ -51,11 +51,6 @@ std::vector<value_id> statements_where(const code& statements, const Test& test)
 
 bool is_feed(value_id, const statement& s) { return s.code == op::feed || s.code == op::restart; }
 
-bool is_in_loop(const code& statements, value_id id) {
-  while (id != no_value && statements[id].code != op::loop) id = statements[id].region;
-  return id != no_value;
-}
-
 section part_of(section whole, std::vector<value_id> roots) {
   keep_only(whole.statements, std::move(roots), false);
   return whole;

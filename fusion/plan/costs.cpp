@@ -1,0 +1,156 @@
+#include "fusion/plan/costs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "fusion/plan/cuts.hpp"
+
+namespace fuselage::detail::fusion {
+namespace {
+
+/// The least that a scattered read moves.
+constexpr std::int64_t sector_bytes = 32;
+/// A loop's length is unknown, so it is taken to run this often.
+constexpr std::int64_t loop_rounds = 8;
+/// Looking at no more nodes than this for each choice keeps planning linear.
+constexpr int most_nodes_seen = 64;
+
+}  // namespace
+
+cost_model::cost_model(const dataflow& graph, const partition& parts, const target& on)
+    : graph_(graph), parts_(parts), on_(on), comes_from_data_(graph.node_count()) {
+  for (node_id id = 0; id < graph.node_count(); ++id) {
+    const primitive& n = graph[id];
+    const auto operands = graph.operands(id);
+    comes_from_data_[id] =
+        !n.single && (n.is<primitives::input>() || (n.body() != nullptr && n.body()->has(op::loop)) ||
+                      std::ranges::any_of(operands, [&](node_id each) { return comes_from_data_[each]; }));
+  }
+}
+
+bool cost_model::is_in_memory(node_id id) const {
+  return parts_.is_cut(id) || graph_[id].is<primitives::input, primitives::shared_array>();
+}
+
+bool cost_model::is_scattered(node_id user, value_id position) const {
+  const code& statements = graph_[user].body()->statements;
+  std::set<value_id> seen;
+  for (std::vector<value_id> pending{position}; !pending.empty() && std::ssize(seen) < most_nodes_seen;) {
+    const value_id id = pending.back();
+    pending.pop_back();
+    if (id == no_value || !seen.insert(id).second) continue;
+    const statement& s = statements[id];
+    if (s.code == op::load || s.code == op::read) return true;
+    if (s.code == op::operand && comes_from_data_[graph_.operands(user)[s.slot]]) return true;
+    pending.insert(pending.end(), {s.a, s.b, s.c});
+  }
+  return false;
+}
+
+cost_model::work cost_model::own_work(node_id id) const {
+  const primitive& n = graph_[id];
+  work made;
+  if (!n.maps()) return made;
+  const code& statements = n.body()->statements;
+  std::vector<std::int64_t> rounds(statements.size(), 1);
+  for (value_id at = 0; at < statements.size(); ++at) {
+    const statement& s = statements[at];
+    const std::int64_t outer = s.region == no_value ? 1 : rounds[s.region];
+    rounds[at] = s.code == op::loop ? loop_rounds : outer;
+    if (s.code == op::operand || s.code == op::result) continue;
+    made.instructions += outer * instructions_for(s.code);
+    if (s.code == op::load && s.leaf == 0 && is_scattered(id, s.a)) made.scattered_reads += outer;
+    made.is_total &=
+        s.code != op::loop && s.code != op::require && !is_call(s.code) && (s.code != op::load || s.bits == 0);
+  }
+  return made;
+}
+
+cost_model::work cost_model::whole_work(node_id id) const {
+  work all;
+  std::set<node_id> seen;
+  for (std::vector<node_id> pending{id}; !pending.empty();) {
+    const node_id at = pending.back();
+    pending.pop_back();
+    const node_id same = graph_.traits_of(at).buffer;
+    if (graph_[at].single || !seen.insert(same != none ? same : at).second) continue;
+    if (std::ssize(seen) > most_nodes_seen) {
+      all.is_total = false;
+      break;
+    }
+    if (is_in_memory(at)) {
+      all.bytes += graph_[at].element->size;
+      ++all.buffers;
+      continue;
+    }
+    const work own = own_work(at);
+    all.instructions += own.instructions;
+    all.scattered_reads += own.scattered_reads;
+    all.is_total &= own.is_total;
+    pending.insert(pending.end(), graph_.operands(at).begin(), graph_.operands(at).end());
+  }
+  return all;
+}
+
+time_estimate cost_model::time_of(const work& each) const {
+  return each.instructions + (each.bytes + each.scattered_reads * sector_bytes) * on_.instructions_per_byte;
+}
+
+// It is written once, and read once.
+time_estimate cost_model::time_to_store(node_id id) const { return time_of({.bytes = 2 * graph_[id].element->size}); }
+
+// Neighbouring positions find what they read in the cache, so only instructions and scattered reads are repeated.
+time_estimate cost_model::time_to_repeat(node_id id, std::int64_t positions, int& budget) const {
+  time_estimate time = (positions - 1) * time_of(own_work(id));
+  for (const node_id operand : graph_.operands(id)) {
+    if (graph_[operand].single || is_in_memory(operand)) continue;
+    // A stencil's taps are vectorised only at the kernel's own position, so one that is repeated is always stored.
+    const bool must_store = graph_[operand].is<primitives::stencil>() || --budget < 0;
+    time += must_store ? time_to_store(operand)
+                       : std::min(time_to_store(operand), time_to_repeat(operand, positions, budget));
+  }
+  return time;
+}
+
+std::optional<std::string> cost_model::against_repeating(node_id id, std::int64_t positions) const {
+  int budget = most_nodes_seen;
+  const time_estimate fused = time_to_repeat(id, positions, budget);
+  const time_estimate stored = time_to_store(id);
+  if (fused <= stored) return {};
+  return fmt::format("{} is stored, at a cost of about {} instructions an item. Computing it {} times would cost {}",
+                     graph_[id].name, stored, positions, fused);
+}
+
+std::optional<std::string> cost_model::against_scattering(node_id user, std::uint32_t slot) const {
+  const primitive& reader = graph_[user];
+  const node_id table = graph_.operands(user)[slot];
+  if (!reader.maps() || reader.single || is_in_memory(table)) return {};
+  std::int64_t reads = 0;
+  const code& statements = reader.body()->statements;
+  for (const statement& s : statements) {
+    if (s.code != op::load || s.slot != slot || s.leaf != 0 || !is_scattered(user, s.a)) continue;
+    reads += is_in_loop(statements, s.region) ? loop_rounds : 1;
+  }
+  // Only the items that are asked for are computed, so one that might fail must not be computed to be stored.
+  const work item = whole_work(table);
+  if (reads == 0 || !item.is_total) return {};
+
+  const std::int64_t bytes = graph_[table].element->size;
+  const time_estimate fused = reads * time_of({item.instructions, 0, 0, item.buffers + item.scattered_reads});
+  const time_estimate loaded = reads * time_of({.scattered_reads = (bytes + sector_bytes - 1) / sector_bytes});
+  const time_estimate storing = time_of(item) + time_of({.bytes = bytes});
+  // A bound says little of a length, so the choice is made only where both lengths are known or have close bounds.
+  if (fused <= loaded || is_unbounded(reader.length) || is_unbounded(graph_[table].length)) return {};
+  const time_estimate launch = time_of({.bytes = on_.bytes_per_launch});
+  if (reader.length * std::min<time_estimate>(fused - loaded, 1 << 20) <=
+      graph_[table].length * std::min<time_estimate>(storing, 1 << 20) + launch)
+    return {};
+  return fmt::format(
+      "{} is stored, at a cost of about {} instructions an item. Reading it at scattered positions then costs {} for "
+      "each item of {}, where computing it there would cost {}",
+      graph_[table].name, storing, loaded, reader.name, fused);
+}
+
+}  // namespace fuselage::detail::fusion

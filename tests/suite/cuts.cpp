@@ -1,0 +1,72 @@
+// Where fusing would repeat work, the planner stores a value if that costs less.
+#include "checks.hpp"
+
+namespace {
+
+const auto three_taps = fl::stencil(fl::edge::clamp, -1, 0, 1);
+const auto smoothed = three_taps | fl::map([](auto a, auto b, auto c) { return a + 2 * b + c; });
+
+ints smoothed_on_host(const ints& items) {
+  ints result(items.size());
+  for (std::size_t i = 0; i < items.size(); ++i)
+    result[i] = items[i == 0 ? 0 : i - 1] + 2 * items[i] + items[std::min(i + 1, items.size() - 1)];
+  return result;
+}
+
+/// A sequence of any length that takes no memory, and whose values the planner cannot foresee.
+fl::expr<int> indices_below(int bound, std::int64_t count) {
+  return fl::iota<int>(count) | fl::shuffle(1) | fl::map([bound](auto i) { return i % bound; });
+}
+
+}  // namespace
+
+TEST_CASE("between two stencils the narrow result is stored, and not the taps") {
+  const ints items = random_items(1000);
+  const fl::vector<int> x(items);
+  const auto thrice = x | smoothed | smoothed | smoothed;
+  const fl::plan plan = fl::explain(thrice);
+  REQUIRE(plan.kernels().size() == 3);
+  CHECK(plan.bytes_moved() == 3 * fl::explain(x | smoothed).bytes_moved());
+  CHECK_MENTIONS(plan.kernels()[1].cut_reason(), "Computing it 3 times would cost");
+  CHECK(thrice.to_host() == smoothed_on_host(smoothed_on_host(smoothed_on_host(items))));
+}
+
+TEST_CASE("a stencil fuses with a light producer, and stores the narrowest value of a heavy one") {
+  const fl::vector<float> x(1000);
+  CHECK(kernel_count((x * x + 1.0F) | smoothed) == 1);
+  const auto heavy = fl::sin(fl::exp(fl::cos(x)));
+  const fl::plan plan = fl::explain(fl::cast<double>(heavy) | smoothed);
+  REQUIRE(plan.kernels().size() == 2);
+  CHECK(plan.kernels()[0].bytes_moved() == 2 * 1000 * sizeof(float));
+}
+
+TEST_CASE("a table of several inputs is stored if it is read at many scattered positions") {
+  const fl::vector<int> a = fl::iota<int>(1000);
+  const fl::vector<int> b = a % 7;
+  CHECK(kernel_count((a - b) | fl::gather(indices_below(1000, 100)) | fl::sum()) == 1);
+  CHECK(kernel_count((a + 1) | fl::gather(indices_below(1000, 1 << 30)) | fl::sum()) == 1);
+
+  // The same key has both plans, and each call gets its own.
+  for (const std::int64_t rounds : {1, 1000, 2, 2000}) {
+    const auto total = (a - b) | fl::gather(indices_below(1000, 1000 * rounds)) | fl::sum();
+    CHECK(kernel_count(total) == (rounds < 1000 ? 1 : 2));
+    const std::int64_t before = fl::counters().launches;
+    CHECK(total.get() == rounds * (499'500 - 2997));
+    CHECK(fl::counters().launches - before == (rounds < 1000 ? 1 : 2));
+  }
+}
+
+TEST_CASE("an item that is never asked for is not stored, if it might fail") {
+  const fl::vector<int> a{5, 6};
+  const fl::vector<int> places{1, 99};
+  const auto first_only = ((a | fl::gather(places)) + a) | fl::gather(indices_below(1, 1 << 20));
+  CHECK((first_only | fl::sum()).get() == 11 << 20);
+}
+
+TEST_CASE("a sort fuses with a light producer, and stores a heavy one") {
+  const fl::vector<float> x{3, 1, 2};
+  CHECK(kernel_count((x * x + x) | fl::sort()) == 1);
+  CHECK(kernel_count(fl::sin(fl::exp(x)) | fl::sort()) == 2);
+  CHECK(kernel_count(x | fl::gather(fl::cast<int>(x) - 1) | fl::sort()) == 2);
+  CHECK((x | fl::gather(fl::cast<int>(x) - 1) | fl::sort()).to_host() == floats{1, 2, 3});
+}
