@@ -22,19 +22,19 @@ void prepare_access(storage& contents, const access_range& range, backend& user)
   if (range.bytes > 0 && may_be_capturing()) refuse_if_write_is_captured(range.first, range.bytes);
   if (!contents.is_pinned) return;
   await_pinned_uses(user, range.first, range.bytes, range.writes);
-  if (!user.where().is_gpu()) receive_history(contents);
+  if (!user.where().is_gpu()) receive_status(contents);
 }
 
-void receive_history(storage& contents) {
-  ledger& host = state_of(cpu()).outcomes;
+void receive_status(storage& contents) {
+  deferred_errors& host = state_of(cpu()).errors;
   auto held = host.lock();
-  const outcome_ptr copied = contents.copied_history;
+  const status_ptr copied = contents.copied_status;
   if (!copied) return;
   held.unlock();
-  const outcome_ptr received = host.settled_as(copied->home->error_of(copied));
+  const status_ptr received = host.resolved_as(copied->home->error_of(copied));
   held.lock();
-  contents.history = host.join(contents.history, received);
-  contents.copied_history = nullptr;
+  contents.last_status = host.join(contents.last_status, received);
+  contents.copied_status = nullptr;
 }
 
 }  // namespace jit

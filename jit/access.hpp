@@ -24,7 +24,7 @@ inline bool needs_preparing(const storage& contents, const backend& user) {
 /// still use pinned memory. If the work of `user` is being captured, records the access in place of that.
 void prepare_access(storage& contents, const access_range& range, backend& user);
 
-/// Makes an error in what a GPU copied to host memory part of that memory's own history. It may wait for the GPU.
-void receive_history(storage& contents);
+/// Makes an error in what a GPU copied to host memory part of that memory's own status. It may wait for the GPU.
+void receive_status(storage& contents);
 
 }  // namespace fuselage::detail::jit

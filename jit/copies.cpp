@@ -23,40 +23,40 @@ void prepare_to_write(const layout& element, const view& items, jit::backend& us
   jit::prepare_access(items.current(), {items.address(element), bytes_in(element, items), true}, user);
 }
 
-/// Gives the target of a copy the history of its source. Each device's ledger follows its own outcomes, so between a
-/// GPU and the host, whose errors are known at once, the GPU's ledger takes both.
-void pass_history(storage& source, storage& target, bool overwrites) {
-  jit::ledger& own = jit::state_of(target.where).outcomes;
+/// Gives the target of a copy the status of its source. Each device defers its own errors, so
+/// between a GPU and the host, whose errors are known at once, the GPU keeps both.
+void pass_status(storage& source, storage& target, bool overwrites) {
+  jit::deferred_errors& own = jit::state_of(target.where).errors;
   if (overwrites) {
     const auto held = own.lock();
-    target.history = target.copied_history = nullptr;
+    target.last_status = target.copied_status = nullptr;
   }
   if (source.where == target.where) {
     const auto held = own.lock();
-    target.history = own.join(target.history, source.history);
+    target.last_status = own.join(target.last_status, source.last_status);
     return;
   }
 
   storage& on_host = source.where.is_gpu() ? target : source;
-  jit::ledger& gpu = jit::state_of(source.where.is_gpu() ? source.where : target.where).outcomes;
-  jit::ledger& host = jit::state_of(cpu()).outcomes;
+  jit::deferred_errors& gpu = jit::state_of(source.where.is_gpu() ? source.where : target.where).errors;
+  jit::deferred_errors& host = jit::state_of(cpu()).errors;
   const auto copied_to_host = [&] {
     const auto held = host.lock();
-    return on_host.copied_history;
+    return on_host.copied_status;
   };
-  if (const outcome_ptr earlier = copied_to_host(); earlier && earlier->home != &gpu) jit::receive_history(on_host);
-  const outcome_ptr earlier = copied_to_host();
+  if (const status_ptr earlier = copied_to_host(); earlier && earlier->home != &gpu) jit::receive_status(on_host);
+  const status_ptr earlier = copied_to_host();
 
   if (target.where.is_gpu()) {
-    const outcome_ptr found_on_host = gpu.settled_as(host.error_of(source.history));
+    const status_ptr found_on_host = gpu.resolved_as(host.error_of(source.last_status));
     const auto held = gpu.lock();
-    target.history = gpu.join(gpu.join(target.history, found_on_host), earlier);
+    target.last_status = gpu.join(gpu.join(target.last_status, found_on_host), earlier);
     return;
   }
   auto held = gpu.lock();
-  target.copied_history = gpu.join(earlier, source.history);
+  target.copied_status = gpu.join(earlier, source.last_status);
   held.unlock();
-  if (!target.is_pinned) jit::receive_history(target);  // The copy has waited already.
+  if (!target.is_pinned) jit::receive_status(target);  // The copy has waited already.
 }
 
 /// Two GPUs share no order, and the stream may be either's. So this waits for both.
@@ -74,8 +74,8 @@ void await_contents(const layout& element, const view& items) {
   const storage& source = items.current();
   jit::device_state& state = jit::state_of(source.where);
   if (jit::needs_preparing(source, *state.engine)) prepare_to_read(element, items, *state.engine);
-  state.outcomes.wait();
-  jit::throw_if_set(state.outcomes.error_of(source.history));
+  state.errors.wait();
+  jit::throw_if_set(state.errors.error_of(source.last_status));
 }
 
 void copy_to_host(const layout& element, const view& from, void* to) {
@@ -91,8 +91,8 @@ void copy_from_host(const layout& element, const void* from, const view& to) {
   prepare_to_write(element, to, *state.engine);
   if (to.length > 0) state.engine->copy(to.address(element), from, bytes_in(element, to));
   if (to.length == to.whole_length) {
-    const auto held = state.outcomes.lock();
-    target.history = nullptr;
+    const auto held = state.errors.lock();
+    target.last_status = nullptr;
   }
 }
 
@@ -104,8 +104,8 @@ storage allocate_copy(const layout& element, const view& from, device where) {
     jit::device_state& state = jit::state_of(where);
     prepare_to_read(element, from, *state.engine);
     state.engine->start_copy(made.data, from.address(element), bytes_in(element, from));
-    const auto held = state.outcomes.lock();
-    made.history = source.history;
+    const auto held = state.errors.lock();
+    made.last_status = source.last_status;
     return made;
   }
   // Two devices share no order, so a copy between them is a read: it waits, and it throws.
@@ -147,7 +147,7 @@ device copy_memory(const layout& element, const view& from, const view& to) {
     if (source.is_pinned) jit::track_pinned_use(mover, from.address(element), bytes, false);
     if (target.is_pinned) jit::track_pinned_use(mover, to.address(element), bytes, true);
   }
-  pass_history(source, target, to.length == to.whole_length && &source != &target);
+  pass_status(source, target, to.length == to.whole_length && &source != &target);
   return where;
 }
 
@@ -158,7 +158,7 @@ device zero_memory(const layout& element, const view& to) {
   return engine.where();
 }
 
-std::int64_t late_length::get() {
+std::int64_t dynamic_length::get() {
   if (known < 0) {
     std::int64_t read = 0;
     copy_to_host(*count->element, std::get<fusion::stages::input>(count->op).memory, &read);

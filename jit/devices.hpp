@@ -6,20 +6,20 @@
 #include <utility>
 
 #include "jit/backend.hpp"
-#include "jit/ledger.hpp"
+#include "jit/deferred_errors.hpp"
 #include "jit/slots.hpp"
 
 namespace fuselage::detail::jit {
 
 struct device_state {
   device_state(std::unique_ptr<backend> made, int number)
-      : serial(number), engine(std::move(made)), slots(*engine), outcomes(*engine, slots) {}
+      : serial(number), engine(std::move(made)), slots(*engine), errors(*engine, slots) {}
 
   int serial;  ///< Tells it from the states of other devices, and from its GPU's before a reset.
   const device_state* before_reset = nullptr;
   std::unique_ptr<backend> engine;
   slot_pool slots;
-  ledger outcomes;
+  deferred_errors errors;
 };
 
 /// Made on first use, and again after a reset. Never destroyed, as static vectors are freed through it.

@@ -10,7 +10,7 @@ namespace fuselage::detail::jit {
 void throw_if_set(const parts::fault& found) {
   using parts::problem;
   const auto a = found.cause / 16;
-  const auto b = found.figure;
+  const auto b = found.second;
   switch (static_cast<problem>(found.cause % 16)) {
     case problem::bad_index:
       throw out_of_range(

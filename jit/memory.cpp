@@ -132,6 +132,6 @@ view borrow(const layout& element, const void* data, std::int64_t length, view_e
   return {std::move(borrowed), 0, length, length, {}, reach};
 }
 
-void finish_work(device where) { jit::state_of(where).outcomes.wait(); }
+void finish_work(device where) { jit::state_of(where).errors.wait(); }
 
 }  // namespace fuselage::detail

@@ -15,9 +15,9 @@
 #include "jit/access.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/gpus.hpp"
-#include "jit/history.hpp"
 #include "jit/launch.hpp"
 #include "jit/programs.hpp"
+#include "jit/propagation.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -63,16 +63,16 @@ class evaluation {
     small_vector<storage, 1> made(program_.sources.results.size());
     results_ = made.data();
     run_steps();
-    outcome_ptr of_all;
-    if (report_ || !state_.outcomes.is_clear())
-      of_all = jit::record_history(program_.sources, bound_, state_.outcomes, std::move(report_), made.data());
+    status_ptr of_all;
+    if (report_ || !state_.errors.is_clear())
+      of_all = jit::propagate_errors(program_.sources, bound_, state_.errors, std::move(report_), made.data());
     for (const auto [items, count] : program_.results) {
-      if (count != fusion::none) made[items].late = dynamic_length_of(items, std::move(made[count]));
+      if (count != fusion::none) made[items].dynamic = dynamic_length_of(items, std::move(made[count]));
       *results++ = std::move(made[items]);
     }
     if (!waits) return;
-    state_.outcomes.wait();
-    jit::throw_if_set(state_.outcomes.error_of(of_all));
+    state_.errors.wait();
+    jit::throw_if_set(state_.errors.error_of(of_all));
   }
 
   /// The kernel writes a small value where the host can read it, which saves a copy.
@@ -88,12 +88,12 @@ class evaluation {
     run_steps();
     // With no other output to carry it, an error is thrown here and goes no further.
     jit::slot_pool::slot shared_report = root.effects ? std::move(report_) : nullptr;
-    const outcome_ptr history =
-        !shared_report && state_.outcomes.is_clear()
+    const status_ptr last_status =
+        !shared_report && state_.errors.is_clear()
             ? nullptr
-            : jit::record_history(program_.sources, bound_, state_.outcomes, std::move(shared_report), nullptr);
-    state_.outcomes.wait();
-    jit::throw_if_set(state_.outcomes.error_of(history));
+            : jit::propagate_errors(program_.sources, bound_, state_.errors, std::move(shared_report), nullptr);
+    state_.errors.wait();
+    jit::throw_if_set(state_.errors.error_of(last_status));
     if (report_) jit::throw_if_set(*static_cast<const parts::fault*>(report_.get()));
     std::memcpy(to, result.get(), root.element->size);
   }
@@ -146,7 +146,7 @@ class evaluation {
     std::int64_t longest = 0;
     for (const fusion::binding_id length : program_.exact_lengths) longest = std::max(longest, value_of(length));
     for (const fusion::bindings::input& input : bound_.inputs)
-      longest = std::max(longest, input.memory->late ? input.memory->late->grown_from : 0);
+      longest = std::max(longest, input.memory->dynamic ? input.memory->dynamic->grown_from : 0);
     return *(longest_known_ = longest);
   }
 
@@ -217,7 +217,7 @@ class evaluation {
       } else if (wanted.is == argument::role::buffer) {
         jit::set_argument(arguments, wanted, jit::bits_of_address(address_of(wanted.number)));
       } else if (wanted.is == argument::role::fault) {
-        void* report = is_captured_ ? state_.outcomes.graph_report() : report_.get();
+        void* report = is_captured_ ? state_.errors.graph_report() : report_.get();
         jit::set_argument(arguments, wanted, jit::bits_of_address(report));
       }
     }
@@ -238,9 +238,9 @@ class evaluation {
     }
   }
 
-  std::shared_ptr<late_length> dynamic_length_of(buffer_id items, storage count) const {
+  std::shared_ptr<dynamic_length> dynamic_length_of(buffer_id items, storage count) const {
     const std::int64_t room = results_[items].length;
-    auto made = std::make_shared<late_length>();
+    auto made = std::make_shared<dynamic_length>();
     made->grown_from = is_worth_counting(program_.buffers[items]) ? room : std::min(room, longest_known_length());
     made->count =
         make_input(layout_of<std::int64_t>(), {std::make_shared<storage>(std::move(count)), 0, 1, 1}, rank::scalar);

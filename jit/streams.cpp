@@ -20,9 +20,9 @@ void wait_on(device where, std::optional<CUstream_st*> handle) {
   if (!handle && where.is_gpu() && jit::thread_is_capturing()) jit::refuse_wait_in_capture();
   const stream_scope scope(handle.value_or(nullptr));
   jit::device_state& state = jit::state_of(where);
-  state.outcomes.wait();
+  state.errors.wait();
   const parts::fault first =
-      state.outcomes.take_first_error(handle ? std::optional(state.engine->stream_id()) : std::nullopt);
+      state.errors.take_first_error(handle ? std::optional(state.engine->stream_id()) : std::nullopt);
   jit::release_graph_memory();
   jit::throw_if_set(first);
 }

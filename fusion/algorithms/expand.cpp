@@ -42,7 +42,7 @@ class expander {
     for (const module::node& each : module_.nodes) {
       stage_ = &each;
       values_.push_back(std::visit([&](const auto& kind) -> value { return expand(kind); }, each.op));
-      // `settle_length` trusts that the lengths which the host knows were compared when the stage was built.
+      // `infer_length` trusts that the lengths which the host knows were compared when the stage was built.
       ensure(
           each.row != none || !each.is_dynamic || each.shape != rank::sequence || values_.back()->has_dynamic_length(),
           "a stage with a dynamic length was expanded into a primitive with a fixed one");
@@ -114,7 +114,7 @@ class expander {
       return new_map(stage_->name, stage_->element, body);
     auto made = new_primitive(primitives::map{body}, stage_->name, stage_->element);
     made->add(rows().columns(), use::position);
-    settle_length(*made);
+    infer_length(*made);
     return made;
   }
 
@@ -145,7 +145,7 @@ class expander {
   value expand(const stages::label& stage) {
     auto made = new_primitive(primitives::alias{stage.text}, stage_->name, stage_->element);
     made->add(input(0), use::item);
-    settle_length(*made);
+    infer_length(*made);
     return made;
   }
 

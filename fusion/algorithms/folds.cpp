@@ -18,7 +18,7 @@ std::shared_ptr<primitive> new_scan(const char* name, scan_form form, value sour
   made->add_source(std::move(source), use::item);
   if (start) made->add(std::move(start), use::item);
   if (heads) made->add(std::move(heads), use::heads);
-  settle_length(*made);
+  infer_length(*made);
   return made;
 }
 

@@ -31,7 +31,7 @@ value agreed(const value& a, const value& b) {
   });
 }
 
-void settle_masks(primitive& made) {
+void unify_masks(primitive& made) {
   const auto first = std::find_if(made.operands.begin(), made.operands.end(), sets_length);
   value mask = first->to->mask();
   if (std::any_of(first, made.operands.end(),
@@ -62,7 +62,7 @@ std::shared_ptr<primitive> compaction_to_temporary(const value& masked) {
 }  // namespace
 
 // Lengths that the host knows were found equal when the stage was built, so the first stands for them all.
-void settle_length(primitive& made) {
+void infer_length(primitive& made) {
   made.single = true;
   bool is_dynamic = false;
   for (const primitive::edge& operand : made.operands) {
@@ -72,7 +72,7 @@ void settle_length(primitive& made) {
   }
   made.shape = made.element == nullptr ? rank::effect : made.single ? rank::scalar : rank::sequence;
   if (made.single) return;
-  if (is_dynamic) settle_masks(made);
+  if (is_dynamic) unify_masks(made);
 
   value exact;
   value count;
@@ -98,7 +98,7 @@ value filtered(const char* name, value operand, value flags) {
   const auto both = new_primitive(primitives::alias{}, name, operand->element);
   both->add(std::move(operand), use::item);
   both->add(std::move(flags), use::item);
-  settle_length(*both);
+  infer_length(*both);
 
   // A mask is never masked itself: it is false wherever an earlier one is.
   const function_ptr body = function_of([&] {

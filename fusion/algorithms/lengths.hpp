@@ -10,7 +10,7 @@ namespace fuselage::detail::fusion {
 
 /// Gives a primitive the one length of the sequences that it takes item by item. Those that are masked differently are
 /// compacted.
-void settle_length(primitive& made);
+void infer_length(primitive& made);
 
 /// The items of `operand` whose flags are true.
 value filtered(const char* name, value operand, value flags);

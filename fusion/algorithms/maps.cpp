@@ -43,7 +43,7 @@ function_ptr integer_operator(op code) {
 
 value new_map(const char* name, const layout* element, const function_ptr& body) {
   auto made = new_primitive(primitives::map{body}, name, element);
-  settle_length(*made);
+  infer_length(*made);
   if (made->is_masked() && body->has(op::index)) made->add(ranks_under(made->mask()), use::position);
   return made;
 }
@@ -89,7 +89,7 @@ value front_of(const char* name, value table, const extent& over) {
 value stored(value operand) {
   auto made = new_primitive(primitives::alias{}, "keep", operand->element);
   made->add(std::move(operand), use::item);
-  settle_length(*made);
+  infer_length(*made);
   made->stored = true;
   made->from_scan = false;
   return made;

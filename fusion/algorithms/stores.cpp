@@ -27,7 +27,7 @@ value store_to(value operand, std::span<const value> destinations) {
     auto made = new_primitive(primitives::store{}, "store", nullptr);
     made->add(std::move(operand), use::item);
     for (const value& destination : destinations) made->add(destination, use::destination);
-    settle_length(*made);
+    infer_length(*made);
     return made;
   }
   const value done = compacted_store(operand, destinations, /*fills=*/true);

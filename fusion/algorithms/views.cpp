@@ -10,7 +10,7 @@ value with_length(value operand, size length) {
   const auto both = new_primitive(primitives::alias{}, "shape", operand->element);
   both->add(std::move(operand), use::item);
   both->add(over_positions("iota", length, [](const auto& i) { return i; }), use::item);
-  settle_length(*both);
+  infer_length(*both);
   return checked_prefix(both, length);
 }
 

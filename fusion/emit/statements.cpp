@@ -77,7 +77,7 @@ class section_printer {
       case op::index:
         return "i";
       case op::chunk:
-        return "piece";
+        return "chunk";
       case op::merged_count:
         return "kept";
       case op::local_index:
@@ -176,16 +176,16 @@ class section_printer {
       case op::has_prefix:
         return out_.names.folds[s.slot] + ".any(item)";
       case op::load_shared:
-        return fmt::format("parked{}_items[item]", s.slot);
+        return fmt::format("saved{}_items[item]", s.slot);
       case op::neighbour:
         return s.bits != 0 ? fmt::format("{0} + ({0} + 1 < {1})", name(s.a), name(s.b))
                            : fmt::format("{0} - ({0} > 0)", name(s.a));
       case op::tap:
-        return fmt::format("lattice{}.position({}, {})", s.leaf, name(s.a), offset_text(offset_of(s)));
+        return fmt::format("domain{}.position({}, {})", s.leaf, name(s.a), offset_text(offset_of(s)));
       case op::is_inside:
         return out_.visited.contains(s.leaf) && part_.statements[s.a].code == op::index
                    ? fmt::format("taps{}.is_inside(item, {})", s.leaf, offset_text(offset_of(s)))
-                   : fmt::format("lattice{0}.is_inside(lattice{0}.locate({1}), {2})", s.leaf, name(s.a),
+                   : fmt::format("domain{0}.is_inside(domain{0}.locate({1}), {2})", s.leaf, name(s.a),
                                  offset_text(offset_of(s)));
       case op::has_total:
         return out_.names.folds[s.slot] + ".total.any";
@@ -217,7 +217,7 @@ class section_printer {
         return out_.line(fmt::format("fl::require({}, fl::problem({}), {}, {}, {});", name(s.a), s.bits, name(s.b),
                                      name(s.c), out_.names.arguments[s.slot]));
       case op::store_shared:
-        return out_.line(fmt::format("parked{}_results[item] = {};", s.slot, name(s.a)));
+        return out_.line(fmt::format("saved{}_results[item] = {};", s.slot, name(s.a)));
       case op::restart:
         return out_.line(out_.names.folds[s.slot] + ".restart(item);");
       case op::result:
@@ -286,8 +286,8 @@ void print_stencil_domains(listing& out) {
     std::vector<std::string> extents;
     for (const argument_id id : array.extents)
       extents.push_back((out.printed.arguments[id].is == argument::role::buffer ? "*" : "") + out.names.arguments[id]);
-    out.parts.insert("common/lattice.hpp");
-    out.line(fmt::format("const fl::lattice<{}, fl::edge::{}> lattice{}({}, {}, {});", array.form.dimensions,
+    out.parts.insert("common/stencil_domain.hpp");
+    out.line(fmt::format("const fl::stencil_domain<{}, fl::edge::{}> domain{}({}, {}, {});", array.form.dimensions,
                          edges[static_cast<std::size_t>(array.form.edge)], number, offset_text(array.form.lowest),
                          offset_text(array.form.highest), fmt::join(extents, ", ")));
   }

@@ -10,7 +10,7 @@ node_ptr make_filter(const char* name, node_ptr operand, node_ptr flags) {
   fusion::draft<fusion::stages::filter> made(name, operand->element);
   made->add(std::move(operand), fusion::use::item);
   made->add(std::move(flags), fusion::use::item);
-  made->settle_domain();
+  made->infer_domain();
   made->over.dynamic = made.get();
   return made;
 }
@@ -20,7 +20,7 @@ node_ptr make_with_previous(const char* name, const layout* element, node_ptr op
   made->add(std::move(operand), fusion::use::item);
   made.stage().f = made->adopt(f);
   made->effects |= f->has_kept_call();
-  made->settle_domain();
+  made->infer_domain();
   return made;
 }
 
@@ -56,7 +56,7 @@ node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr 
     made->add(std::move(heads), fusion::use::heads);
   }
   made.stage().combine = made->adopt(combine);
-  made->settle_domain();
+  made->infer_domain();
   return made;
 }
 
@@ -68,7 +68,7 @@ node_ptr make_keyed_reduction(const layout* element, node_ptr keys, node_ptr ite
   made.stage().starts_run = made->adopt(starts_run);
   made.stage().combine = made->adopt(combine);
   made->effects |= starts_run->has_kept_call();
-  made->settle_domain();
+  made->infer_domain();
   made->over.dynamic = made.get();
   return made;
 }

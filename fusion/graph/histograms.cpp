@@ -131,7 +131,7 @@ node_ptr make_groups(node_ptr items, node_ptr indices, std::int64_t groups, node
   made->add(std::move(items), fusion::use::item);
   made->add(std::move(start), fusion::use::item);
   made.stage() = {made->adopt(combine), groups};
-  made->settle_domain();
+  made->infer_domain();
   made->over = {groups};
   return made;
 }

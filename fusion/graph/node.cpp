@@ -81,7 +81,7 @@ fusion::functor node::adopt(const function_ptr& code) {
   return made;
 }
 
-void node::settle_domain() {
+void node::infer_domain() {
   const node* exact = nullptr;
   bool is_sequence = false;
   for (const auto& [input, as] : inputs) {

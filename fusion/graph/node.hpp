@@ -54,7 +54,7 @@ struct node {
   fusion::functor adopt(const function_ptr& code);
 
   /// Takes the rank and domain of the inputs that it reads item by item or overwrites, which must be equally long.
-  void settle_domain();
+  void infer_domain();
 
   /// Gives it a length that follows from another's, and so is dynamic if that is.
   void resize(const fusion::domain& from, std::int64_t length) { over = {length, from.dynamic ? this : nullptr}; }

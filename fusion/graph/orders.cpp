@@ -21,7 +21,7 @@ node_ptr make_sort(node_ptr items, const ordering& order) {
   fusion::draft<fusion::stages::sort> made("sort", items->element);
   made->add(std::move(items), fusion::use::item);
   made.stage().by = adopt_order(*made, order);
-  made->settle_domain();
+  made->infer_domain();
   return made;
 }
 
@@ -63,7 +63,7 @@ node_ptr make_expansion(node_ptr items, node_ptr counts) {
   fusion::draft<fusion::stages::expand> made("expand", items->element);
   made->add(std::move(items), fusion::use::item);
   made->add(std::move(counts), fusion::use::item);
-  made->settle_domain();
+  made->infer_domain();
   made->over = {fusion::unbounded, made.get()};
   return made;
 }

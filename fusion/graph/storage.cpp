@@ -8,7 +8,7 @@ namespace fuselage::detail {
 namespace {
 
 /// The vector has been assigned to since, so an error in its old contents is no longer its own.
-std::int64_t length_when_taken(late_length& old) {
+std::int64_t length_when_taken(dynamic_length& old) {
   try {
     return old.get();
   } catch (const error& failure) {
@@ -24,8 +24,8 @@ std::int64_t length_when_taken(late_length& old) {
 storage& view::current() const {
   storage* now = owner.get();
   while (now->moved_to) now = now->moved_to.get();
-  if (now->late == late && now->length == whole_length) return *now;
-  const std::int64_t taken = late ? length_when_taken(*late) : whole_length;
+  if (now->dynamic == dynamic && now->length == whole_length) return *now;
+  const std::int64_t taken = dynamic ? length_when_taken(*dynamic) : whole_length;
   if (now->size() != taken) {
     throw size_mismatch(fmt::format(
         "a vector had {} items when an expression or span was taken from it, and now has {}. Take it again.", taken,
@@ -80,8 +80,8 @@ std::int64_t variable::size_to_overwrite() const {
 }
 
 view variable::whole_or_bound() const {
-  if (!storage_->late || storage_->late->known >= 0) return whole();
-  return {storage_, 0, storage_->length, storage_->length, storage_->late};
+  if (!storage_->dynamic || storage_->dynamic->known >= 0) return whole();
+  return {storage_, 0, storage_->length, storage_->length, storage_->dynamic};
 }
 
 }  // namespace fuselage::detail

@@ -35,7 +35,7 @@ node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinatio
   made->add(std::move(operand), fusion::use::item);
   room_apart("store", destinations, fusion::max_length);
   for (const node_ptr& destination : destinations) made->add(destination, fusion::use::destination);
-  made->settle_domain();
+  made->infer_domain();
   return made;
 }
 

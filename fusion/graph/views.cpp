@@ -47,9 +47,9 @@ node_ptr make_input(const layout* element, view memory, rank shape) {
   draft<stages::input> made("input", element);
   made->shape = shape;
   made->over.length = memory.length;
-  if (memory.late) {
-    made->add(memory.late->count, use::count);
-    made->over.dynamic = memory.late->count.get();
+  if (memory.dynamic) {
+    made->add(memory.dynamic->count, use::count);
+    made->over.dynamic = memory.dynamic->count.get();
   }
   made.stage().length = memory.length;
   made.stage().memory = std::move(memory);
@@ -71,7 +71,7 @@ node_ptr count_of(const node_ptr& sequence) {
 
 node_ptr make_map(const char* name, const layout* element, const function_ptr& body) {
   auto made = with_body<stages::map>(name, element, body);
-  made->settle_domain();
+  made->infer_domain();
   return made;
 }
 
@@ -95,7 +95,7 @@ node_ptr make_concat(const layout* element, const function_ptr& body) {
 node_ptr make_label(node_ptr operand, std::string text) {
   draft<stages::label> made("label", operand->element, {std::move(text)});
   made->add(std::move(operand), use::item);
-  made->settle_domain();
+  made->infer_domain();
   return made;
 }
 

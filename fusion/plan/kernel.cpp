@@ -14,8 +14,8 @@ std::uint32_t argument::alignment() const { return functor != nullptr ? functor-
 
 const char* name_of(argument::role is) {
   constexpr std::array names{"buffer",  "size",    "first",       "step",   "k",    "multiplier",
-                             "functor", "width",   "piece_items", "shared", "runs", "team",
-                             "carries", "scratch", "spare",       "turn",   "fault"};
+                             "functor", "width",   "chunk_items", "shared", "runs", "threads_per_row",
+                             "carries", "scratch", "alternate",   "pass",   "fault"};
   static_assert(names.size() == static_cast<std::size_t>(argument::role::fault) + 1);
   return names[static_cast<std::size_t>(is)];
 }

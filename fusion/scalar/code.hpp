@@ -5,36 +5,33 @@
 //
 //   constant        `bits`
 //   argument        the function's number `slot`; in a kernel, its argument `slot`
-//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side; in a consumer, of a routine's item
-//   operand         `leaf` of the item of operand `slot`
-//   index           the item's position
-//   table_size      the length of operand `slot`
-//   result          `a` is the function's next leaf
-//   guard, loop     regions: run if `a`; repeat until an `exit_unless` whose `a` is false
-//   variable        starts as `a`; `read` gives variable `a` now, and `assign` sets it to `b`
-//   load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
+//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side; in a consumer, of a sort's or merge's
+//   item operand         `leaf` of the item of operand `slot` index           the item's position table_size      the
+//   length of operand `slot` result          `a` is the function's next leaf guard, loop     regions: run if `a`;
+//   repeat until an `exit_unless` whose `a` is false variable        starts as `a`; `read` gives variable `a` now, and
+//   `assign` sets it to `b` load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
 //                   in a kernel, of argument `slot`, and ordered with stores if `bits`
 //   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value
 //   tap             where a stencil reads for position `a`, by `offset_of`; `is_inside` says that no edge moved it;
-//                   in a kernel, `leaf` is the lattice
+//                   in a kernel, `leaf` is the stencil's number
 //   local_index     with the three after it, a thread's place in an explicit grid; `barrier` waits for its block
 //   call            of callee `slot`, with the leaves that `a` passes and the functor `b`; a `kept_call` has effects
 //   pass            `a` is the next leaf for a call, after those that `b` passes
 //   returned        `leaf` of what call `a` gave, unless that is a plain number, which the call itself stands for
-//   require         reports problem `bits` with the figures `b` and `c`, unless `a`; in a kernel, to argument `slot`
+//   require         reports problem `bits` with the numbers `b` and `c`, unless `a`; in a kernel, to argument `slot`
 //
 // Kernels only:
 //   nothing         a statement that was dropped
 //   check_index     whether `a` is below the length `b`; if not, reports to the fault record `c`
-//   load_tile     `leaf` of this item of stream `slot`; `store_tile` sets it to `a`
+//   load_tile       `leaf` of this item of access `slot`; `store_tile` sets it to `a`
 //   accumulate      `a` is `leaf` of this item for fold `slot`
 //   total           `leaf` of fold `slot`'s result, which exists if `has_total`
 //   neighbour       the position after (`bits` 1) or before (0) `a`, kept below the length `b`
-//   piece           the number of the row, or piece of one, that starts at this item
-//   kept            how many items a set operation has given
+//   chunk           the number of the row, or chunk of one, that starts at this item
+//   merged_count    how many items a set operation has given
 //   feed            `a` is `leaf` of this item for the scan that is fold `slot`; `restart` empties that scan
 //   prefix          `leaf` of what the scan holds at this point, which exists if `has_prefix`
-//   park            puts `a` in this item's place in the shared array `slot`; `unpark` reads it
+//   store_shared    puts `a` in this item's place in the shared array `slot`; `load_shared` reads it
 #pragma once
 
 #include <array>
@@ -76,7 +73,7 @@ constexpr bool reads_fold(op code) {
   return code == op::prefix || code == op::has_prefix || code == op::total || code == op::has_total;
 }
 
-/// Whether a GPU needs a routine for it, of some tens of instructions.
+/// Whether a GPU needs some tens of instructions for it.
 constexpr bool expands(op code) {
   return (code >= op::cbrt && code <= op::lgamma) || (code >= op::pow && code <= op::ieee_remainder) ||
          code == op::philox_low || code == op::divide || code == op::remainder || code == op::loop || is_call(code);

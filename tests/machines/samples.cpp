@@ -101,7 +101,7 @@ void add_block_samples(std::vector<sample>& all, const fl::vector<int>& x, const
                         mirrored));
 }
 
-void add_routine_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
+void add_multipass_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
   const ints sorted = changed(items, sort_range);
   all.push_back(giving("radix sort", x | fl::sort(), sorted));
 
@@ -132,7 +132,7 @@ std::vector<sample> skeleton_samples() {
   std::vector<sample> all;
   add_streaming_samples(all, x, items);
   add_block_samples(all, x, items);
-  add_routine_samples(all, x, items);
+  add_multipass_samples(all, x, items);
   return all;
 }
 

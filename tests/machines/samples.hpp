@@ -1,4 +1,5 @@
-// One pipeline for each skeleton and each kind of routine, to try on every compiler and GPU that the README names.
+// One pipeline for each skeleton and each kind of sort, merge and bins, to try on every compiler and GPU that the
+// README names.
 #pragma once
 
 #include <functional>

@@ -13,7 +13,7 @@ struct place {
   index block;
   index blocks;
   index threads;
-  void* parking;
+  void* shared_memory;
 };
 
 [[gnu::visibility("default")]] place& here();

@@ -63,8 +63,8 @@ nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>
   std::smatch name;
   const std::string kernel = source.substr(source.rfind("__launch_bounds__"), 200);
   std::regex_search(kernel, name, std::regex(R"(\) (\w+)\()"));
-  std::string text = replaced(source, "extern __shared__ __align__(128) uint4 parking[];",
-                              "#define parking static_cast<uint4*>(runner::here().parking)");
+  std::string text = replaced(source, "extern __shared__ __align__(128) uint4 shared_memory[];",
+                              "#define shared_memory static_cast<uint4*>(runner::here().shared_memory)");
   text = replaced(text, setting("RUNNER_FIND"), setting("RUNNER_PLANT"));
   text += fmt::format(
       "extern \"C\" [[gnu::visibility(\"default\")]] void run_thread(const char* packed) {{ call_with_packed({}, "

@@ -94,7 +94,7 @@ CUresult allocate(CUdeviceptr* address, std::size_t bytes, source from) {
 
 CUresult release(CUdeviceptr address) {
   if (const CUresult result = streams::unsafe_call()) return result;
-  streams::drain_all();
+  streams::write_all();
   return give_back(address), CUDA_SUCCESS;
 }
 
@@ -165,15 +165,15 @@ CUresult load(CUmodule* loaded, const void* image) {
 }
 
 CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                unsigned parked_bytes, CUstream on, void**, void** extra) {
+                unsigned shared_bytes, CUstream on, void**, void** extra) {
   const module& code = *reinterpret_cast<module*>(function);
   if (code.gpu != current_gpu()) return CUDA_ERROR_INVALID_CONTEXT;
   if (code.context_id != primary.at(code.gpu).id) std::abort();
   const std::size_t bytes = extra != nullptr ? *static_cast<std::size_t*>(extra[3]) : 0;
-  if (!code.limits.allows(threads, parked_bytes, bytes)) return CUDA_ERROR_INVALID_VALUE;
+  if (!code.limits.allows(threads, shared_bytes, bytes)) return CUDA_ERROR_INVALID_VALUE;
   const char* first = extra != nullptr ? static_cast<const char*>(extra[1]) : nullptr;
   return streams::enqueue(on, [=, thread = code.thread, arguments = std::vector(first, first + bytes)] {
-    runner::run_grid({thread, arguments.data(), blocks, threads, parked_bytes});
+    runner::run_grid({thread, arguments.data(), blocks, threads, shared_bytes});
   });
 }
 
@@ -182,12 +182,12 @@ CUresult start_copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstrea
   if (const CUresult result = streams::enqueue(on, [=] { std::memcpy(pointer(to), pointer(from), bytes); }))
     return result;
   const bool is_pageable = owner_of(to) == nullptr || owner_of(from) == nullptr;
-  return is_pageable && streams::graph_of(on) == nullptr ? streams::drain(on) : CUDA_SUCCESS;
+  return is_pageable && streams::graph_of(on) == nullptr ? streams::store_compacted(on) : CUDA_SUCCESS;
 }
 
 CUresult copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
   const CUresult started = start_copy(to, from, bytes, nullptr);
-  return started != CUDA_SUCCESS ? started : streams::drain(nullptr);
+  return started != CUDA_SUCCESS ? started : streams::store_compacted(nullptr);
 }
 
 CUresult synchronize(CUstream on) {

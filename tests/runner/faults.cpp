@@ -44,7 +44,7 @@ fl::stream some_stream(fl::device where = fl::gpu()) {
   return fl::stream(handle, where);
 }
 
-/// Uses memory, scratch, slots, a routine and a stream. Gives 0 if all is right.
+/// Uses memory, scratch, slots, a sort and a stream. Gives 0 if all is right.
 std::int64_t errors_in_a_tour() {
   const fl::vector<int> x({3, -1, 2}, fl::gpu());
   const auto sums = fl::eval(some_stream(), x | fl::filter([](auto v) { return v > 0; }) | fl::scan(fl::plus));

@@ -134,8 +134,8 @@ void processor::run_block(grid& whole) {
   constexpr unsigned char garbage = 0xcd;
   constexpr std::size_t margin = 4096;
   const launch& wanted = whole.wanted;
-  std::vector<unsigned char> parking(wanted.parked_bytes + margin, garbage);
-  at.parking = parking.data();
+  std::vector<unsigned char> shared_memory(wanted.shared_bytes + margin, garbage);
+  at.shared_memory = shared_memory.data();
   at.blocks.x = wanted.blocks;
   at.threads.x = wanted.threads;
   warps.assign((wanted.threads + 31) / 32, {});
@@ -165,7 +165,8 @@ void processor::run_block(grid& whole) {
     step(number, whole.random() % 2 == 0);
     if (whole.random() % (warps[number].is == state::polling ? 8 : 64) == 0) whole.pass_turn(*this, false);
   }
-  insist(std::all_of(parking.end() - margin, parking.end(), [](unsigned char byte) { return byte == garbage; }),
+  insist(std::all_of(shared_memory.end() - margin, shared_memory.end(),
+                     [](unsigned char byte) { return byte == garbage; }),
          "a block wrote past its shared memory");
 }
 

@@ -8,7 +8,7 @@ struct launch {
   const char* arguments;
   unsigned blocks;
   unsigned threads;
-  unsigned parked_bytes;
+  unsigned shared_bytes;
 };
 
 /// Aborts if a warp diverges at a barrier, or a block writes past its shared memory.

@@ -5,7 +5,7 @@
 
 namespace fuselage::parts {
 
-// Each comes with two figures.
+// Each comes with two numbers.
 enum class problem {
   bad_index = 1,          // the length, the index
   no_items,               // none
@@ -22,8 +22,8 @@ enum class problem {
 };
 
 struct alignas(16) fault {
-  u64 cause;  // 0 for none; else the problem, plus 16 times its first figure
-  i64 figure;
+  u64 cause;  // 0 for none; else the problem, plus 16 times its first number
+  i64 second;
 };
 
 // Of several reports, one is kept whole.
@@ -33,7 +33,7 @@ FL_INLINE bool require(bool holds, problem what, i64 a, i64 b, fault* to) {
 #ifdef __CUDACC__
   *reinterpret_cast<longlong2*>(to) = make_longlong2(cause, b);
 #else
-  if (__sync_bool_compare_and_swap(&to->cause, 0, cause)) to->figure = b;
+  if (__sync_bool_compare_and_swap(&to->cause, 0, cause)) to->second = b;
 #endif
   return false;
 }

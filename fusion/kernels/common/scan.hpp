@@ -7,7 +7,7 @@ namespace fuselage::parts {
 
 // The fold of some neighbouring items. It may be empty, so an operator needs no identity.
 template <class T>
-struct alignas(alignof(T) > 4 ? alignof(T) : 4) stretch {
+struct alignas(alignof(T) > 4 ? alignof(T) : 4) aggregate {
   T value;
   bool any;
   bool closed;  // whether the scan started again within it, so that nothing before it counts
@@ -16,7 +16,7 @@ struct alignas(alignof(T) > 4 ? alignof(T) : 4) stretch {
 // `Inexact` says that the operator rounds floats, so that no total may take in many small values one by one.
 template <class T, class Op, bool Restarts, bool Inexact>
 struct scan {
-  using state = stretch<T>;
+  using state = aggregate<T>;
   static constexpr bool restarts = Restarts;
   static constexpr bool inexact = Inexact;
 

@@ -132,18 +132,18 @@ struct grid {
     if (past_cache) __atomic_thread_fence(__ATOMIC_SEQ_CST);
   }
 
-  // Skips the stretches after one in which `search` has met an item other than `idle`.
+  // Skips the ranges after one in which `search` has met an item other than `identity`.
   template <class Fold, class T, class Body>
-  FL_INLINE void each_tile_until(const Fold& search, T idle, void* scratch, const Body& body) const {
-    constexpr i64 stretch_items = 256 * tile_items;
-    i64* halt = static_cast<i64*>(scratch) + 1;
-    for (grid stretch = *this; stretch.work.first < work.last; stretch.work.first = stretch.work.last) {
-      const i64 start = stretch.work.first;
-      const i64 found_before = __atomic_load_n(halt, __ATOMIC_RELAXED);
+  FL_INLINE void each_tile_until(const Fold& search, T identity, void* scratch, const Body& body) const {
+    constexpr i64 range_items = 256 * tile_items;
+    i64* early_exit = static_cast<i64*>(scratch) + 1;
+    for (grid range = *this; range.work.first < work.last; range.work.first = range.work.last) {
+      const i64 start = range.work.first;
+      const i64 found_before = __atomic_load_n(early_exit, __ATOMIC_RELAXED);
       if (found_before != 0 && found_before <= start) return;
-      stretch.work.last = work.last - start > stretch_items ? start + stretch_items : work.last;
-      stretch.each_tile(body);
-      if (search.has_other_than(idle)) return __atomic_store_n(halt, start + 1, __ATOMIC_RELAXED);
+      range.work.last = work.last - start > range_items ? start + range_items : work.last;
+      range.each_tile(body);
+      if (search.has_other_than(identity)) return __atomic_store_n(early_exit, start + 1, __ATOMIC_RELAXED);
     }
   }
 };

@@ -1,4 +1,4 @@
-// One call of a kernel: a stretch of the items.
+// One call of a kernel: a range of the items.
 #pragma once
 
 #include "fusion/kernels/common/types.hpp"
@@ -19,8 +19,8 @@ struct task {
   i64 last;
   u32 number;
   u32 count;
-  void* parking;  // the thread's own, with room for each item's parked values, or for a block's shared memory
-  u32 threads;    // in each block of an explicit grid
+  void* shared_memory;  // the thread's own, with room for each item's saved values, or for a block's shared memory
+  u32 threads;          // in each block of an explicit grid
   u32 blocks;
 };
 

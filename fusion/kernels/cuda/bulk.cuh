@@ -9,10 +9,10 @@ namespace fuselage::parts {
 
 FL_INLINE u32 shared_address(const void* place) { return u32(__cvta_generic_to_shared(place)); }
 
-// Copies come in two batches, so that work can start on the first while the `late` one arrives.
-FL_INLINE u32 copy_barrier(bool late) {
+// Copies come in two batches, so that work can start on the first while the `later` one arrives.
+FL_INLINE u32 copy_barrier(bool later) {
   __shared__ u64 barriers[2];
-  return shared_address(barriers + late);
+  return shared_address(barriers + later);
 }
 
 FL_INLINE void begin_copies() {
@@ -33,19 +33,19 @@ FL_INLINE void begin_copies() {
 #endif
 
 template <int Threads>
-FL_INLINE void copy_packets(uint4* to, const uint4* from, int count, bool late) {
+FL_INLINE void copy_packets(uint4* to, const uint4* from, int count, bool later) {
   if (threadIdx.x != 0 || count == 0) return;
   asm volatile("mbarrier.expect_tx.shared.b64 [%3], %2;" FL_BULK_COPY
                ".global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
-               "l"(from), "r"(count * 16), "r"(copy_barrier(late))
+               "l"(from), "r"(count * 16), "r"(copy_barrier(later))
                : "memory");
 }
 
-FL_INLINE void end_copies(bool late) {
+FL_INLINE void end_copies(bool later) {
   if (threadIdx.x == 0) {
     asm volatile(
         "{ .reg .pred done; mbarrier.arrive.shared.b64 _, [%0];"
-        "again: mbarrier.try_wait.parity.shared.b64 done, [%0], 0; @!done bra again; }" ::"r"(copy_barrier(late))
+        "again: mbarrier.try_wait.parity.shared.b64 done, [%0], 0; @!done bra again; }" ::"r"(copy_barrier(later))
         : "memory");
   }
   __syncthreads();

@@ -12,8 +12,8 @@ namespace fuselage::parts {
 
 // Run by one whole warp. `slots` has one for each of `tiles`, and then one for each group.
 template <class Scan, class T>
-FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 epoch, u32 tile,
-                               const stretch<T>& total) {
+FL_INLINE aggregate<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 epoch, u32 tile,
+                                 const aggregate<T>& total) {
   const int place = tile % 32;
   const int group = tile / 32;
   const int lanes_group = group - 32 + lane();
@@ -28,8 +28,8 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
   bool has_tile = lane() >= place;
   bool has_sets = !Scan::inexact || lanes_group < 32;
   status group_is = lanes_group < 0 ? status::complete : status::missing;
-  stretch<T> within{};
-  stretch<T> group_total{};
+  aggregate<T> within{};
+  aggregate<T> group_total{};
   int anchor = 0;
   for (bool has_within = false;;) {
     if (!has_tile) seen_tile.refresh(slots[group * 32 + lane()]);
@@ -46,7 +46,7 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
     }
     if (!has_within && __all_sync(all_lanes, has_tile)) {
       has_within = true;
-      const stretch<T> scanned = scan_lanes(scan, lane() == place ? total : seen_tile.contents());
+      const aggregate<T> scanned = scan_lanes(scan, lane() == place ? total : seen_tile.contents());
       if (closes_group) groups[group].publish(epoch, status::own, group_total = scanned);
       within = from_lane(before_lane(scanned), place);
     }
@@ -57,9 +57,9 @@ FL_INLINE stretch<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 
     if (has_within && complete != 0 && missing >> anchor == 0) break;
   }
 
-  const stretch<T> of_group = seen_group.contents();
-  stretch<T> before = from_lane(of_group, anchor);
-  stretch<T> earlier_sets{};
+  const aggregate<T> of_group = seen_group.contents();
+  aggregate<T> before = from_lane(of_group, anchor);
+  aggregate<T> earlier_sets{};
   int later = anchor + 1;
   const auto join_groups_before = [&](int end) {
 #pragma unroll 1

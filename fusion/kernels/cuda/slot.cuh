@@ -8,7 +8,7 @@ namespace fuselage::parts {
 
 enum class status { missing, own, complete };  // `complete` includes all earlier groups
 
-// A stretch in global memory. Every word has a tag beside its four bytes, so no access needs a fence.
+// A range in global memory. Every word has a tag beside its four bytes, so no access needs a fence.
 // The tag holds the launch's epoch, so nothing is cleared between launches.
 // Slots share no cache line, as a write waits behind all who poll its line.
 template <class T>
@@ -17,7 +17,7 @@ struct alignas(line_bytes) slot {
 
   items<u64, count> tagged;
 
-  FL_INLINE void publish(u32 epoch, status is, const stretch<T>& given) {
+  FL_INLINE void publish(u32 epoch, status is, const aggregate<T>& given) {
     const u64 tag = epoch << 3 | (is == status::complete) << 2 | flags_of(given);
     const words<T> bits = words_of(given.value);
 #pragma unroll(count <= 16 ? count : 1)
@@ -38,11 +38,11 @@ struct alignas(line_bytes) slot {
     return !whole ? status::missing : (tag() & 4) != 0 ? status::complete : status::own;
   }
 
-  FL_INLINE stretch<T> contents() const {
+  FL_INLINE aggregate<T> contents() const {
     words<T> bits;
 #pragma unroll(count <= 16 ? count : 1)
     for (int i = 0; i < count; ++i) bits[i] = u32(tagged[i]);
-    return stretch_of<T>(bits, tag());
+    return aggregate_of<T>(bits, tag());
   }
 };
 

@@ -23,7 +23,7 @@ template <> struct packet<1> { u8 bits; };
 
 // An array in shared memory, with a place for each item of a block's tile.
 template <class T>
-struct parked {
+struct shared_array {
   T* first;
 
   FL_INLINE T& operator[](int item) const { return first[item]; }
@@ -31,15 +31,15 @@ struct parked {
 
 // One that holds a copy of an input, with the items on either side of the tile.
 template <class T>
-struct staged : parked<T> {
+struct staged : shared_array<T> {
   int count;
   T before;
   T after;
 };
 
-// A parked array of bools, as a word of bits for each run.
+// A shared array of bools, as a word of bits for each run.
 template <int Run>
-struct parked_flags {
+struct shared_flags {
   using word = decltype(packet<(Run + 7) / 8>::bits);
 
   word* runs;
@@ -47,19 +47,19 @@ struct parked_flags {
   FL_INLINE word& of_run(int first_item) const { return runs[u32(first_item) / Run]; }
 };
 
-// One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its team.
-template <int Team, int Run, int Runs, bool Whole>
+// One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its group.
+template <int Group, int Run, int Runs, bool Whole>
 struct tile {
   static constexpr int count = Run * Runs;
 
   i64 first;      // the position of this thread's item 0
   int left;       // how many positions from there on exist, if the tile is not whole
-  int place = 0;  // of item 0 in parked arrays
+  int place = 0;  // of item 0 in shared arrays
 
   template <class T>
   using packet_for = packet<(Run * sizeof(T) | 16) & -(Run * sizeof(T) | 16)>;
 
-  static FL_INLINE int offset(int item) { return item / Run * Team * Run + item % Run; }
+  static FL_INLINE int offset(int item) { return item / Run * Group * Run + item % Run; }
   FL_INLINE bool has(int item) const { return Whole || offset(item) < left; }
 
   template <class T>
@@ -112,10 +112,10 @@ struct tile {
     return loaded;
   }
 
-  // Parked arrays hold whole runs, even past the last item.
+  // Shared arrays hold whole runs, even past the last item.
   template <class T>
-  FL_INLINE items<T, count> load(parked<T> from) const {
-    return tile<Team, Run, Runs, true>{0, 0}.load(from.first + place);
+  FL_INLINE items<T, count> load(shared_array<T> from) const {
+    return tile<Group, Run, Runs, true>{0, 0}.load(from.first + place);
   }
 
   template <int Step, class T>
@@ -135,28 +135,28 @@ struct tile {
   }
 
   template <class T>
-  FL_INLINE void store(parked<T> to, const items<T, count>& results) const {
-    tile<Team, Run, Runs, true>{0, 0}.store(to.first + place, results);
+  FL_INLINE void store(shared_array<T> to, const items<T, count>& results) const {
+    tile<Group, Run, Runs, true>{0, 0}.store(to.first + place, results);
   }
 
-  FL_INLINE items<bool, count> load(parked_flags<Run> from) const {
+  FL_INLINE items<bool, count> load(shared_flags<Run> from) const {
     items<bool, count> loaded;
 #pragma unroll
-    for (int item = 0; item < count; ++item) loaded[item] = (&from.of_run(place))[item / Run * Team] >> item % Run & 1;
+    for (int item = 0; item < count; ++item) loaded[item] = (&from.of_run(place))[item / Run * Group] >> item % Run & 1;
     return loaded;
   }
 
-  FL_INLINE void store(parked_flags<Run> to, const items<bool, count>& results) const {
+  FL_INLINE void store(shared_flags<Run> to, const items<bool, count>& results) const {
 #pragma unroll
     for (int run = 0; run < Runs; ++run) {
       u32 bits = 0;
 #pragma unroll
       for (int i = 0; i < Run; ++i) bits |= u32(results[run * Run + i]) << i;
-      (&to.of_run(place))[run * Team] = bits;
+      (&to.of_run(place))[run * Group] = bits;
     }
   }
 
-  FL_INLINE items<bool, count> blank(parked_flags<Run>) const { return {}; }
+  FL_INLINE items<bool, count> blank(shared_flags<Run>) const { return {}; }
 
   template <class T>
   FL_INLINE items<T, count> blank(T*) const {
@@ -164,7 +164,7 @@ struct tile {
   }
 
   template <class T>
-  FL_INLINE items<T, count> blank(parked<T>) const {
+  FL_INLINE items<T, count> blank(shared_array<T>) const {
     return {};
   }
 

@@ -24,14 +24,14 @@ FL_INLINE words<T> words_of(const T& value) {
 }
 
 template <class T>
-FL_INLINE stretch<T> stretch_of(const words<T>& bits, u32 flags) {
-  stretch<T> made{{}, (flags & 1) != 0, (flags & 2) != 0};
+FL_INLINE aggregate<T> aggregate_of(const words<T>& bits, u32 flags) {
+  aggregate<T> made{{}, (flags & 1) != 0, (flags & 2) != 0};
   memcpy(&made.value, &bits, sizeof(T));
   return made;
 }
 
 template <class T>
-FL_INLINE u32 flags_of(const stretch<T>& given) {
+FL_INLINE u32 flags_of(const aggregate<T>& given) {
   return given.closed << 1 | given.any;
 }
 
@@ -45,16 +45,16 @@ FL_INLINE T value_from_lane(T own, int source) {
 }
 
 template <class T>
-FL_INLINE stretch<T> from_lane(const stretch<T>& own, int source) {
-  return stretch_of<T>(words_of(value_from_lane(own.value, source)), __shfl_sync(all_lanes, flags_of(own), source));
+FL_INLINE aggregate<T> from_lane(const aggregate<T>& own, int source) {
+  return aggregate_of<T>(words_of(value_from_lane(own.value, source)), __shfl_sync(all_lanes, flags_of(own), source));
 }
 
-// Inclusive, within teams of `team` lanes. The flags go by ballot, so that only values wait on shuffles.
+// Inclusive, within groups of `group` lanes. The flags go by ballot, so that only values wait on shuffles.
 template <class Scan>
-FL_INLINE auto scan_lanes(const Scan& scan, typename Scan::state own, int team = 32) {
+FL_INLINE auto scan_lanes(const Scan& scan, typename Scan::state own, int group = 32) {
   // In these masks the top bit is this lane, and those below it are the lanes before.
   const int shift = 31 - lane();
-  u32 reach = all_lanes << (31 - (lane() & (team - 1)));
+  u32 reach = all_lanes << (31 - (lane() & (group - 1)));
   if constexpr (Scan::restarts) {
     const u32 closed = __ballot_sync(all_lanes, own.closed) << shift & reach;
     own.closed = closed != 0;
@@ -63,7 +63,7 @@ FL_INLINE auto scan_lanes(const Scan& scan, typename Scan::state own, int team =
   const u32 filled = __ballot_sync(all_lanes, own.any) << shift & reach;
 #pragma unroll(sizeof own.value <= 16 ? 5 : 1)
   for (int distance = 1; distance < 32; distance *= 2) {
-    if (distance >= team) break;
+    if (distance >= group) break;
     const auto earlier = value_from_lane(own.value, lane() - distance);
     const u32 window = all_lanes << (32 - distance);
     if ((filled & window >> distance) != 0) own.value = (filled & window) != 0 ? scan.op(earlier, own.value) : earlier;
@@ -84,9 +84,9 @@ FL_INLINE u32 add_lanes(u32 own) {
 
 // Turns the result of `scan_lanes` into what comes before each lane.
 template <class T>
-FL_INLINE stretch<T> before_lane(const stretch<T>& scanned, int team = 32) {
-  stretch<T> before = from_lane(scanned, lane() - 1);
-  if ((lane() & (team - 1)) == 0) before.any = before.closed = false;
+FL_INLINE aggregate<T> before_lane(const aggregate<T>& scanned, int group = 32) {
+  aggregate<T> before = from_lane(scanned, lane() - 1);
+  if ((lane() & (group - 1)) == 0) before.any = before.closed = false;
   return before;
 }
 

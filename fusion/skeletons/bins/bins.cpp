@@ -43,11 +43,11 @@ class bins_kernel final : public multipass_kernel {
 
   void print(listing& out) const override {
     out.parts.insert(on().is_gpu() ? "bins/device/bins.cuh" : "bins/device/bins.hpp");
-    print_ends(out, "figure");
+    print_ends(out, "bin_count");
     print_binning(out);
     print_buffers(out);
     print_epilogue(out);
-    print_call(out, "fold_into_bins", fmt::format(", {}", block_threads), "binning, figure()");
+    print_call(out, "fold_into_bins", fmt::format(", {}", block_threads), "binning, bin_count()");
   }
 
   launch_plan launches(const workload& given, const machine& device) const override {

@@ -38,7 +38,7 @@ class grid_kernel final : public tuned_kernel {
                            out.names.type_of(array.element), array.offset));
     }
     for (std::size_t i = 0; i < phases_.kept.size(); ++i) {
-      out.line(fmt::format("fl::kept<{1}> parked{0}_results, &parked{0}_items = parked{0}_results;", i,
+      out.line(fmt::format("fl::kept<{1}> saved{0}_results, &saved{0}_items = saved{0}_results;", i,
                            spelling_of(phases_.kept[i])));
     }
 

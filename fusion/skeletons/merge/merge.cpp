@@ -13,7 +13,7 @@
 namespace fuselage::detail::fusion {
 namespace merge_rules {
 
-static_assert(row_sort_threads == parts::routine_threads);
+static_assert(row_sort_threads == parts::pass_threads);
 
 enum class method : std::uint8_t { merge_sort, sort_rows, merge, combine_sets };
 
@@ -36,7 +36,7 @@ class merge_kernel final : public multipass_kernel {
 
   void print(listing& out) const override {
     constexpr std::array functions{"merge_sort", "sort_rows", "merge", "combine_sets"};
-    constexpr std::array<const char*, 4> parameters{nullptr, "figure", "figure", "figure"};
+    constexpr std::array<const char*, 4> parameters{nullptr, "width", "split_point", "split_point"};
     constexpr std::array rules{"", "in_either", "in_both", "in_first_only", "in_one"};
     const bool counts = form_.by == method::combine_sets;
     const char* function = functions[static_cast<std::size_t>(form_.by)];

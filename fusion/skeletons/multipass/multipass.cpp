@@ -10,7 +10,7 @@ namespace fuselage::detail::fusion {
 
 multipass_kernel::multipass_kernel(std::shared_ptr<const kernel> lowered, const target& on, multipass_plan planned)
     : tuned_kernel(std::move(lowered), on), plan_(std::move(planned)) {
-  block_threads = parts::routine_threads;
+  block_threads = parts::pass_threads;
   runs_if_empty = true;
 }
 
@@ -97,8 +97,8 @@ void multipass_kernel::print_buffers(listing& out) const {
   for (const argument_id id : plan_.borrowed) outputs += ", " + out.names.arguments[id];
   if (!outputs.empty() && !plan_.borrows_one)
     outputs = fmt::format(", fl::borrow<{}>(now, {}{})", out.names.type_of(plan_.item), out.size(), outputs);
-  out.line(fmt::format("const auto route = fl::route_of<{}>(now, {}, source, consume{});", plan_.in_place, out.size(),
-                       outputs));
+  out.line(fmt::format("const auto buffers = fl::pass_buffers_of<{}>(now, {}, source, consume{});", plan_.in_place,
+                       out.size(), outputs));
 }
 
 void multipass_kernel::print_epilogue(listing& out) const {
@@ -110,7 +110,7 @@ void multipass_kernel::print_epilogue(listing& out) const {
 
 void multipass_kernel::print_call(listing& out, const char* function, const std::string& flags,
                                   const std::string& arguments) const {
-  out.line(fmt::format("fl::{}<{}{}>({}, route, {});", function, items_per_thread_, flags, launch_text(), arguments));
+  out.line(fmt::format("fl::{}<{}{}>({}, buffers, {});", function, items_per_thread_, flags, launch_text(), arguments));
 }
 
 }  // namespace fuselage::detail::fusion

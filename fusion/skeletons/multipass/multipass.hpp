@@ -83,7 +83,7 @@ class multipass_kernel : public tuned_kernel {
                     const layout* result = nullptr) const;
   /// `source` and `consume`, and then the parameter under this name, if there is one.
   void print_ends(listing& out, const char* parameter_name = nullptr) const;
-  /// `now` and `route`.
+  /// `now` and `buffers`.
   void print_buffers(listing& out) const;
   /// Nothing may follow the call. If only some of its paths went on, ptxas 13.0 would reuse a convergence barrier that
   /// is still open on the others, and a warp would reach __syncthreads in two parts. So the epilogue goes first.

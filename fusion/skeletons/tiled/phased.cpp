@@ -102,9 +102,9 @@ std::string phased_kernel::load_of(const listing& out, const tile_access& access
   for (std::size_t i = 0; i < phases_.arrays.size(); ++i) {
     if (phases_.arrays[i].staged == none) continue;
     const tile_access& staged = code().accesses[phases_.arrays[i].staged];
-    if (&staged == &access) return fmt::format("load(parked{})", i);
+    if (&staged == &access) return fmt::format("load(saved{})", i);
     if (access.beside != 0 && access.buffer == staged.buffer && staged.start == none)
-      return fmt::format("template load_beside<{}>(parked{}, grid.size)", access.beside, i);
+      return fmt::format("template load_beside<{}>(saved{}, grid.size)", access.beside, i);
   }
   return tiled_kernel::load_of(out, access);
 }
@@ -114,7 +114,7 @@ void phased_kernel::transpose(listing& out, transposed_arrays& state, const std:
                               bool wanted) const {
   for (const auto i : arrays) {
     if (std::exchange(state[phases_.arrays[i].place], wanted) != wanted && in_lanes_)
-      out.line(fmt::format("grid.transpose(parked{});", i));
+      out.line(fmt::format("grid.transpose(saved{});", i));
   }
 }
 
@@ -125,9 +125,9 @@ void phased_kernel::print_arrays(listing& out) const {
       if (each.arrives_later != arrives_later) continue;
       const std::string call = each.staged != none
                                    ? fmt::format("stage({}, ", address_of(out, code().accesses[each.staged]))
-                               : each.is_flags ? "park_flags("
-                                               : fmt::format("park<{}>(", spelling_of(each.of));
-      out.line(fmt::format("const auto parked{} = grid.{}{}{});", number, call, phases_.run_bytes(run_, each.place),
+                               : each.is_flags ? "flag_array("
+                                               : fmt::format("array<{}>(", spelling_of(each.of));
+      out.line(fmt::format("const auto saved{} = grid.{}{}{});", number, call, phases_.run_bytes(run_, each.place),
                            arrives_later ? ", true" : ""));
     }
   }
@@ -141,7 +141,7 @@ void phased_kernel::print_phase(listing& out, transposed_arrays& state, const ph
   const auto print_tallies = [&] {
     for (const auto& [ranks, flags] : each.tallies) {
       transpose(out, state, {flags}, false);
-      out.line(fmt::format("grid.tally({}, parked{});", out.names.folds[ranks], flags));
+      out.line(fmt::format("grid.tally({}, saved{});", out.names.folds[ranks], flags));
     }
   };
   if (!on().is_gpu()) print_tallies();  // Before the pass transposes their flags.
@@ -161,10 +161,11 @@ void phased_kernel::print_compacted_store(listing& out, transposed_arrays& state
   const std::set<std::uint32_t> arrays = slots_of(each.body, op::load_shared);
   transpose(out, state, arrays, false);
   transpose(out, state, {each.flags}, false);
-  out.open(fmt::format("grid.drain({}, parked{}, [&](int item, i64 i)", out.names.folds[each.ranks], each.flags));
-  for (const auto i : arrays) out.line(fmt::format("const auto& parked{0}_items = parked{0};", i));
+  out.open(
+      fmt::format("grid.store_compacted({}, saved{}, [&](int item, i64 i)", out.names.folds[each.ranks], each.flags));
+  for (const auto i : arrays) out.line(fmt::format("const auto& saved{0}_items = saved{0};", i));
   print_section(out, each.body);
-  out.close(fmt::format("}}, parked{});", fmt::join(arrays, ", parked")));
+  out.close(fmt::format("}}, saved{});", fmt::join(arrays, ", saved")));
 }
 
 std::vector<std::string> phased_kernel::print_phases(listing& out) const {
@@ -177,11 +178,11 @@ std::vector<std::string> phased_kernel::print_phases(listing& out) const {
   out.open("while (grid.next())");
   for (const phase& each : phases_.phases) {
     print_phase(out, state, each);
-    if (has_later_copies && &each == &phases_.phases.front()) out.line("grid.await_late();");
+    if (has_later_copies && &each == &phases_.phases.front()) out.line("grid.await_later_copies();");
   }
   for (const compacted_store& each : phases_.compacted_stores) print_compacted_store(out, state, each);
   if (!code().per_chunk.empty()) {
-    out.open("grid.each_piece([&](i64 i, i64 piece)");
+    out.open("grid.each_chunk([&](i64 i, i64 chunk)");
     print_section(out, code().per_chunk);
     out.close("});");
   }

@@ -126,7 +126,7 @@ void tiled_kernel::print_pass(listing& out, const section& body, const std::stri
     const std::uint32_t stencil = accesses[i].stencil;
     if (stencil == none || !out.visited.insert(stencil).second) continue;
     out.parts.insert(on().is_gpu() ? "tiled/device/taps.cuh" : "tiled/device/taps.hpp");
-    out.open(fmt::format("fl::visit(lattice{0}, tile, [&](auto taps{0})", stencil));
+    out.open(fmt::format("fl::visit(domain{0}, tile, [&](auto taps{0})", stencil));
   }
   for (const auto i : slots_of(body, op::load_tile)) {
     const tile_access& from = accesses[i];
@@ -136,11 +136,11 @@ void tiled_kernel::print_pass(listing& out, const section& body, const std::stri
                                                 offset_text(from.tap)));
   }
   for (const auto i : slots_of(body, op::load_shared))
-    out.line(fmt::format("const auto parked{0}_items = tile.load(parked{0});", i));
+    out.line(fmt::format("const auto saved{0}_items = tile.load(saved{0});", i));
   for (const auto i : slots_of(body, op::store_tile))
     out.line(fmt::format("auto {} = tile.blank({});", names[i], address_of(out, accesses[i])));
   for (const auto i : slots_of(body, op::store_shared))
-    out.line(fmt::format("auto parked{0}_results = tile.blank(parked{0});", i));
+    out.line(fmt::format("auto saved{0}_results = tile.blank(saved{0});", i));
   out.open("tile.each([&](int item, i64 i)");
   print_section(out, body);
   out.close("});");
@@ -149,7 +149,7 @@ void tiled_kernel::print_pass(listing& out, const section& body, const std::stri
                          address_of(out, accesses[i]), names[i]));
   }
   for (const auto i : slots_of(body, op::store_shared))
-    out.line(fmt::format("tile.store(parked{0}, parked{0}_results);", i));
+    out.line(fmt::format("tile.store(saved{0}, saved{0}_results);", i));
   for (; !out.visited.empty(); out.visited.erase(out.visited.begin())) out.close("});");
   for (const auto i : slots_of(body, op::accumulate)) {
     if (form_of(code().folds[i]).ends_tiles) out.line(out.names.folds[i] + ".end_tile();");

@@ -11,13 +11,13 @@
 namespace fuselage::detail {
 
 struct node;
-struct outcome;
+struct status;
 namespace jit {
 class backend;
 }
 
 /// The length of a filtered result, which stays on the device until the host asks for it.
-struct late_length {
+struct dynamic_length {
   std::shared_ptr<const node> count;     ///< An input scalar.
   std::atomic<std::int64_t> known = -1;  ///< Once it has been read.
   std::int64_t grown_from = 0;           ///< The longest exact length among those that its bound comes from.
@@ -30,16 +30,16 @@ struct late_length {
 struct storage {
   std::shared_ptr<void> allocation;  ///< Empty if the memory is someone else's.
   void* data = nullptr;
-  std::int64_t length = 0;  ///< With `late`, the room that there is.
-  std::shared_ptr<late_length> late;
+  std::int64_t length = 0;  ///< With `dynamic`, the room that there is.
+  std::shared_ptr<dynamic_length> dynamic;
   device where = cpu();
-  bool is_pinned = false;                   ///< Host memory that a GPU may be copying.
-  jit::backend* home = nullptr;             ///< The GPU whose reset would destroy the memory.
-  std::shared_ptr<outcome> copied_history;  ///< Of what a GPU has copied to pinned memory, until the host touches it.
-  std::shared_ptr<outcome> history;         ///< Set while the contents may come from an evaluation that failed.
-  std::shared_ptr<storage> moved_to;        ///< Set while the variable is moved from: its expressions follow the data.
+  bool is_pinned = false;                 ///< Host memory that a GPU may be copying.
+  jit::backend* home = nullptr;           ///< The GPU whose reset would destroy the memory.
+  std::shared_ptr<status> copied_status;  ///< Of what a GPU has copied to pinned memory, until the host touches it.
+  std::shared_ptr<status> last_status;    ///< Set while the contents may come from an evaluation that failed.
+  std::shared_ptr<storage> moved_to;      ///< Set while the variable is moved from: its expressions follow the data.
 
-  std::int64_t size() const { return late ? late->get() : length; }
+  std::int64_t size() const { return dynamic ? dynamic->get() : length; }
 };
 
 using storage_ptr = std::shared_ptr<storage>;
@@ -56,7 +56,7 @@ struct view {
   std::int64_t offset = 0;
   std::int64_t length = 0;
   std::int64_t whole_length = 0;
-  std::shared_ptr<late_length> late =
+  std::shared_ptr<dynamic_length> dynamic =
       {};  ///< If set, it is the length of a whole storage, and the other two are a bound.
   view_extent reach = view_extent::exact;
 
@@ -80,9 +80,9 @@ class variable {
   const storage& contents() const;
   void replace(storage contents);
   view whole() const;
-  /// The same, but does not wait for a late length.
+  /// The same, but does not wait for a dynamic length.
   view whole_or_bound() const;
-  /// For an assignment. It is -1, and does not throw, if a late length comes from an evaluation that failed.
+  /// For an assignment. It is -1, and does not throw, if a dynamic length comes from an evaluation that failed.
   std::int64_t size_to_overwrite() const;
 
  private:

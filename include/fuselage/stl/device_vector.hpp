@@ -48,8 +48,8 @@ class device_vector {
     const fuselage::vector<T> taken = std::move(items);
     detail::copy_to_host(element(), detail::access::memory(taken).part(0, 0), nullptr);
     room_ = detail::access::memory(taken).current();
-    room_.late = nullptr;
-    room_.history = nullptr;
+    room_.dynamic = nullptr;
+    room_.last_status = nullptr;
   }
 
   /// Evaluates.

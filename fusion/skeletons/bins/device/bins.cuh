@@ -12,7 +12,7 @@ namespace fuselage::parts {
 template <int Batch, int Threads, class Source, class Binning>
 FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, int bins, int copies,
                              typename Binning::total* totals) {
-  auto* parts = reinterpret_cast<typename Binning::part*>(parking) + copies;
+  auto* parts = reinterpret_cast<typename Binning::part*>(shared_memory) + copies;
   for (int at = int(threadIdx.x) - copies; at < bins * copies; at += Threads) parts[at] = by.empty;
   __syncthreads();
   auto* column = parts + (threadIdx.x & (copies - 1));
@@ -48,27 +48,27 @@ FL_INLINE bool is_last_block(u32* finished) {
   return __syncthreads_or(is_last);
 }
 
-template <int Batch, int Threads, class Route, class Binning>
-FL_INLINE void fold_into_bins(const launch& now, const Route& route, const Binning& by, i64 bins) {
+template <int Batch, int Threads, class Buffers, class Binning>
+FL_INLINE void fold_into_bins(const launch& now, const Buffers& buffers, const Binning& by, i64 bins) {
   using total = typename Binning::total;
-  auto* totals = static_cast<total*>(now.spare);
+  auto* totals = static_cast<total*>(now.alternate);
   auto* finished = reinterpret_cast<u32*>(totals + bins);
   i64 bin = i64(blockIdx.x) * Threads + threadIdx.x;
   i64 stride = i64(gridDim.x) * Threads;
   if (is_first(now)) *finished = 0;
   if (now.step == 1 && now.runs == 0) {
-    return each_item<1, Threads>(route.source, route.size, [&](i64, const auto& item) {
+    return each_item<1, Threads>(buffers.source, buffers.size, [&](i64, const auto& item) {
       if (item.m0 >= 0) by.merge(totals[item.m0], total(by.share_of(item)));
     });
   }
   if (now.step == 1) {
-    fold_in_block<Batch, Threads>(route.source, route.size, by, int(bins), now.runs, totals);
+    fold_in_block<Batch, Threads>(buffers.source, buffers.size, by, int(bins), now.runs, totals);
     if (!is_last_block(finished)) return;
     bin = threadIdx.x;
     stride = Threads;
   }
   for (; bin < bins; bin += stride)
-    now.step == 0 ? void(totals[bin] = total(by.empty)) : route.consume(bin, totals[bin]);
+    now.step == 0 ? void(totals[bin] = total(by.empty)) : buffers.consume(bin, totals[bin]);
 }
 
 }  // namespace fuselage::parts

@@ -18,19 +18,19 @@ struct block {
   int number = blockIdx.x;
   int count = gridDim.x;
   int threads = blockDim.x;
-  int turns = 0;
+  int calls = 0;
 
-  FL_INLINE bool next() { return turns++ == 0; }
+  FL_INLINE bool next() { return calls++ == 0; }
   FL_INLINE void barrier() const { __syncthreads(); }
 
   template <class T>
   FL_INLINE T* shared(int offset) const {
-    return reinterpret_cast<T*>(parking + offset / 16);
+    return reinterpret_cast<T*>(shared_memory + offset / 16);
   }
 
   FL_INLINE void clear(int bytes) const {
 #pragma unroll 1
-    for (int at = threadIdx.x; at < bytes / 16; at += threads) parking[at] = {};
+    for (int at = threadIdx.x; at < bytes / 16; at += threads) shared_memory[at] = {};
     barrier();
   }
 

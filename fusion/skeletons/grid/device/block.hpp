@@ -25,7 +25,7 @@ struct block {
         end(work.last / work.threads),
         count(work.blocks),
         threads(work.threads),
-        memory(static_cast<char*>(work.parking)) {}
+        memory(static_cast<char*>(work.shared_memory)) {}
 
   FL_INLINE bool next() { return ++number < end; }
   FL_INLINE void barrier() const {}

@@ -5,12 +5,12 @@
 
 namespace fuselage::parts {
 
-// Blocks take tiles in turn. `InOrder`, each warp takes one stretch of the items instead.
+// Blocks take tiles in turn. `InOrder`, each warp takes one range of the items instead.
 template <int Threads, int Run, int Runs, bool InOrder = false>
 struct grid {
   static constexpr int threads = Threads;
-  static constexpr int team = InOrder ? 32 : Threads;
-  static constexpr int tile_items = team * Run * Runs;
+  static constexpr int group = InOrder ? 32 : Threads;
+  static constexpr int tile_items = group * Run * Runs;
 
   i64 size;
   u32 number = blockIdx.x;
@@ -22,18 +22,18 @@ struct grid {
     each_tile_while(body, [](i64) { return true; });
   }
 
-  // Skips the tiles after one in which `search` has met an item other than `idle`.
+  // Skips the tiles after one in which `search` has met an item other than `identity`.
   template <class Fold, class T, class Body>
-  FL_INLINE void each_tile_until(const Fold& search, T idle, void* scratch, const Body& body) const {
-    volatile i64* halt = static_cast<i64*>(scratch) + 1;
+  FL_INLINE void each_tile_until(const Fold& search, T identity, void* scratch, const Body& body) const {
+    volatile i64* early_exit = static_cast<i64*>(scratch) + 1;
     i64 found_before = 0;
     const auto watching = [&](auto tile) {
-      if (gridDim.x > 1) found_before = *halt;
+      if (gridDim.x > 1) found_before = *early_exit;
       body(tile);
     };
     each_tile_while(watching, [&](i64 done) {
-      const bool found = search.total.any && search.total.value != idle;
-      if (found && gridDim.x > 1) *halt = done + 1;
+      const bool found = search.total.any && search.total.value != identity;
+      if (found && gridDim.x > 1) *early_exit = done + 1;
       return !found && (found_before == 0 || found_before > done);
     });
   }
@@ -46,18 +46,18 @@ struct grid {
     i64 end = size;
     if constexpr (InOrder) {
       const i64 warps = i64(gridDim.x) * (Threads / 32);
-      const i64 stretch = (size + warps * tile_items - 1) / (warps * tile_items) * tile_items;
-      start = (blockIdx.x * (Threads / 32) + threadIdx.x / 32) * stretch;
+      const i64 range = (size + warps * tile_items - 1) / (warps * tile_items) * tile_items;
+      start = (blockIdx.x * (Threads / 32) + threadIdx.x / 32) * range;
       stride = tile_items;
-      end = min(start + stretch, size);
+      end = min(start + range, size);
     }
-    const int own = int(threadIdx.x % team) * Run;
+    const int own = int(threadIdx.x % group) * Run;
 #pragma unroll 1
     for (; start + tile_items <= end; start += stride) {
-      body(tile<team, Run, Runs, true>{start + own, 0});
+      body(tile<group, Run, Runs, true>{start + own, 0});
       if (!goes_on(start)) return;
     }
-    if (start < end) body(tile<team, Run, Runs, false>{start + own, int(end - start) - own});
+    if (start < end) body(tile<group, Run, Runs, false>{start + own, int(end - start) - own});
   }
 };
 

@@ -6,10 +6,10 @@
 
 namespace fuselage::parts {
 
-// What falls to one of `parts` tasks. Each cut is made within the one before, so even unsorted items are dealt out
+// What falls to one of `parts` tasks. Each cut is made within the one before, so even unsorted items are shared out
 // once.
 template <class Cut>
-FL_INLINE stretches<i64> part_of(stretches<i64> pair, u32 number, u32 parts, const Cut& cut) {
+FL_INLINE range_pair<i64> part_of(range_pair<i64> pair, u32 number, u32 parts, const Cut& cut) {
   while (parts > 1) {
     const u32 lower = parts / 2;
     const split<i64> middle = cut(pair, pair.size() / parts * lower);
@@ -21,7 +21,7 @@ FL_INLINE stretches<i64> part_of(stretches<i64> pair, u32 number, u32 parts, con
 }
 
 template <class Read, class Before, class Write>
-FL_INLINE void merge_in_turn(const stretches<i64>& pair, i64 to, const Read& read, const Before& before,
+FL_INLINE void merge_in_turn(const range_pair<i64>& pair, i64 to, const Read& read, const Before& before,
                              const Write& write) {
   split<i64> at = pair.first;
   while (at.a < pair.last.a && at.b < pair.last.b) {
@@ -37,18 +37,18 @@ FL_INLINE void merge_in_turn(const stretches<i64>& pair, i64 to, const Read& rea
 }
 
 template <class Read, class Before, class Write>
-FL_INLINE void merge_part(const stretches<i64>& pair, u32 number, u32 parts, const Read& read, const Before& before,
+FL_INLINE void merge_part(const range_pair<i64>& pair, u32 number, u32 parts, const Read& read, const Before& before,
                           const Write& write) {
-  const stretches<i64> own = part_of(
+  const range_pair<i64> own = part_of(
       pair, number, parts, [&](const auto& within, i64 length) { return within.split_at(length, read, before); });
   merge_in_turn(own, own.first.a + own.first.b - pair.first.b, read, before, write);
 }
 
-// Sorts no more items than a tile holds, in the task's parking.
+// Sorts no more items than a tile holds, in the task's working memory.
 template <class T, class Read, class Before, class Write>
 FL_INLINE void sort_tile(const task& work, i64 first, i64 count, const Read& read, const Before& before,
                          const Write& write) {
-  auto* from = static_cast<cell<T>*>(work.parking);
+  auto* from = static_cast<cell<T>*>(work.shared_memory);
   cell<T>* to = from + count;
   for (i64 i = 0; i < count; ++i) from[i] = {read(first + i)};
   for (i64 length = 1; length < count; length *= 2) {
@@ -64,48 +64,49 @@ FL_INLINE void sort_tile(const task& work, i64 first, i64 count, const Read& rea
   for (i64 i = 0; i < count; ++i) write(first + i, from[i].item);
 }
 
-template <int, class Route, class Before>
-FL_INLINE void merge(const task& work, const launch&, const Route& route, const Before& before, i64 middle) {
-  merge_part({{0, middle}, {middle, route.size}}, work.number, work.count, route.source.read, before, route.consume);
+template <int, class Buffers, class Before>
+FL_INLINE void merge(const task& work, const launch&, const Buffers& buffers, const Before& before, i64 middle) {
+  merge_part({{0, middle}, {middle, buffers.size}}, work.number, work.count, buffers.source.read, before,
+             buffers.consume);
 }
 
-template <int, class Route, class Before>
-FL_INLINE void sort_rows(const task& work, const launch&, const Route& route, const Before& before, i64 width) {
-  const share own = share_of(work, route.size, width);
+template <int, class Buffers, class Before>
+FL_INLINE void sort_rows(const task& work, const launch&, const Buffers& buffers, const Before& before, i64 width) {
+  const share own = share_of(work, buffers.size, width);
   for (i64 first = own.first; first < own.last; first += width)
-    sort_tile<typename Route::item>(work, first, width, route.source.read, before, route.consume);
+    sort_tile<typename Buffers::item>(work, first, width, buffers.source.read, before, buffers.consume);
 }
 
 // A task for each tile of `runs` items, and a step for each pass.
-template <int, class Route, class Before>
-FL_INLINE void merge_sort(const task& work, const launch& now, const Route& route, const Before& before) {
+template <int, class Buffers, class Before>
+FL_INLINE void merge_sort(const task& work, const launch& now, const Buffers& buffers, const Before& before) {
   const int pass = now.step;
-  const int passes = route.passes_for(1 + doublings(now.runs, route.size));
+  const int passes = buffers.passes_for(1 + doublings(now.runs, buffers.size));
   const i64 first = i64(work.number) * now.runs;
-  if (pass >= passes || first >= route.size) return;
+  if (pass >= passes || first >= buffers.size) return;
 
-  const auto write = writer_for(route, pass, passes);
+  const auto write = writer_for(buffers, pass, passes);
   if (pass == 0) {
-    const i64 count = route.size - first < now.runs ? route.size - first : now.runs;
-    sort_tile<typename Route::item>(work, first, count, route.source.read, before, write);
+    const i64 count = buffers.size - first < now.runs ? buffers.size - first : now.runs;
+    sort_tile<typename Buffers::item>(work, first, count, buffers.source.read, before, write);
     return;
   }
   const i64 lead = i64(work.number) >> pass << pass;
-  const stretches<i64> pair = pair_around(lead * now.runs, i64(now.runs) << (pass - 1), route.size);
+  const range_pair<i64> pair = pair_around(lead * now.runs, i64(now.runs) << (pass - 1), buffers.size);
   merge_part(
       pair, work.number - lead, (pair.size() + now.runs - 1) / now.runs,
-      [&](i64 i) { return route.read(pass, passes, i); }, before, write);
+      [&](i64 i) { return buffers.read(pass, passes, i); }, before, write);
 }
 
 // Step 0 counts what each task keeps, and step 1 hands it on.
-template <int, set_rule Rule, class Route, class Before, class Finish>
-FL_INLINE void combine_sets(const task& work, const launch& now, const Route& route, const Before& before, i64 middle,
-                            const Finish& finish) {
-  const auto& read = route.source.read;
+template <int, set_rule Rule, class Buffers, class Before, class Finish>
+FL_INLINE void combine_sets(const task& work, const launch& now, const Buffers& buffers, const Before& before,
+                            i64 middle, const Finish& finish) {
+  const auto& read = buffers.source.read;
   const bool is_last = work.number == work.count - 1;
   if (now.step == 0 && is_last) return;
-  const stretches<i64> own =
-      part_of({{0, middle}, {middle, route.size}}, work.number, work.count,
+  const range_pair<i64> own =
+      part_of({{0, middle}, {middle, buffers.size}}, work.number, work.count,
               [&](const auto& within, i64 length) { return within.split_between_pairs(length, read, before); });
 
   i64* counts = static_cast<i64*>(now.workspace);
@@ -113,7 +114,7 @@ FL_INLINE void combine_sets(const task& work, const launch& now, const Route& ro
   for (u32 task = 0; now.step == 1 && task < work.number; ++task) next += counts[task];
   // Every item is written to a batch, where the next replaces it unless it is kept. That takes no branch.
   constexpr int batch = 64;
-  typename Route::item met[batch];
+  typename Buffers::item met[batch];
   split<i64> at = own.first;
   while (at.a < own.last.a && at.b < own.last.b) {
     int kept = 0;
@@ -127,12 +128,12 @@ FL_INLINE void combine_sets(const task& work, const launch& now, const Route& ro
       at.a += takes_a;
       at.b += takes_b;
     }
-    for (int k = 0; k < kept && now.step == 1; ++k) route.consume(next + k, met[k]);
+    for (int k = 0; k < kept && now.step == 1; ++k) buffers.consume(next + k, met[k]);
     next += kept;
   }
   const bool has_a = at.a < own.last.a;
   const i64 rest = !keeps<Rule>(has_a, !has_a) ? 0 : has_a ? own.last.a - at.a : own.last.b - at.b;
-  for (i64 k = 0; k < rest && now.step == 1; ++k) route.consume(next + k, read((has_a ? at.a : at.b) + k));
+  for (i64 k = 0; k < rest && now.step == 1; ++k) buffers.consume(next + k, read((has_a ? at.a : at.b) + k));
   next += rest;
   if (now.step == 0) counts[work.number] = next;
   if (is_last) finish(next);

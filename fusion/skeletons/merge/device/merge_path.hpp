@@ -1,5 +1,5 @@
-// Where to cut two sorted stretches so that their merge is cut at a given length, after Odeh, Green, Mwassi, Shmueli
-// and Birk, "Merge path" (2012). Whatever the order and the items, every position stays within the stretches.
+// Where to cut two sorted ranges so that their merge is cut at a given length, after Odeh, Green, Mwassi, Shmueli
+// and Birk, "Merge path" (2012). Whatever the order and the items, every position stays within the ranges.
 #pragma once
 
 #include "fusion/skeletons/multipass/device/launch.hpp"
@@ -28,15 +28,15 @@ FL_INLINE Index first_failing(Index low, Index high, const Holds& holds) {
   return low;
 }
 
-// A position in each stretch.
+// A position in each range.
 template <class Index>
 struct split {
   Index a, b;
 };
 
-// Two stretches of one sequence. Of equal items, those of `a` go first.
+// Two ranges of one sequence. Of equal items, those of `a` go first.
 template <class Index>
-struct stretches {
+struct range_pair {
   split<Index> first, last;
 
   FL_INLINE Index size() const { return last.a - first.a + (last.b - first.b); }
@@ -95,15 +95,15 @@ FL_INLINE bool keeps(bool takes_a, bool takes_b) {
                                      : !takes_b;
 }
 
-// How many passes merge sorted stretches of `length` into one.
+// How many passes merge sorted ranges of `length` into one.
 FL_INLINE int doublings(i64 length, i64 size) {
   int count = 0;
   while (length << count < size) ++count;
   return count;
 }
 
-// The two sorted stretches of `length` within whose merge a position falls.
-FL_INLINE stretches<i64> pair_around(i64 first, i64 length, i64 size) {
+// The two sorted ranges of `length` within whose merge a position falls.
+FL_INLINE range_pair<i64> pair_around(i64 first, i64 length, i64 size) {
   const i64 middle = first + length < size ? first + length : size;
   return {{first, middle}, {middle, middle + length < size ? middle + length : size}};
 }

@@ -7,59 +7,59 @@
 
 namespace fuselage::parts {
 
-// `Seamed` says that the source is two sequences end to end, which meet at `seam`. Telling its reader on which side a
-// position lies spares it the test.
-template <int Items, class T, class Before, bool Seamed = false>
+// `HasSplitPoint` says that the source is two sequences end to end, which meet at `split_point`. Telling its reader on
+// which side a position lies spares it the test.
+template <int Items, class T, class Before, bool HasSplitPoint = false>
 struct merge_tile {
-  static constexpr int size = Items * routine_threads;
+  static constexpr int size = Items * pass_threads;
 
   const Before& before;
-  i64 seam = 0;
+  i64 split_point = 0;
   int count = 0;
-  cell<T>* parked_items = parked_cells<T>();
+  cell<T>* cells = shared_cells<T>();
   int own_first = threadIdx.x * Items;
 
-  FL_INLINE T operator()(int at) const { return parked_items[at].item; }
+  FL_INLINE T operator()(int at) const { return cells[at].item; }
 
   // Past the end it gives the last item, so that a comparison needs no guard and still sees only real items.
   FL_INLINE T near(int at) const { return (*this)(min(at, count - 1)); }
 
-  // Parks one stretch after the other, and says where they then lie. With a `Batch`, a full tile's loads go out at
-  // once.
+  // Loads one range after the other into shared memory, and says where they then lie. With a `Batch`, a full tile's
+  // loads go out at once.
   template <int Batch, class Reader>
-  FL_INLINE stretches<int> park(const Reader& from, const stretches<i64>& wanted) {
+  FL_INLINE range_pair<int> load(const Reader& from, const range_pair<i64>& wanted) {
     const int of_a = int(wanted.last.a - wanted.first.a);
     count = int(wanted.size());
     const i64 in_b = wanted.first.b - of_a;
     if (Batch == 0 || !Reader::light || count < size - 1) {
-      fill_cells<Batch == 0 ? 1 : 4>(parked_items, count, from,
+      fill_cells<Batch == 0 ? 1 : 4>(cells, count, from,
                                      [&](int at) { return (at < of_a ? wanted.first.a : in_b) + at; });
     } else if constexpr (Batch > 0 && Reader::light) {
       items<T, Batch> loaded;
 #pragma unroll
       for (int k = 0; k < Batch; ++k) {
-        const int at = k < Items - 1 ? int(threadIdx.x) : min(int(threadIdx.x), count - 1 - k * routine_threads);
+        const int at = k < Items - 1 ? int(threadIdx.x) : min(int(threadIdx.x), count - 1 - k * pass_threads);
         const auto read_from = [&](i64 start, bool is_first) {
-          const i64 i = start + at + k * routine_threads;
-          if (Seamed) __builtin_assume((i < seam) == is_first);
+          const i64 i = start + at + k * pass_threads;
+          if (HasSplitPoint) __builtin_assume((i < split_point) == is_first);
           const T item = from.read(i);
           if (is_first) asm volatile("");  // Made into one load, the two would need an address for each item.
           return item;
         };
-        loaded[k] = at < of_a - k * routine_threads ? read_from(wanted.first.a, true) : read_from(in_b, false);
+        loaded[k] = at < of_a - k * pass_threads ? read_from(wanted.first.a, true) : read_from(in_b, false);
       }
 #pragma unroll
-      for (int k = 0; k < Batch; ++k) parked_items[threadIdx.x + k * routine_threads] = {loaded[k]};
+      for (int k = 0; k < Batch; ++k) cells[threadIdx.x + k * pass_threads] = {loaded[k]};
       __syncthreads();
     }
     return {{0, of_a}, {of_a, count}};
   }
 
-  // Replaces two stretches that lie side by side with their merge. Every thread calls it, with the pair that holds its
+  // Replaces two ranges that lie side by side with their merge. Every thread calls it, with the pair that holds its
   // own results. It gives false if the threads' parts did not meet, which a strict weak order on sorted items rules
   // out.
-  FL_INLINE bool merge(const stretches<int>& pair) const {
-    __shared__ u16 starts[routine_threads];
+  FL_INLINE bool merge(const range_pair<int>& pair) const {
+    __shared__ u16 starts[pass_threads];
     const int length = min(own_first - pair.first.a, pair.size());
     split<int> at = pair.split_at(length, *this, before);
     starts[threadIdx.x] = at.a;
@@ -79,20 +79,20 @@ struct merge_tile {
     __syncthreads();
     const bool misses = length + Items < pair.size() && starts[threadIdx.x + 1] != at.a;
 #pragma unroll
-    for (int k = 0; k < Items; ++k) parked_items[own_first + k] = {merged[k]};
+    for (int k = 0; k < Items; ++k) cells[own_first + k] = {merged[k]};
     return !__syncthreads_or(misses);
   }
 
-  // Sorts the parked items. It gives false if it lost some, as `merge` does.
+  // Sorts the items in shared memory. It gives false if it lost some, as `merge` does.
   FL_INLINE bool sort() const {
     sort_own();
     __syncthreads();
     bool is_whole = true;
 #pragma unroll 1
-    for (int team = 2; team / 2 * Items < count && is_whole; team *= 2) {
-      const int first = min(int(threadIdx.x & -team) * Items, count);
-      const int middle = min(first + team / 2 * Items, count);
-      is_whole = merge({{first, middle}, {middle, min(first + team * Items, count)}});
+    for (int group = 2; group / 2 * Items < count && is_whole; group *= 2) {
+      const int first = min(int(threadIdx.x & -group) * Items, count);
+      const int middle = min(first + group / 2 * Items, count);
+      is_whole = merge({{first, middle}, {middle, min(first + group * Items, count)}});
     }
     return is_whole;
   }
@@ -116,7 +116,7 @@ struct merge_tile {
 #pragma unroll 1
     for (int round = 0; round < Items; round += 2) exchange(0), exchange(1);
 #pragma unroll
-    for (int k = 0; k < Items; ++k) parked_items[own_first + k] = {own[k]};
+    for (int k = 0; k < Items; ++k) cells[own_first + k] = {own[k]};
   }
 };
 

@@ -1,4 +1,4 @@
-// Set operations on two sorted stretches: a merge that drops items, and so looks back for where its tiles go.
+// Set operations on two sorted ranges: a merge that drops items, and so looks back for where its tiles go.
 #pragma once
 
 #include "fusion/kernels/cuda/look_back.cuh"
@@ -7,15 +7,15 @@
 
 namespace fuselage::parts {
 
-// Moves what the rule keeps of two parked stretches to the front, and counts it. A thread, like a tile, may have one
-// item more than its share.
+// Moves what the rule keeps of two ranges in shared memory to the front, and counts it. A thread, like a tile, may have
+// one item more than its share.
 template <set_rule Rule, int Items, class T, class Before>
-FL_INLINE int keep_parked(const merge_tile<Items, T, Before, true>& tile, const stretches<int>& pair) {
+FL_INLINE int keep_by_rule(const merge_tile<Items, T, Before, true>& tile, const range_pair<int>& pair) {
   static_assert(Items < 32, "each has a bit in a word");
-  __shared__ split<int> starts[routine_threads + 1];
+  __shared__ split<int> starts[pass_threads + 1];
   split<int> at = pair.split_between_pairs(min(tile.own_first, pair.size()), tile, tile.before);
   starts[threadIdx.x] = at;
-  if (threadIdx.x == 0) starts[routine_threads] = pair.last;
+  if (threadIdx.x == 0) starts[pass_threads] = pair.last;
   __syncthreads();
   const split<int> last = starts[threadIdx.x + 1];
 
@@ -36,7 +36,7 @@ FL_INLINE int keep_parked(const merge_tile<Items, T, Before, true>& tile, const 
   }
 
   const block_sum<int> ranks = add_threads(__popc(kept));
-  cell<T>* next = tile.parked_items + ranks.before;
+  cell<T>* next = tile.cells + ranks.before;
 #pragma unroll
   for (int k = 0; k <= Items; ++k) {
     if ((kept >> k & 1) != 0) *next++ = {met[k]};
@@ -46,23 +46,23 @@ FL_INLINE int keep_parked(const merge_tile<Items, T, Before, true>& tile, const 
 
 // One thread gives `finish` the result's length. Even from unsorted items, no more are
 // kept than there is room for.
-template <int Items, set_rule Rule, class Route, class Before, class Finish>
-FL_INLINE void combine_sets(const launch& now, const Route& route, const Before& before, i64 middle,
+template <int Items, set_rule Rule, class Buffers, class Before, class Finish>
+FL_INLINE void combine_sets(const launch& now, const Buffers& buffers, const Before& before, i64 middle,
                             const Finish& finish) {
-  merge_tile<Items, typename Route::item, Before, true> tile{before, middle};
+  merge_tile<Items, typename Buffers::item, Before, true> tile{before, middle};
   __shared__ u32 drawn;
   __shared__ i64 kept_before;
-  const u32 tiles = max((route.size + tile.size - 1) / tile.size, 1LL);
-  stretches<i64> wanted{{0, middle}, {middle, route.size}};
+  const u32 tiles = max((buffers.size + tile.size - 1) / tile.size, 1LL);
+  range_pair<i64> wanted{{0, middle}, {middle, buffers.size}};
   auto* header = static_cast<merge_header*>(now.workspace);
   u32 number = 0;
   if (now.runs != 0) {
     const tile_splits splits{*header, 0, tile.size};
     if (now.step == 0) {
       splits.find(
-          route.size, [&](i64) { return wanted; },
+          buffers.size, [&](i64) { return wanted; },
           [&](const auto& pair, i64 length) {
-            return pair.template split_between_pairs<Items * routine_threads>(length, route.source.read, before);
+            return pair.template split_between_pairs<Items * pass_threads>(length, buffers.source.read, before);
           });
       return;
     }
@@ -73,23 +73,23 @@ FL_INLINE void combine_sets(const launch& now, const Route& route, const Before&
     if (tiles > 1) wanted = splits.of_tile(number, wanted);
   }
 
-  const stretches<int> pair = tile.template park<Items + 1>(route.source, wanted);
-  const int kept = tile.count > 0 ? keep_parked<Rule>(tile, pair) : 0;
+  const range_pair<int> pair = tile.template load<Items + 1>(buffers.source, wanted);
+  const int kept = tile.count > 0 ? keep_by_rule<Rule>(tile, pair) : 0;
   if (threadIdx.x < 32) {
     const auto add = [](i64 a, i64 b) { return a + b; };
-    stretch<i64> earlier{};
+    aggregate<i64> earlier{};
     if (tiles > 1) {
       const u64 splits_end = sizeof(merge_header) + tiles * sizeof(split<i64>);
       auto* slots = static_cast<slot<i64>*>(now.workspace) + splits_end / line_bytes + 1;
-      earlier = look_back(scan_with<i64>(add), slots, tiles, 1, number, stretch<i64>{kept, true});
+      earlier = look_back(scan_with<i64>(add), slots, tiles, 1, number, aggregate<i64>{kept, true});
     }
     if (threadIdx.x == 0) kept_before = earlier.any ? earlier.value : 0;
   }
   __syncthreads();
-  const i64 room = Rule == set_rule::in_both || Rule == set_rule::in_first_only ? middle : route.size;
+  const i64 room = Rule == set_rule::in_both || Rule == set_rule::in_first_only ? middle : buffers.size;
   const i64 first = min(kept_before, room);
   const i64 last = min(first + kept, room);
-  drain_cells(tile.parked_items, first, int(last - first), route.consume);
+  write_cells(tile.cells, first, int(last - first), buffers.consume);
   if (threadIdx.x == 0 && number == tiles - 1) finish(last);
 }
 

@@ -1,4 +1,4 @@
-// What the routines on a GPU share.
+// What multi-pass kernels on a GPU share.
 #pragma once
 
 #include "fusion/kernels/cuda/bulk.cuh"
@@ -8,11 +8,11 @@
 
 namespace fuselage::parts {
 
-constexpr int routine_warps = routine_threads / 32;
+constexpr int pass_warps = pass_threads / 32;
 
 template <class T>
-FL_INLINE cell<T>* parked_cells() {
-  return reinterpret_cast<cell<T>*>(parking);
+FL_INLINE cell<T>* shared_cells() {
+  return reinterpret_cast<cell<T>*>(shared_memory);
 }
 
 template <class T>
@@ -24,7 +24,7 @@ struct block_sum {
 // All threads call it. A barrier must come between two calls.
 template <class T>
 FL_INLINE block_sum<T> add_threads(T own) {
-  __shared__ T of_warps[routine_warps];
+  __shared__ T of_warps[pass_warps];
   T so_far = own;
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
@@ -35,7 +35,7 @@ FL_INLINE block_sum<T> add_threads(T own) {
   __syncthreads();
   block_sum<T> found{so_far - own, 0};
 #pragma unroll
-  for (int warp = 0; warp < routine_warps; ++warp) {
+  for (int warp = 0; warp < pass_warps; ++warp) {
     if (warp < threadIdx.x / 32) found.before += of_warps[warp];
     found.total += of_warps[warp];
   }
@@ -54,7 +54,7 @@ struct prefetcher {
 };
 
 // Calls `body(i, item)` on every item, spread over the grid, with `Batch` loads in flight for each thread.
-template <int Batch, int Threads = routine_threads, class Reader, class Body>
+template <int Batch, int Threads = pass_threads, class Reader, class Body>
 FL_INLINE void each_item(const Reader& from, i64 size, const Body& body) {
   constexpr int batch = Reader::light ? Batch : 1;
   constexpr int tile_items = batch * Threads;
@@ -71,28 +71,29 @@ FL_INLINE void each_item(const Reader& from, i64 size, const Body& body) {
   for (i64 i = start + threadIdx.x; i < size; i += Threads) body(i, from.read(i));
 }
 
-// Parks the items at `position(0)` and so on. It is a loop, for a reader that is long or that seldom runs.
+// Loads the items at `position(0)` and so on into shared memory. It is a loop, for a reader that is long or that seldom
+// runs.
 template <int Batch = 4, class T, class Reader, class Position>
-FL_INLINE void fill_cells(cell<T>* parked_items, int count, const Reader& from, const Position& position) {
+FL_INLINE void fill_cells(cell<T>* cells, int count, const Reader& from, const Position& position) {
   constexpr int batch = Reader::light && sizeof(T) <= 8 ? Batch : 1;
 #pragma unroll 1
-  for (int first = threadIdx.x; first < count; first += batch * routine_threads) {
+  for (int first = threadIdx.x; first < count; first += batch * pass_threads) {
     items<T, batch> loaded;
 #pragma unroll
-    for (int k = 0; k < batch; ++k) loaded[k] = from.read(position(min(first + k * routine_threads, count - 1)));
+    for (int k = 0; k < batch; ++k) loaded[k] = from.read(position(min(first + k * pass_threads, count - 1)));
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      if (first + k * routine_threads < count) parked_items[first + k * routine_threads] = {loaded[k]};
+      if (first + k * pass_threads < count) cells[first + k * pass_threads] = {loaded[k]};
     }
   }
   __syncthreads();
 }
 
-// Hands the first `count` parked items on, in stripes.
+// Hands the first `count` items in shared memory on, in stripes.
 template <class T, class Write>
-FL_INLINE void drain_cells(const cell<T>* parked_items, i64 first, int count, const Write& write) {
+FL_INLINE void write_cells(const cell<T>* cells, i64 first, int count, const Write& write) {
 #pragma unroll 4
-  for (int at = threadIdx.x; at < count; at += routine_threads) write(first + at, parked_items[at].item);
+  for (int at = threadIdx.x; at < count; at += pass_threads) write(first + at, cells[at].item);
 }
 
 // True in one thread of one step.

@@ -7,11 +7,11 @@ namespace fuselage::parts {
 
 struct launch {
   void* workspace;  // zero before the first step
-  void* spare;      // room for the items between passes, once or twice over
+  void* alternate;  // room for the items between passes, once or twice over
   int step;
   int runs;  // the items that a thread takes, or the columns of bins; 0 if one step does all
 };
 
-constexpr int routine_threads = 256;
+constexpr int pass_threads = 256;
 
 }  // namespace fuselage::parts

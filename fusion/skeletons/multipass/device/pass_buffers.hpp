@@ -1,4 +1,4 @@
-// Where each pass of a routine reads its items, and where it leaves them.
+// Where each pass of a sort or merge reads its items, and where it leaves them.
 #pragma once
 
 #include "fusion/skeletons/multipass/device/launch.hpp"
@@ -20,16 +20,16 @@ FL_INLINE auto reader_of(const Read& read, const Arrays& arrays) {
   return reader<T, Light, Read, Arrays>{read, arrays};
 }
 
-// An item as the widest words that its size allows, for arrays that the routine aligns itself.
+// An item as the widest words that its size allows, for arrays that the kernel aligns itself.
 template <class T>
 struct alignas((sizeof(T) | 16) & -(sizeof(T) | 16)) cell {
   T item;
 };
 
-// Room for `size` items: what fits in each of `Count` outputs, and the rest in a spare array.
+// Room for `size` items: what fits in each of `Count` outputs, and the rest in an alternate array.
 template <class T, int Count>
 struct borrowed {
-  cell<T>* origins[Count + 1];  // where item 0 would be, if the piece began with it
+  cell<T>* origins[Count + 1];  // where item 0 would be, if the part began with it
   i64 ends[Count];
 
   FL_INLINE cell<T>* origin_for(i64 i) const {
@@ -42,25 +42,25 @@ struct borrowed {
 template <class T, class... Output>
 FL_INLINE auto borrow(const launch& now, i64 size, Output*... outputs) {
   borrowed<T, sizeof...(Output)> made;
-  int piece = 0;
+  int part = 0;
   i64 taken = 0;
   const auto take = [&](auto* output) {
     constexpr u64 alignment = alignof(cell<T>);
     const u64 skipped = -reinterpret_cast<u64>(output) % alignment;
-    made.origins[piece] = reinterpret_cast<cell<T>*>(reinterpret_cast<char*>(output) + skipped) - taken;
+    made.origins[part] = reinterpret_cast<cell<T>*>(reinterpret_cast<char*>(output) + skipped) - taken;
     taken += size * sizeof *output > skipped ? (size * sizeof *output - skipped) / sizeof(T) : 0;
-    made.ends[piece++] = taken;
+    made.ends[part++] = taken;
   };
   (take(outputs), ...);
-  made.origins[piece] = static_cast<cell<T>*>(now.spare) + size - taken;
+  made.origins[part] = static_cast<cell<T>*>(now.alternate) + size - taken;
   return made;
 }
 
 // The first pass reads the source and the last one feeds the consumer. In between, the items go to and fro between a
-// spare array and some `other` room, which is the consumer's outputs as far as they go. `Other` is `borrowed` or a
+// alternate array and some `other` room, which is the consumer's outputs as far as they go. `Other` is `borrowed` or a
 // pointer.
 template <bool InPlace, class Source, class Consume, class Other>
-struct route {
+struct pass_buffers {
   using item = typename Source::item;
   static constexpr bool in_place = InPlace;
   static constexpr bool light = Source::light;
@@ -68,7 +68,7 @@ struct route {
   i64 size;
   const Source& source;
   const Consume& consume;
-  cell<item>* spare;
+  cell<item>* alternate;
   Other other;
 
   // In place, the first pass must not write an output. It does not if their number is even.
@@ -105,23 +105,25 @@ struct route {
   template <class Body>
   FL_INLINE void in_room(int later, const Body& body) const {
     if constexpr (requires(Other room) { room.ends; }) {
-      later % 2 == 1 ? body([&](i64) { return spare; }) : body([&](i64 i) { return other.origin_for(i); });
+      later % 2 == 1 ? body([&](i64) { return alternate; }) : body([&](i64 i) { return other.origin_for(i); });
     } else {
-      body([origin = later % 2 == 1 ? spare : reinterpret_cast<cell<item>*>(other)](i64) { return origin; });
+      body([origin = later % 2 == 1 ? alternate : reinterpret_cast<cell<item>*>(other)](i64) { return origin; });
     }
   }
 };
 
 template <bool InPlace, class Source, class Consume, class Other>
-FL_INLINE auto route_of(const launch& now, i64 size, const Source& source, const Consume& consume, Other other) {
-  using spare = cell<typename Source::item>*;
-  return route<InPlace, Source, Consume, Other>{size, source, consume, static_cast<spare>(now.spare), other};
+FL_INLINE auto pass_buffers_of(const launch& now, i64 size, const Source& source, const Consume& consume, Other other) {
+  using alternate = cell<typename Source::item>*;
+  return pass_buffers<InPlace, Source, Consume, Other>{size, source, consume, static_cast<alternate>(now.alternate),
+                                                       other};
 }
 
-// With no output to borrow, the other room is a second spare array.
+// With no output to borrow, the other room is a second alternate array.
 template <bool InPlace, class Source, class Consume>
-FL_INLINE auto route_of(const launch& now, i64 size, const Source& source, const Consume& consume) {
-  return route_of<InPlace>(now, size, source, consume, static_cast<cell<typename Source::item>*>(now.spare) + size);
+FL_INLINE auto pass_buffers_of(const launch& now, i64 size, const Source& source, const Consume& consume) {
+  return pass_buffers_of<InPlace>(now, size, source, consume,
+                                  static_cast<cell<typename Source::item>*>(now.alternate) + size);
 }
 
 }  // namespace fuselage::parts

@@ -1,4 +1,4 @@
-// What the routines on the CPU share. All the tasks of a step end before the next step begins.
+// What multi-pass kernels on the CPU share. All the tasks of a step end before the next step begins.
 #pragma once
 
 #include "fusion/kernels/cpu/task.hpp"
@@ -21,10 +21,10 @@ FL_INLINE share share_of(const task& work, i64 size, i64 unit = 1) {
 }
 
 // It chooses its way at every item, which spares the compiler a loop for each pair of ways.
-template <class Route>
-FL_INLINE auto writer_for(const Route& route, int pass, int passes) {
-  return [=](i64 i, const typename Route::item& item) {
-    route.to(pass, passes, [&](const auto& write) { write(i, item); });
+template <class Buffers>
+FL_INLINE auto writer_for(const Buffers& buffers, int pass, int passes) {
+  return [=](i64 i, const typename Buffers::item& item) {
+    buffers.to(pass, passes, [&](const auto& write) { write(i, item); });
   };
 }
 

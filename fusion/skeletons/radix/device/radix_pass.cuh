@@ -46,19 +46,19 @@ struct radix_items {
 
 // `Whole` says that items with equal keys are equal, so that the keys alone show whether a tile is in order.
 // Otherwise each item's place of origin goes along with it.
-template <int Items, bool Whole, class Route, class Key>
+template <int Items, bool Whole, class Buffers, class Key>
 struct radix_pass {
-  using T = typename Route::item;
+  using T = typename Buffers::item;
 
-  const Route& route;
+  const Buffers& buffers;
   const Key& key_of;
   radix_counters& counters;
   int runs;
   int pass;
   int passes;
   int place;  // of the digit
-  int tile_items = runs * routine_threads;
-  cell<T>* ordered = parked_cells<T>();
+  int tile_items = runs * pass_threads;
+  cell<T>* ordered = shared_cells<T>();
   u16* origins = reinterpret_cast<u16*>(ordered + tile_items);
 
   FL_INLINE void run(radix_header& header, const digit_chain& chain) const {
@@ -71,8 +71,8 @@ struct radix_pass {
       __syncthreads();
       const u32 tile = drawn;
       const i64 first = i64(tile) * tile_items;
-      if (first >= route.size) return;
-      const int count = int(min(route.size - first, i64(tile_items)));
+      if (first >= buffers.size) return;
+      const int count = int(min(buffers.size - first, i64(tile_items)));
 
       radix_items<T, Items> own{runs};
       load(own, first, count);
@@ -87,9 +87,9 @@ struct radix_pass {
       __syncthreads();
 
       if (__syncthreads_or(!is_in_order(count))) order_again(first, count);
-      route.to(pass, passes, [&](const auto& write) {
+      buffers.to(pass, passes, [&](const auto& write) {
 #pragma unroll 8
-        for (int at = threadIdx.x; at < count; at += routine_threads) {
+        for (int at = threadIdx.x; at < count; at += pass_threads) {
           const T item = ordered[at].item;
           write(shifts[digit_of(item)] + at, item);
         }
@@ -102,19 +102,19 @@ struct radix_pass {
 
   FL_INLINE void load(radix_items<T, Items>& own, i64 first, int count) const {
     constexpr i64 prefetch_bytes = 4 << 20;
-    bool is_parked = true;
-    route.from(pass, passes, [&]<class Reader>(const Reader& from) {
+    bool is_in_shared = true;
+    buffers.from(pass, passes, [&]<class Reader>(const Reader& from) {
       const i64 own_first = first + own.first;
       if (Reader::light && count == tile_items) {
         if constexpr (Reader::light) own.each([&](T& item, int at) { item = from.read(own_first + (at - own.first)); });
-        is_parked = false;
+        is_in_shared = false;
       } else {
         fill_cells(ordered, count, from, [&](int at) { return first + at; });
       }
       const i64 ahead = first + prefetch_bytes / i64(sizeof(T));
-      if (ahead < route.size) from.arrays(prefetcher{ahead, min(ahead + tile_items, route.size)});
+      if (ahead < buffers.size) from.arrays(prefetcher{ahead, min(ahead + tile_items, buffers.size)});
     });
-    if (is_parked) own.each([&](T& item, int at) { item = ordered[min(at, count - 1)].item; });
+    if (is_in_shared) own.each([&](T& item, int at) { item = ordered[min(at, count - 1)].item; });
   }
 
   FL_INLINE void tally(radix_items<T, Items>& own, int count) const {
@@ -146,14 +146,14 @@ struct radix_pass {
     put(own, [&](const T& item, int at) {
       const u32 digit = digit_of(item);
       const u32 alike = __ballot_sync(all_lanes, digit == common);
-      const u32 counted = atomicAdd(&counters.own(digit == common || at >= count ? counters.idle() : digit), 1U);
+      const u32 counted = atomicAdd(&counters.own(digit == common || at >= count ? counters.unread() : digit), 1U);
       const u32 rank = digit == common ? next + __popc(alike & ((1U << lane()) - 1)) : counted;
       next += __popc(alike);
       return at < count ? rank : at;
     });
   }
 
-  // Each thread checks one stretch, of a length that keeps the threads on different banks.
+  // Each thread checks one range, of a length that keeps the threads on different banks.
   FL_INLINE bool is_in_order(int count) const {
     const int length = runs + (!Whole ? 2 : sizeof(T) < 4 ? 4 / sizeof(T) : 1);
     const int first = threadIdx.x * length;
@@ -173,14 +173,14 @@ struct radix_pass {
     }
   }
 
-  // `holds` is given two neighbours' figures, and the place of the second.
-  template <int Unrolled, class Figure, class Holds>
-  static FL_INLINE bool any_pair(int first, int last, const Figure& figure_at, const Holds& holds) {
+  // `holds` is given two neighbours' numbers, and the place of the second.
+  template <int Unrolled, class Number, class Holds>
+  static FL_INLINE bool any_pair(int first, int last, const Number& number_at, const Holds& holds) {
     bool found = false;
-    auto previous = figure_at(first);
+    auto previous = number_at(first);
 #pragma unroll(Unrolled)
     for (int at = first + 1; at <= last; ++at) {
-      const auto own = figure_at(at);
+      const auto own = number_at(at);
       found |= holds(previous, own, at);
       previous = own;
     }
@@ -188,7 +188,7 @@ struct radix_pass {
   }
 
   FL_INLINE void order_again(i64 first, int count) const {
-    const auto read = [&](int at) { return route.read(pass, passes, first + at); };
+    const auto read = [&](int at) { return buffers.read(pass, passes, first + at); };
     order_by_ballots<1>(
         counters, count, read, [&](const T& item) { return digit_of(item); }, ordered);
   }

@@ -1,4 +1,4 @@
-// A stable radix sort. Each task has one stretch of the items, and a row of counts for each digit.
+// A stable radix sort. Each task has one range of the items, and a row of counts for each digit.
 // Step 0 counts every digit. Each pass then takes two steps: it counts its digit afresh, and it moves the items.
 #pragma once
 
@@ -54,32 +54,32 @@ struct staggered_writes {
 };
 
 // False if no pass is left.
-template <int Digits, class Route, class Key>
-FL_INLINE bool radix_step(const task& work, int step, digit_counts<Digits>* of_tasks, const Route& route,
+template <int Digits, class Buffers, class Key>
+FL_INLINE bool radix_step(const task& work, int step, digit_counts<Digits>* of_tasks, const Buffers& buffers,
                           const Key& key_of) {
-  using T = typename Route::item;
+  using T = typename Buffers::item;
   digit_counts<Digits>& own = of_tasks[work.number];
-  const auto [first, last] = share_of(work, route.size);
+  const auto [first, last] = share_of(work, buffers.size);
   if (step == 0) {
     own = {};
     for (i64 i = first; i < last; ++i) {
-      const auto key = key_of(route.source.read(i));
+      const auto key = key_of(buffers.source.read(i));
 #pragma GCC unroll 8
       for (int place = 0; place < Digits; ++place) ++own.of[place][key.digit(place)];
     }
     return true;
   }
 
-  const varying_digits<Digits> varying = find_varying(of_tasks, work.count, route.size);
+  const varying_digits<Digits> varying = find_varying(of_tasks, work.count, buffers.size);
   const int pass = (step - 1) / 2;
-  const int passes = route.passes_for(varying.passes());
+  const int passes = buffers.passes_for(varying.passes());
   if (pass >= passes) return false;
   const int place = varying.place_of(pass);
   const bool is_counted = pass == 0 || work.count == 1;
   if (step % 2 == 1) {
     for (int value = 0; value < radix; ++value) own.fresh[value] = is_counted ? own.of[place][value] : 0;
     if (is_counted) return true;
-    route.from(pass, passes, [&, first = first, last = last](const auto& from) {
+    buffers.from(pass, passes, [&, first = first, last = last](const auto& from) {
       for (i64 i = first; i < last; ++i) ++own.fresh[key_of(from.read(i)).digit(place)];
     });
     return true;
@@ -93,9 +93,9 @@ FL_INLINE bool radix_step(const task& work, int step, digit_counts<Digits>* of_t
       next += of_tasks[task].fresh[value];
     }
   }
-  const auto write = writer_for(route, pass, passes);
+  const auto write = writer_for(buffers, pass, passes);
   staggered_writes<T, decltype(write)> out(write, starts);
-  route.from(pass, passes, [&, first = first, last = last](const auto& from) {
+  buffers.from(pass, passes, [&, first = first, last = last](const auto& from) {
     for (i64 i = first; i < last; ++i) {
       const T item = from.read(i);
       out.add(key_of(item).digit(place), item);
@@ -105,13 +105,13 @@ FL_INLINE bool radix_step(const task& work, int step, digit_counts<Digits>* of_t
   return true;
 }
 
-template <int, bool, class Route, class Key>
-FL_INLINE void radix_sort(const task& work, const launch& now, const Route& route, const Key& key_of) {
-  using counts = digit_counts<decltype(key_of(route.source.read(0)))::digits>;
+template <int, bool, class Buffers, class Key>
+FL_INLINE void radix_sort(const task& work, const launch& now, const Buffers& buffers, const Key& key_of) {
+  using counts = digit_counts<decltype(key_of(buffers.source.read(0)))::digits>;
   const bool is_alone = now.runs == 0;
-  auto* of_tasks = static_cast<counts*>(is_alone ? work.parking : now.workspace);
+  auto* of_tasks = static_cast<counts*>(is_alone ? work.shared_memory : now.workspace);
   int step = now.step;
-  while (radix_step(work, step++, of_tasks, route, key_of) && is_alone) continue;
+  while (radix_step(work, step++, of_tasks, buffers, key_of) && is_alone) continue;
 }
 
 }  // namespace fuselage::parts

@@ -1,4 +1,4 @@
-// Orders one tile by one digit, into shared memory. Each warp has one stretch of the items, and thread t looks after
+// Orders one tile by one digit, into shared memory. Each warp has one range of the items, and thread t looks after
 // the digit's value t.
 #pragma once
 
@@ -8,12 +8,11 @@
 namespace fuselage::parts {
 
 struct radix_counters {
-  u32 of_warp[routine_warps]
-             [radix + 32];  // A lane with nothing to count has one of the last, which spares it a branch.
+  u32 of_warp[pass_warps][radix + 32];  // A lane with nothing to count has one of the last, which spares it a branch.
 
   FL_INLINE u32& own(u32 value) { return of_warp[threadIdx.x / 32][value]; }
 
-  static FL_INLINE u32 idle() { return radix + lane(); }
+  static FL_INLINE u32 unread() { return radix + lane(); }
 
   FL_INLINE void clear() {
 #pragma unroll
@@ -58,9 +57,9 @@ FL_INLINE u32 lanes_like(u32 digit, bool exists) {
 template <int Batch, class T, class Read, class Digit>
 FL_INLINE void order_by_ballots(radix_counters& counters, int count, const Read& read, const Digit& digit_of,
                                 cell<T>* to) {
-  const int stretch_items = (count + routine_threads - 1) / routine_threads * 32;
-  const int first = find_warp() * stretch_items;
-  const int last = min(first + stretch_items, count);
+  const int range_items = (count + pass_threads - 1) / pass_threads * 32;
+  const int first = find_warp() * range_items;
+  const int last = min(first + range_items, count);
   const auto each_batch = [&](const auto& body) {
 #pragma unroll 1
     for (int row = first; row < last; row += 32 * Batch) {
@@ -75,7 +74,7 @@ FL_INLINE void order_by_ballots(radix_counters& counters, int count, const Read&
   __syncthreads();
   each_batch([&](const items<T, Batch>& held, int left) {
 #pragma unroll
-    for (int k = 0; k < Batch; ++k) atomicAdd(&counters.own(32 * k < left ? digit_of(held[k]) : counters.idle()), 1U);
+    for (int k = 0; k < Batch; ++k) atomicAdd(&counters.own(32 * k < left ? digit_of(held[k]) : counters.unread()), 1U);
   });
   __syncthreads();
   counters.to_ranks(counters.total());
@@ -85,7 +84,7 @@ FL_INLINE void order_by_ballots(radix_counters& counters, int count, const Read&
 #pragma unroll
     for (int k = 0; k < Batch; ++k) {
       alike[k] = lanes_like(digit_of(held[k]), 32 * k < left);
-      starts[k] = atomicAdd(&counters.own(alike[k] >> lane() == 1 ? digit_of(held[k]) : counters.idle()),
+      starts[k] = atomicAdd(&counters.own(alike[k] >> lane() == 1 ? digit_of(held[k]) : counters.unread()),
                             u32(__popc(alike[k])));
     }
 #pragma unroll

@@ -45,15 +45,15 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   FL_INLINE void carry(Scan&... scans) {
     (leave_totals(scans), ...);
     __syncthreads();
-    int turn = 0;
-    (find_starts(scans, turn++ % warps), ...);
+    int next_warp = 0;
+    (find_starts(scans, next_warp++ % warps), ...);
     __syncthreads();
     (take_start(scans), ...);
   }
 
   // Gives `ranks` this thread's flags, a run at a time.
   template <class Scan>
-  FL_INLINE void tally(Scan& ranks, parked_flags<Run> flags) const {
+  FL_INLINE void tally(Scan& ranks, shared_flags<Run> flags) const {
     int set = 0;
 #pragma unroll 4
     for (int at = own_first; at < own_last; at += Run) set += __popc(flags.of_run(at));
@@ -62,12 +62,13 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
 
   // Calls `body(item, rank)` on the items whose flags are set, which `ranks` has counted. It may read only `arrays`.
   template <class Scan, class Body, class... T>
-  FL_INLINE void drain(const Scan& ranks, parked_flags<Run> flags, const Body& body, parked<T>... arrays) const {
+  FL_INLINE void store_compacted(const Scan& ranks, shared_flags<Run> flags, const Body& body,
+                                 shared_array<T>... arrays) const {
     const i64 own_rank = ranks.before.any ? ranks.before.value : 0;
     const i64 first = value_from_lane(own_rank, 0);
-    if (__shfl_sync(all_lanes, u32(own_rank - first), 31) * 8 < warp_items) return drain_few(own_rank, flags, body);
+    if (__shfl_sync(all_lanes, u32(own_rank - first), 31) * 8 < warp_items) return store_few(own_rank, flags, body);
 
-    const int kept = pack(flags, arrays...);
+    const int kept = compact(flags, arrays...);
     int at = lane() - int(first & 31);  // so that a warp's stores fill whole lines
     if (u32(at) < u32(kept)) body(warp * warp_items + at, first + at);
 #pragma unroll(sizeof...(T) == 1 ? 4 : 2)
@@ -77,7 +78,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
  private:
   // So few stores need not coalesce, so each thread makes its own.
   template <class Body>
-  FL_INLINE void drain_few(i64 rank, parked_flags<Run> flags, const Body& body) const {
+  FL_INLINE void store_few(i64 rank, shared_flags<Run> flags, const Body& body) const {
     constexpr int runs = Run < 4 ? 8 : 32 / Run;
 #pragma unroll 1
     for (int at = own_first; at < own_last; at += runs * Run) {
@@ -93,7 +94,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
 
   // Moves the items whose flags are set to the front of this warp's part of each array, and counts them.
   template <class... T>
-  FL_INLINE int pack(parked_flags<Run> flags, parked<T>... arrays) const {
+  FL_INLINE int compact(shared_flags<Run> flags, shared_array<T>... arrays) const {
     constexpr int stripes = Run <= 4 && sizeof...(T) == 1 ? 4 : 2;  // whose counts share one word, and so one scan
     constexpr int bits = 32 / stripes;
     const int first = warp * warp_items;
@@ -128,7 +129,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   }
 
   template <class T, int Stripes>
-  static FL_INLINE void move_kept(parked<T> array, items<int, Stripes> from, items<u32, Stripes> kept,
+  static FL_INLINE void move_kept(shared_array<T> array, items<int, Stripes> from, items<u32, Stripes> kept,
                                   items<int, Stripes> to) {
     items<items<T, Run>, Stripes> runs;
 #pragma unroll
@@ -166,11 +167,11 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     static_assert(sizeof(slot<T>) == slot_bytes(sizeof(T)));
     slots += slots_for(gridDim.x) * (sizeof(slot<T>) / sizeof(u64));
     if (warp != by_warp) return;
-    stretch<T>* states = shared_of(running);
-    const stretch<T> scanned = scan_lanes(running, lane() < warps ? states[lane()] : stretch<T>{}, warps);
-    stretch<T> before{};
+    aggregate<T>* states = shared_of(running);
+    const aggregate<T> scanned = scan_lanes(running, lane() < warps ? states[lane()] : aggregate<T>{}, warps);
+    aggregate<T> before{};
     if (gridDim.x > 1) before = look_back(running, own_slots, gridDim.x, epoch, number, from_lane(scanned, warps - 1));
-    const stretch<T> within = before_lane(scanned);
+    const aggregate<T> within = before_lane(scanned);
     if (lane() <= warps) states[lane()] = running.join(before, within);
   }
 

@@ -12,12 +12,12 @@ namespace fuselage::parts {
 // Tasks must start in order, and `slots` must start as zeros.
 struct chain : grid<false> {
   char* slots;
-  int turns = 0;
+  int calls = 0;
 
   FL_INLINE chain(const task& given, i64 length, void* carries)
       : grid{given, length}, slots(static_cast<char*>(carries)) {}
 
-  FL_INLINE bool next() { return turns++ == 0; }
+  FL_INLINE bool next() { return calls++ == 0; }
   FL_INLINE bool is_last() const { return work.number == work.count - 1; }
 
   template <class... Scan>

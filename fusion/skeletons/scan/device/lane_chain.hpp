@@ -1,5 +1,5 @@
-// A chain whose scans use vector instructions, whatever their operators. A task is cut into a stretch for each lane,
-// and the lanes take their steps together. A parked array is a few squares, each of 64 lanes by 64 steps. Transposing
+// A chain whose scans use vector instructions, whatever their operators. A task is cut into a range for each lane,
+// and the lanes take their steps together. A shared array is a few squares, each of 64 lanes by 64 steps. Transposing
 // them brings either a lane's values or a step's side by side.
 #pragma once
 
@@ -10,15 +10,15 @@
 namespace fuselage::parts {
 
 template <class T>
-struct parked {
+struct shared_array {
   T* at;
 
   FL_INLINE T& operator[](int place) const { return at[place]; }
 };
 
-// A tile that has one row of a square in each parked array.
+// A tile that has one row of a square in each shared array.
 template <class Tile>
-struct parking : Tile {
+struct shared_tile : Tile {
   using Tile::blank;
   using Tile::load;
   using Tile::store;
@@ -26,17 +26,17 @@ struct parking : Tile {
   int place;
 
   template <class T>
-  FL_INLINE const T* load(parked<T> from) const {
+  FL_INLINE const T* load(shared_array<T> from) const {
     return from.at + place;
   }
 
   template <class T>
-  FL_INLINE results<T> blank(parked<T>) const {
+  FL_INLINE results<T> blank(shared_array<T>) const {
     return {};
   }
 
   template <class T>
-  FL_INLINE void store(parked<T> to, const results<T>& made) const {
+  FL_INLINE void store(shared_array<T> to, const results<T>& made) const {
     __builtin_memcpy(to.at + place, made.at, sizeof made.at);
   }
 };
@@ -78,10 +78,10 @@ struct lane_scan : scan<T, Op, Restarts, Inexact> {
   FL_INLINE void rewind() { own = starts; }
 
   // Joins the lanes in order, and notes where each starts if `earlier` comes before them all.
-  FL_INLINE stretch<T> join_lanes(const stretch<T>& earlier, int count) {
-    stretch<T> so_far{};
+  FL_INLINE aggregate<T> join_lanes(const aggregate<T>& earlier, int count) {
+    aggregate<T> so_far{};
     for (int lane = 0; lane < count; ++lane) {
-      const stretch<T> start = this->join(earlier, so_far);
+      const aggregate<T> start = this->join(earlier, so_far);
       starts.value.set(lane, start.value);
       starts.any[lane] = start.any;
       so_far = this->join(so_far, {value(lane), any(lane), Restarts && own.closed[lane] != 0});
@@ -102,32 +102,34 @@ struct lane_chain : chain {
 
   // `offset` is in bytes for each item.
   template <class T>
-  FL_INLINE parked<T> park(int offset) const {
-    return {reinterpret_cast<T*>(static_cast<char*>(work.parking) + offset * lane_task_items)};
+  FL_INLINE shared_array<T> array(int offset) const {
+    return {reinterpret_cast<T*>(static_cast<char*>(work.shared_memory) + offset * lane_task_items)};
   }
 
-  FL_INLINE parked<u8> park_flags(int offset) const { return park<u8>(offset); }
+  FL_INLINE shared_array<u8> flag_array(int offset) const { return array<u8>(offset); }
 
   template <class T>
-  FL_INLINE void transpose(parked<T> array) const {
+  FL_INLINE void transpose(shared_array<T> array) const {
     for (int step = 0; step < lane_items && step < count; step += tile_items)
       transpose_square(&array[step * tile_items]);
   }
 
   template <class Body>
   FL_INLINE void each_tile(const Body& body) const {
-    grid::each_tile([&]<class Tile>(Tile plain) { body(parking<Tile>{plain, place_of(plain.first - work.first)}); });
+    grid::each_tile([&]<class Tile>(Tile plain) {
+      body(shared_tile<Tile>{plain, place_of(plain.first - work.first)});
+    });
   }
 
   // Needs its arrays transposed.
   template <class Body>
   FL_INLINE void each_run(const Body& body) const {
     for (int step = 0; step < lane_items && step < count; ++step)
-      body(parking<step_tile>{{{work.first + step, lanes_at(step)}}, step * tile_items});
+      body(shared_tile<step_tile>{{{work.first + step, lanes_at(step)}}, step * tile_items});
   }
 
   template <class Scan>
-  FL_INLINE void tally(Scan& ranks, parked<u8> flags) const {
+  FL_INLINE void tally(Scan& ranks, shared_array<u8> flags) const {
     for (int item = 0; item < count; item += tile_items) {
       if (const int set = __builtin_popcountll(bits_at(flags, item))) ranks.add(item / lane_items, set);
     }
@@ -142,7 +144,8 @@ struct lane_chain : chain {
 
   // Calls `body(place, rank)` on the items whose flags are set.
   template <class Scan, class Body, class... T>
-  FL_INLINE void drain(const Scan& ranks, parked<u8> flags, const Body& body, parked<T>...) const {
+  FL_INLINE void store_compacted(const Scan& ranks, shared_array<u8> flags, const Body& body,
+                                 shared_array<T>...) const {
     i64 rank = ranks.before.any ? ranks.before.value : 0;
     for (int item = 0; item < count; item += tile_items) {
       for (u64 set = bits_at(flags, item); set != 0; set &= set - 1)
@@ -154,7 +157,7 @@ struct lane_chain : chain {
   static FL_INLINE int place_of(u32 item) { return (item % lane_items + item / lane_items) * tile_items; }
 
   // The flags of the tile that starts at `item`. The product gathers the low bits of eight bytes in its top one.
-  FL_INLINE u64 bits_at(parked<u8> flags, int item) const {
+  FL_INLINE u64 bits_at(shared_array<u8> flags, int item) const {
     u64 words[tile_items / 8];
     __builtin_memcpy(words, &flags[place_of(item)], sizeof words);
     u64 bits = 0;

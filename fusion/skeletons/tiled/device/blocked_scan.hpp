@@ -14,13 +14,13 @@ struct blocked_scan : scan<T, Op, Restarts, true> {
 
   static constexpr int block_items = 128;
 
-  stretch<T> blocks{};  // this task's finished blocks
-  stretch<T> start{};   // all that comes before the present block
+  aggregate<T> blocks{};  // this task's finished blocks
+  aggregate<T> start{};   // all that comes before the present block
   int count = 0;
 
   FL_INLINE T value(int) const { return join(start, now).value; }
   FL_INLINE bool any(int) const { return start.any || now.any; }
-  FL_INLINE stretch<T> own_total() const { return join(blocks, now); }
+  FL_INLINE aggregate<T> own_total() const { return join(blocks, now); }
 
   FL_INLINE void add(int place, const T& item) {
     if (count == block_items) begin_block(own_total());
@@ -32,7 +32,7 @@ struct blocked_scan : scan<T, Op, Restarts, true> {
   FL_INLINE void rewind() { begin_block({}); }
 
  private:
-  FL_INLINE void begin_block(const stretch<T>& finished) {
+  FL_INLINE void begin_block(const aggregate<T>& finished) {
     blocks = finished;
     start = join(before, blocks);
     now = {};

@@ -87,7 +87,7 @@ struct blocked_fold : Fold {
 
 template <class Grid, class Fold>
 FL_INLINE auto blocked(const Grid&, const Fold& plain) {
-  constexpr int thread_items = Grid::tile_items / Grid::team;
+  constexpr int thread_items = Grid::tile_items / Grid::group;
   return blocked_fold<Fold, (thread_items < 4 ? 32 : 128 / thread_items)>{plain};
 }
 
@@ -101,7 +101,7 @@ FL_INLINE auto fold_any_order(const Op& op, const Merge& merge) {
   return fold<T, Op, Merge, false>{op, merge};
 }
 
-// For threads that each take one stretch of the items, and so are in order as they stand.
+// For threads that each take one range of the items, and so are in order as they stand.
 template <class T, class Op>
 FL_INLINE auto fold_by_thread(const Op& op) {
   return fold_any_order<T>(op, op);
@@ -123,7 +123,7 @@ FL_INLINE bool finish(const Grid& grid, void* scratch, Fold&... folds) {
   }
   if (!__syncthreads_or(is_last)) return false;
 
-  if (threadIdx.x == 0) static_cast<i64*>(scratch)[1] = 0;  // the halt
+  if (threadIdx.x == 0) static_cast<i64*>(scratch)[1] = 0;  // the early_exit
   scratch_cursor in(scratch);
   (folds.template collect<Grid::threads>(in), ...);
   (folds.template fold_block<Grid::threads>(), ...);

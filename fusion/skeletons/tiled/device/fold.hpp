@@ -45,9 +45,9 @@ struct lane_fold : ordered_fold<T, Merge> {
     filled[lane] = 1;
   }
 
-  FL_INLINE bool has_other_than(const T& idle) const {
+  FL_INLINE bool has_other_than(const T& identity) const {
     bool found = false;
-    for (int lane = 0; lane < tile_items; ++lane) found |= filled[lane] != 0 && values.get(lane) != idle;
+    for (int lane = 0; lane < tile_items; ++lane) found |= filled[lane] != 0 && values.get(lane) != identity;
     return found;
   }
 

@@ -1,5 +1,5 @@
 // A block's tile in a kernel of several phases. Between them, values wait in shared memory.
-// Loads and stores go in stripes, so that they coalesce; a scan's items go in order, a stretch to a thread.
+// Loads and stores go in stripes, so that they coalesce; a scan's items go in order, a range to a thread.
 #pragma once
 
 #include "fusion/kernels/cuda/bulk.cuh"
@@ -35,32 +35,33 @@ struct phased_tile {
 
   // `offset` counts the bytes that a run has in the arrays before this one.
   template <class T>
-  FL_INLINE parked<T> park(int offset) const {
-    return {reinterpret_cast<T*>(parking + offset * (warps * warp_items / Run / 16))};
+  FL_INLINE shared_array<T> array(int offset) const {
+    return {reinterpret_cast<T*>(shared_memory + offset * (warps * warp_items / Run / 16))};
   }
 
-  FL_INLINE parked_flags<Run> park_flags(int offset) const {
-    return {park<typename parked_flags<Run>::word>(offset).first};
+  FL_INLINE shared_flags<Run> flag_array(int offset) const {
+    return {array<typename shared_flags<Run>::word>(offset).first};
   }
 
-  // Parks the tile's part of an input. It has arrived once `next` returns or, if `late`, once `await_late` does.
+  // Copies the tile's part of an input to shared memory. It has arrived once `next` returns or, if `later`, once
+  // `await_later_copies` does.
   template <class T>
-  FL_INLINE staged<T> stage(const T* from, int offset, bool late = false) {
+  FL_INLINE staged<T> stage(const T* from, int offset, bool later = false) {
     constexpr int per_packet = 16 / sizeof(T);
-    T* to = park<T>(offset).first;
+    T* to = array<T>(offset).first;
     from += start;
     const T before = count > 0 ? from[start > 0 ? -1 : 0] : T{};
     const T after = count > 0 ? from[start + count < size ? count : count - 1] : T{};
     const int packets = reinterpret_cast<u64>(from) % 16 == 0 ? count / per_packet : 0;
     if (!is_staging) begin_copies();
     is_staging = true;
-    copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets, late);
+    copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets, later);
 #pragma unroll 4
     for (int at = packets * per_packet + threadIdx.x; at < count; at += Threads) to[at] = from[at];
     return {{to}, count, before, after};
   }
 
-  FL_INLINE void await_late() const { end_copies(true); }
+  FL_INLINE void await_later_copies() const { end_copies(true); }
 
   // Fetches the tile that lies `distance` items ahead into the L2 cache.
   template <class T>

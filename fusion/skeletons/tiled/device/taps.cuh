@@ -2,15 +2,15 @@
 // items beside it. Neighbouring taps name the same ones, which the compiler then loads once.
 #pragma once
 
-#include "fusion/kernels/common/lattice.hpp"
+#include "fusion/kernels/common/stencil_domain.hpp"
 #include "fusion/kernels/cuda/tile.cuh"
 
 namespace fuselage::parts {
 
-template <class Lattice, int Team, int Run, int Runs, bool Whole, bool Interior>
+template <class Domain, int Group, int Run, int Runs, bool Whole, bool Interior>
 struct taps {
-  const Lattice& array;
-  tile<Team, Run, Runs, Whole> own;
+  const Domain& array;
+  tile<Group, Run, Runs, Whole> own;
   items<point, Runs> starts;
 
   FL_INLINE bool is_inside(int item, point by) const {
@@ -39,12 +39,12 @@ struct taps {
     if (!Whole) return from[array.position(own.first + own.offset(item), by)];
     const point& at = starts[item / Run];
     const T* row = from + (Interior ? array.flat({by.z, by.y, 0}) : array.row_start(at, by));
-    const i64 x = !Interior ? at.x : Lattice::has_edges ? own.first + own.offset(item - item % Run) : array.flat(at);
+    const i64 x = !Interior ? at.x : Domain::has_edges ? own.first + own.offset(item - item % Run) : array.flat(at);
     const i64 step = item % Run + by.x;
     const i64 centre = Interior ? nearest_packet(by.x) : 0;
     if (Aligned && u64(step - centre) < Run) return tile<1, Run, 1, true>{0, 0}.load(row + x + centre)[step - centre];
     if (Interior || u64(step) < Run) return row[x + step];
-    if (Lattice::wraps || !Lattice::has_whole_runs || u64(step + Run) >= 3 * Run) return row[array.column(at, step)];
+    if (Domain::wraps || !Domain::has_whole_runs || u64(step + Run) >= 3 * Run) return row[array.column(at, step)];
 
     // If the next run is past the edge, the nearest item is in this one. That spares an address.
     const T nearest =
@@ -60,8 +60,8 @@ struct taps {
 };
 
 // Calls `body` with the tile's taps. A warp that is far from every edge takes a form that knows of none.
-template <class Lattice, int Team, int Run, int Runs, bool Whole, class Body>
-FL_INLINE void visit(const Lattice& array, tile<Team, Run, Runs, Whole> own, const Body& body) {
+template <class Domain, int Group, int Run, int Runs, bool Whole, class Body>
+FL_INLINE void visit(const Domain& array, tile<Group, Run, Runs, Whole> own, const Body& body) {
   items<point, Runs> starts;
   bool is_interior = true;
 #pragma unroll
@@ -70,12 +70,12 @@ FL_INLINE void visit(const Lattice& array, tile<Team, Run, Runs, Whole> own, con
     is_interior &= array.is_interior(starts[run], Run);
   }
 #ifdef __CUDA_ARCH__
-  if (Whole && Lattice::has_edges) is_interior = __all_sync(__activemask(), is_interior);
+  if (Whole && Domain::has_edges) is_interior = __all_sync(__activemask(), is_interior);
 #endif
   if constexpr (Whole) {
-    if (!Lattice::has_edges || is_interior) return body(taps<Lattice, Team, Run, Runs, true, true>{array, own, starts});
+    if (!Domain::has_edges || is_interior) return body(taps<Domain, Group, Run, Runs, true, true>{array, own, starts});
   }
-  body(taps<Lattice, Team, Run, Runs, Whole, false>{array, own, starts});
+  body(taps<Domain, Group, Run, Runs, Whole, false>{array, own, starts});
 }
 
 }  // namespace fuselage::parts

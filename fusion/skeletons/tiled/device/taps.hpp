@@ -1,14 +1,14 @@
 // A stencil's loads for one tile. In the interior they read in place. At an edge each tap gets a copy.
 #pragma once
 
-#include "fusion/kernels/common/lattice.hpp"
+#include "fusion/kernels/common/stencil_domain.hpp"
 #include "fusion/kernels/cpu/grid.hpp"
 
 namespace fuselage::parts {
 
-template <class Lattice>
+template <class Domain>
 struct interior_taps {
-  const Lattice& array;
+  const Domain& array;
   i64 first;
 
   FL_INLINE bool is_inside(int, point) const { return true; }
@@ -19,9 +19,9 @@ struct interior_taps {
   }
 };
 
-template <class Lattice>
+template <class Domain>
 struct edge_taps {
-  Lattice array;
+  Domain array;
   i64 first;
   int count;
 
@@ -47,11 +47,11 @@ struct edge_taps {
   }
 };
 
-template <class Lattice, class Tile, class Body>
-FL_INLINE void visit(const Lattice& array, const Tile& own, const Body& body) {
+template <class Domain, class Tile, class Body>
+FL_INLINE void visit(const Domain& array, const Tile& own, const Body& body) {
   const point start = array.locate(own.first);
-  if (array.is_interior(start, own.left)) return body(interior_taps<Lattice>{array, array.flat(start)});
-  body(edge_taps<Lattice>{array, own.first, own.left});
+  if (array.is_interior(start, own.left)) return body(interior_taps<Domain>{array, array.flat(start)});
+  body(edge_taps<Domain>{array, own.first, own.left});
 }
 
 }  // namespace fuselage::parts

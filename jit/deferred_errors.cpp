@@ -1,4 +1,4 @@
-#include "jit/ledger.hpp"
+#include "jit/deferred_errors.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,38 +10,40 @@ namespace {
 
 constexpr std::size_t mark_interval = 256;
 
-bool succeeded(const outcome_ptr& history) { return !history || (history->settled && history->error.cause == 0); }
+bool succeeded(const status_ptr& last_status) {
+  return !last_status || (last_status->resolved && last_status->error.cause == 0);
+}
 
-bool is_parent(const outcome_ptr& older, const outcome& of) {
+bool is_parent(const status_ptr& older, const status& of) {
   return std::find(of.parents.begin(), of.parents.end(), older) != of.parents.end();
 }
 
 }  // namespace
 
-outcome_ptr ledger::enter(slot_pool::slot report) {
+status_ptr deferred_errors::enter(slot_pool::slot report) {
   return append({.report = std::move(report), .parents = {}, .stream = engine_.stream_id()});
 }
 
-outcome_ptr ledger::join(const outcome_ptr& a, const outcome_ptr& b) {
+status_ptr deferred_errors::join(const status_ptr& a, const status_ptr& b) {
   if (succeeded(a)) return succeeded(b) ? nullptr : b;
-  if (succeeded(b) || a == b || a->settled || is_parent(b, *a)) return a;
-  if (b->settled || is_parent(a, *b)) return b;
+  if (succeeded(b) || a == b || a->resolved || is_parent(b, *a)) return a;
+  if (b->resolved || is_parent(a, *b)) return b;
   return append({.report = {}, .parents = {a, b}});
 }
 
-outcome_ptr ledger::settled_as(const parts::fault& error) {
+status_ptr deferred_errors::resolved_as(const parts::fault& error) {
   if (error.cause == 0) return nullptr;
   ++open_;
-  return std::make_shared<outcome>(outcome{.settled = true, .error = error, .report = {}, .parents = {}, .home = this});
+  return std::make_shared<status>(status{.resolved = true, .error = error, .report = {}, .parents = {}, .home = this});
 }
 
-outcome_ptr ledger::append(outcome added) {
+status_ptr deferred_errors::append(status added) {
   if (mark_ && mark_->has_passed()) {
     mark_ = nullptr;
-    settle_up_to(marked_);
+    resolve_up_to(marked_);
   }
   added.home = this;
-  pending_.push_back(std::make_shared<outcome>(std::move(added)));
+  pending_.push_back(std::make_shared<status>(std::move(added)));
   ++entered_;
   ++open_;
   if (!mark_ && pending_.size() >= mark_interval) {
@@ -52,53 +54,53 @@ outcome_ptr ledger::append(outcome added) {
   return pending_.back();
 }
 
-void ledger::settle(outcome& finished) {
-  if (finished.settled) return;
+void deferred_errors::resolve(status& finished) {
+  if (finished.resolved) return;
   if (finished.report) finished.error = *static_cast<const parts::fault*>(finished.report.get());
   if (finished.error.cause != 0) first_errors_.try_emplace(finished.stream, errors_found_++, finished.error);
-  for (const outcome_ptr& parent : finished.parents) {
+  for (const status_ptr& parent : finished.parents) {
     if (finished.error.cause == 0) finished.error = parent->error;
   }
   if (finished.error.cause == 0) --open_;
-  finished.settled = true;
+  finished.resolved = true;
   finished.report.reset();
   finished.parents.clear();
 }
 
-void ledger::settle_up_to(std::uint64_t end) {
-  for (; entered_ - pending_.size() < end; pending_.pop_front()) settle(*pending_.front());
+void deferred_errors::resolve_up_to(std::uint64_t end) {
+  for (; entered_ - pending_.size() < end; pending_.pop_front()) resolve(*pending_.front());
 }
 
-void ledger::wait() {
+void deferred_errors::wait() {
   const std::uint64_t end = entered_;
   tally(&counts::waits);
   engine_.wait();
   if (is_clear()) return;
   const std::uint64_t own = engine_.stream_id();
   const auto held = lock();
-  if (own == 0) return settle_up_to(end);
+  if (own == 0) return resolve_up_to(end);
   for (std::size_t k = 0; entered_ - pending_.size() + k < end; ++k) {
-    outcome& next = *pending_[k];
-    const auto is_settled = [](const outcome_ptr& parent) { return parent->settled; };
-    if (next.report ? next.stream == own : std::all_of(next.parents.begin(), next.parents.end(), is_settled))
-      settle(next);
+    status& next = *pending_[k];
+    const auto is_resolved = [](const status_ptr& parent) { return parent->resolved; };
+    if (next.report ? next.stream == own : std::all_of(next.parents.begin(), next.parents.end(), is_resolved))
+      resolve(next);
   }
-  while (!pending_.empty() && pending_.front()->settled) pending_.pop_front();
+  while (!pending_.empty() && pending_.front()->resolved) pending_.pop_front();
 }
 
-parts::fault ledger::error_of(const outcome_ptr& history) {
+parts::fault deferred_errors::error_of(const status_ptr& last_status) {
   if (is_clear()) return {};
   auto held = lock();
-  if (history && !history->settled && !engine_.is_reset()) {
+  if (last_status && !last_status->resolved && !engine_.is_reset()) {
     held.unlock();
     const stream_scope all(nullptr);
     wait();
     held.lock();
   }
-  return history ? history->error : parts::fault{};
+  return last_status ? last_status->error : parts::fault{};
 }
 
-parts::fault ledger::take_first_error(std::optional<std::uint64_t> stream) {
+parts::fault deferred_errors::take_first_error(std::optional<std::uint64_t> stream) {
   const auto held = lock();
   const auto [first, last] =
       stream ? first_errors_.equal_range(*stream) : std::pair(first_errors_.begin(), first_errors_.end());
@@ -112,7 +114,7 @@ parts::fault ledger::take_first_error(std::optional<std::uint64_t> stream) {
   return replayed != nullptr && replayed->cause != 0 ? std::exchange(*replayed, {}) : parts::fault{};
 }
 
-void* ledger::graph_report() {
+void* deferred_errors::graph_report() {
   const auto held = lock();
   if (!graph_report_) graph_report_ = slots_.take();
   return graph_report_.get();

@@ -13,7 +13,7 @@ struct point {
 
 // The extents are the result's. With valid edges, no offset is negative, and the array that is read is larger.
 template <int Dimensions, edge Edge>
-struct lattice {
+struct stencil_domain {
   static constexpr bool has_edges = Edge != edge::valid;
   static constexpr bool wraps = Edge == edge::wrap;
   static constexpr bool has_whole_runs = Dimensions > 1;  // A single row may end within one.
@@ -22,7 +22,7 @@ struct lattice {
   i64 width, height, depth;
   u64 by_width, by_height;
 
-  FL_INLINE lattice(point low, point high, i64 w, u64 by_w = 0, i64 h = 1, u64 by_h = 0, i64 d = 1)
+  FL_INLINE stencil_domain(point low, point high, i64 w, u64 by_w = 0, i64 h = 1, u64 by_h = 0, i64 d = 1)
       : lowest(low), highest(high), width(w), height(h), depth(d), by_width(by_w), by_height(by_h) {}
 
   FL_INLINE point locate(i64 i) const {
