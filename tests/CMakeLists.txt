@@ -64,8 +64,11 @@ endfunction()
 
 add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
 set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump COST 2000)
-add_test(NAME suite_cpu COMMAND suite)
-set_tests_properties(suite_cpu PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
+# Two halves, which take about equally long.
+set(half *differential*,*sort*,*groups*,*thrust*)
+add_test(NAME suite_cpu_1 COMMAND suite --source-file=${half})
+add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half})
+set_tests_properties(suite_cpu_1 suite_cpu_2 PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
   ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu;FUSELAGE_DUMP_DIR=${dump}")
 
 add_script(cache $<TARGET_FILE:probe>)
@@ -162,10 +165,17 @@ endif()
 
 # The longest start first, so that no core idles at the end.
 set(cost 1000)
-foreach(test suite_cpu suite_runner cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
+foreach(test suite_cpu_2 suite_cpu_1 suite_runner cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES COST ${cost})
     math(EXPR cost "${cost} - 1")
+  endif()
+endforeach()
+
+# `./dev test` leaves these to `./dev test --all`, with those of the other machines.
+foreach(test cubins_sm_90 cubins_sm_75 suite_runner planted_bug package)
+  if(TEST ${test})
+    set_tests_properties(${test} PROPERTIES LABELS long)
   endif()
 endforeach()
 
@@ -176,7 +186,7 @@ foreach(target suite probe command faults)
     add_dependencies(core_tests ${target})
   endif()
 endforeach()
-foreach(test suite_cpu cache process command faults)
+foreach(test suite_cpu_1 suite_cpu_2 cache process command faults)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS core)
   endif()

@@ -1,4 +1,4 @@
-add_library(rows OBJECT bench.cpp calls.cpp engine_rows.cpp group_sums.cpp ordering_rows.cpp scan_rows.cpp stencil_rows.cpp
+add_library(rows OBJECT bench.cpp calls.cpp cuts.cpp engine_rows.cpp group_sums.cpp ordering_rows.cpp scan_rows.cpp stencil_rows.cpp
   ported_calls.cpp ported_rows.cpp)
 target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)

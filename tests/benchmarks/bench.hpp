@@ -86,6 +86,9 @@ void print_ported_rows(int size, int sorted_size);
 /// Float sums by `reduce_by_index`, for several numbers of groups.
 void print_group_sums(int size);
 
+/// Pipelines in which fusing would repeat work, beside their stages one by one.
+void print_cuts(int size);
+
 void print_sweep();
 void print_sort_sweep();
 

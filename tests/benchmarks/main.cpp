@@ -1,5 +1,5 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts", "groups", "functors" or
-// "stl". docs/performance.md gives the method.
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts", "groups", "cuts",
+// "functors" or "stl". docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -46,10 +46,11 @@ int main(int count, char** words) try {
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls", "functors", "groups", "sorts", "stl", "sweep"};
+  const std::set<std::string> tables{"calls", "cuts", "functors", "groups", "sorts", "stl", "sweep"};
   if (names.empty() || !std::includes(tables.begin(), tables.end(), names.begin(), names.end()))
     print_rows(size, sorted_size, wanted);
   if (wanted("groups")) print_group_sums(size);
+  if (wanted("cuts")) print_cuts(size);
   if (wanted("stl")) print_ported_rows(size, sorted_size);
 #if PEERS_ON_GPU
   if (wanted("calls")) print_call_costs(words[0]);

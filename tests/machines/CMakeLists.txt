@@ -1,4 +1,6 @@
 # The compilers and GPUs that the README names.
+set_directory_properties(PROPERTIES LABELS long)
+
 add_library(samples OBJECT samples.cpp)
 target_link_libraries(samples PUBLIC case_options)
 

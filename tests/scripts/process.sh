@@ -25,6 +25,7 @@ expect "a pipeline that keeps compiling gets one warning" "fuselage: fused_* has
 
 FUSELAGE_DUMP_DIR="$work/a dump" "$probe" 1 2
 expect "kernels are dumped, cached or not" 4 "$(find "$work/a dump" -name 'fused_*.cu' -o -name 'fused_*.cpp' | wc -l)"
+expect "with each level of the compiler" "module*roots:*primitives*program*launch fused_*body:*" "$(cat "$work/a dump"/*.ir)"
 expect "a dump that fails says so" "error: *FUSELAGE_DUMP_DIR*" "$(FUSELAGE_DUMP_DIR=/dev/null/below output "$probe" 1)"
 
 "$probe" dot >"$work/graph.dot"

@@ -112,3 +112,12 @@ TEST_CASE("memory stays near the length when filtered parts are joined again and
   CHECK(unevaluated.to_host() == expected);
   CHECK(fl::counters().allocated_bytes - before < 2'000'000);
 }
+
+TEST_CASE("beside a row's single value, a sequence must be as long as the row") {
+  const fl::vector<int> x{1, 2, 3, 4};
+  const fl::vector<int> weights{1, 10};
+  const auto weighted = [&](auto row) { return (weights * (row | fl::max())) | fl::sum(); };
+  CHECK((x | fl::per_row(2, weighted)).to_host() == longs{22, 44});
+  CHECK_MENTIONS(message_of([&] { x | fl::per_row(4, weighted); }), "another length");
+  CHECK_MENTIONS(message_of([&] { x | fl::per_segment(fl::vector<int>{0, 4}, weighted); }), "another length");
+}
