@@ -6,8 +6,7 @@
 
 namespace fuselage::detail::fusion {
 
-void ensure(bool holds, std::string_view broken) {
-  if (holds) return;
+void report_bug(const char* broken) {
   throw error(fmt::format(
       "Fuselage has a bug: {}. Please report it. Meanwhile, evaluate the graph's stages into vectors one by one.",
       broken));

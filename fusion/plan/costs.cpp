@@ -102,21 +102,27 @@ time_estimate cost_model::time_of(const work& each) const {
 time_estimate cost_model::time_to_store(node_id id) const { return time_of({.bytes = 2 * graph_[id].element->size}); }
 
 // Neighbouring positions find what they read in the cache, so only instructions and scattered reads are repeated.
-time_estimate cost_model::time_to_repeat(node_id id, std::int64_t positions, int& budget) const {
+// What lies under a view is not stored in the view's place, as the view may need only a few of its items.
+time_estimate cost_model::time_to_repeat(node_id id, std::int64_t positions, bool may_store, int& budget) const {
   time_estimate time = (positions - 1) * time_of(own_work(id));
-  for (const node_id operand : graph_.operands(id)) {
+  for (std::size_t slot = 0; slot < graph_.operands(id).size(); ++slot) {
+    const node_id operand = graph_.operands(id)[slot];
     if (graph_[operand].single || is_in_memory(operand)) continue;
     // A stencil's taps are vectorised only at the kernel's own position, so one that is repeated is always stored.
-    const bool must_store = graph_[operand].is<primitives::stencil>() || --budget < 0;
-    time += must_store ? time_to_store(operand)
-                       : std::min(time_to_store(operand), time_to_repeat(operand, positions, budget));
+    if (graph_[operand].is<primitives::stencil>() || --budget < 0) {
+      time += time_to_store(operand);
+      continue;
+    }
+    const bool may_store_operand = may_store && is_per_item(graph_[id].operands[slot].as);
+    const time_estimate repeated = time_to_repeat(operand, positions, may_store_operand, budget);
+    time += may_store_operand ? std::min(time_to_store(operand), repeated) : repeated;
   }
   return time;
 }
 
 std::optional<std::string> cost_model::against_repeating(node_id id, std::int64_t positions) const {
   int budget = most_nodes_seen;
-  const time_estimate fused = time_to_repeat(id, positions, budget);
+  const time_estimate fused = time_to_repeat(id, positions, true, budget);
   const time_estimate stored = time_to_store(id);
   if (fused <= stored) return {};
   return fmt::format("{} is stored, at a cost of about {} instructions an item. Computing it {} times would cost {}",
@@ -138,7 +144,9 @@ std::optional<std::string> cost_model::against_scattering(node_id user, std::uin
   if (reads == 0 || !item.is_total) return {};
 
   const std::int64_t bytes = graph_[table].element->size;
-  const time_estimate fused = reads * time_of({item.instructions, 0, 0, item.buffers + item.scattered_reads});
+  // Arithmetic goes on while scattered reads are awaited.
+  const time_estimate fused =
+      reads * std::max(item.instructions, time_of({.scattered_reads = item.buffers + item.scattered_reads}));
   const time_estimate loaded = reads * time_of({.scattered_reads = (bytes + sector_bytes - 1) / sector_bytes});
   const time_estimate storing = time_of(item) + time_of({.bytes = bytes});
   // A bound says little of a length, so the choice is made only where both lengths are known or have close bounds.

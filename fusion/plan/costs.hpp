@@ -47,7 +47,7 @@ class cost_model {
   work whole_work(node_id id) const;
   time_estimate time_of(const work& each) const;
   time_estimate time_to_store(node_id id) const;
-  time_estimate time_to_repeat(node_id id, std::int64_t positions, int& budget) const;
+  time_estimate time_to_repeat(node_id id, std::int64_t positions, bool may_store, int& budget) const;
 
   const dataflow& graph_;
   const partition& parts_;

@@ -75,8 +75,7 @@ leaves inliner::compute(node_id id, value_id position) {
     return read(from, n.single ? code_.constant(type::i64, 0) : position);
 
   const auto not_here = [](const auto&) -> leaves {
-    ensure(false, "a value that must be stored is computed where it is used");
-    return {};
+    report_bug("a value that must be stored is computed where it is used");
   };
   const auto of_multipass = [&](const auto&) { return add_leaves(op::parameter, id, 0); };
   const auto of_map = [&](const auto&) { return map(id, position); };

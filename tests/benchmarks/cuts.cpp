@@ -54,7 +54,9 @@ void print_cuts(int size) {
   };
   fl::vector<float> by_map;
   fl::vector<float> by_grid(size / 16);
-  const auto in_thread = [product, out = fl::span(by_grid)](auto thread) { out[thread.index] = product(thread.index); };
+  const auto in_thread = [product, out = fl::span(by_grid)](auto thread) {
+    out[thread.index()] = product(thread.index());
+  };
   const auto ms = medians_of({[&] { fl::eval(fl::kernel({size / 16 / 256}, in_thread)); },
                               [&] { by_map = fl::iota(size / 16) | fl::map(product); }},
                              time_once);

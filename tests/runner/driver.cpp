@@ -94,7 +94,7 @@ CUresult allocate(CUdeviceptr* address, std::size_t bytes, source from) {
 
 CUresult release(CUdeviceptr address) {
   if (const CUresult result = streams::unsafe_call()) return result;
-  streams::write_all();
+  streams::drain_all();
   return give_back(address), CUDA_SUCCESS;
 }
 
@@ -182,12 +182,12 @@ CUresult start_copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstrea
   if (const CUresult result = streams::enqueue(on, [=] { std::memcpy(pointer(to), pointer(from), bytes); }))
     return result;
   const bool is_pageable = owner_of(to) == nullptr || owner_of(from) == nullptr;
-  return is_pageable && streams::graph_of(on) == nullptr ? streams::store_compacted(on) : CUDA_SUCCESS;
+  return is_pageable && streams::graph_of(on) == nullptr ? streams::drain(on) : CUDA_SUCCESS;
 }
 
 CUresult copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
   const CUresult started = start_copy(to, from, bytes, nullptr);
-  return started != CUDA_SUCCESS ? started : streams::store_compacted(nullptr);
+  return started != CUDA_SUCCESS ? started : streams::drain(nullptr);
 }
 
 CUresult synchronize(CUstream on) {

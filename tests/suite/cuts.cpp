@@ -67,6 +67,7 @@ TEST_CASE("a sort fuses with a light producer, and stores a heavy one") {
   const fl::vector<float> x{3, 1, 2};
   CHECK(kernel_count((x * x + x) | fl::sort()) == 1);
   CHECK(kernel_count(fl::sin(fl::exp(x)) | fl::sort()) == 2);
+  CHECK(kernel_count(fl::sin(fl::exp(x)) | fl::slice(0, 2) | fl::sort()) == 2);
   CHECK(kernel_count(x | fl::gather(fl::cast<int>(x) - 1) | fl::sort()) == 2);
   CHECK((x | fl::gather(fl::cast<int>(x) - 1) | fl::sort()).to_host() == floats{1, 2, 3});
 }
