@@ -20,6 +20,19 @@
 namespace fuselage::detail::fusion {
 namespace {
 
+/// For each stage, whether its items reach the results and the stores through nothing but maps.
+std::vector<bool> find_last_maps(const module& stages) {
+  std::vector<bool> is_last(stages.nodes.size(), true);
+  for (std::size_t id = stages.nodes.size(); id-- > 0;) {
+    const stage_kind& op = stages.nodes[id].op;
+    const bool passes_on =
+        std::holds_alternative<stages::store>(op) || (std::holds_alternative<stages::map>(op) && is_last[id]);
+    for (const auto [input, as] : stages.nodes[id].inputs)
+      is_last[input] = is_last[input] && passes_on && !is_table(as);
+  }
+  return is_last;
+}
+
 /// A stage that is computed from a row is expanded for all rows at once, by the scheme that its `stages::row` chose.
 class expander {
  public:
@@ -110,6 +123,9 @@ class expander {
 
   value expand(const stages::map& stage) {
     const function_ptr body = bound(stage.body);
+    if (!in_row() && is_last_map_[values_.size()]) {
+      if (value made = map_before_mirrors(stage_->name, stage_->element, *body)) return made;
+    }
     if (!in_row() || stage_->shape == rank::scalar || !body->has(op::index))
       return new_map(stage_->name, stage_->element, body);
     auto made = new_primitive(primitives::map{body}, stage_->name, stage_->element);
@@ -221,6 +237,7 @@ class expander {
   }
 
   const module& module_;
+  const std::vector<bool> is_last_map_ = find_last_maps(module_);
   const module::node* stage_ = nullptr;
   std::vector<value> values_;
   input_id inputs_seen_ = 0;

@@ -61,6 +61,11 @@ struct slice {
   size step;
 };
 
+/// Its operand, stored from the last position to the first. This reverses what can be computed only in order.
+struct mirror {
+  size last;
+};
+
 /// Item `i + step` of its table, or item `i` at the table's ends. `step` is 1 or -1.
 struct neighbour {
   int step;
@@ -139,10 +144,10 @@ struct store {};
 
 using primitive_kind =
     std::variant<primitives::input, primitives::map, primitives::stencil, primitives::grid, primitives::shared_array,
-                 primitives::slice, primitives::neighbour, primitives::alias, primitives::reduce, primitives::scan,
-                 primitives::compact, primitives::chunk_heads, primitives::radix_sort, primitives::merge_sort,
-                 primitives::row_sort, primitives::merge, primitives::bins, primitives::merged_count,
-                 primitives::store>;
+                 primitives::slice, primitives::mirror, primitives::neighbour, primitives::alias, primitives::reduce,
+                 primitives::scan, primitives::compact, primitives::chunk_heads, primitives::radix_sort,
+                 primitives::merge_sort, primitives::row_sort, primitives::merge, primitives::bins,
+                 primitives::merged_count, primitives::store>;
 
 struct primitive;
 

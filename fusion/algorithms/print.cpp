@@ -11,10 +11,9 @@
 namespace fuselage::detail::fusion {
 
 std::string text_of(const dataflow& printed) {
-  constexpr std::array kinds{"input",   "map",         "stencil",      "grid",       "shared_array",
-                             "slice",   "neighbour",   "alias",        "reduce",     "scan",
-                             "compact", "chunk_heads", "radix_sort",   "merge_sort", "row_sort",
-                             "merge",   "bins",        "merged_count", "store"};
+  constexpr std::array kinds{"input",      "map",      "stencil", "grid", "shared_array", "slice",       "mirror",
+                             "neighbour",  "alias",    "reduce",  "scan", "compact",      "chunk_heads", "radix_sort",
+                             "merge_sort", "row_sort", "merge",   "bins", "merged_count", "store"};
   static_assert(kinds.size() == std::variant_size_v<primitive_kind>);
   std::string text;
   for (node_id id = 0; id < printed.node_count(); ++id) {

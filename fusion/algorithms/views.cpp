@@ -14,20 +14,54 @@ value with_length(value operand, size length) {
   return checked_prefix(both, length);
 }
 
+value mirrored(value operand) {
+  auto made = new_primitive(primitives::mirror{operand->length - 1}, "reverse", operand->element);
+  made->length = operand->length;
+  made->add(std::move(operand), use::item);
+  made->stored = true;
+  made->from_scan = false;
+  return made;
+}
+
+bool is_sequence_of_items(const operand& given) {
+  return is_per_item(given.as) && !std::static_pointer_cast<const primitive>(given.source)->single;
+}
+
 }  // namespace
 
 value sliced(const char* name, value operand, const stages::slice& wanted) {
   if (operand->has_dynamic_length()) operand = checked_prefix(compacted(std::move(operand)), wanted.needed);
+  if (operand->from_scan && wanted.step == -1 && wanted.length == operand->length) return mirrored(std::move(operand));
   auto made = new_primitive(primitives::slice{wanted.first, wanted.step}, name, operand->element);
   made->add(std::move(operand), use::table);
   made->length = wanted.length;
   return made;
 }
 
+value map_before_mirrors(const char* name, const layout* element, const function& body) {
+  bool has_mirror = false;
+  for (const operand& each : body.operands) {
+    const auto& given = *std::static_pointer_cast<const primitive>(each.source);
+    if (is_written(each.as) || (is_sequence_of_items(each) && given.has_dynamic_length())) return nullptr;
+    has_mirror |= is_sequence_of_items(each) && given.is<primitives::mirror>();
+  }
+  if (!has_mirror || element == nullptr || body.has(op::index) || body.has_kept_call()) return nullptr;
+
+  const auto backwards = std::make_shared<function>(body);
+  for (operand& each : backwards->operands) {
+    if (!is_sequence_of_items(each)) continue;
+    const value given = std::static_pointer_cast<const primitive>(each.source);
+    const size length = given->length;
+    each.source = given->is<primitives::mirror>() ? given->operands[0].to
+                                                  : sliced("reverse", given, {length - 1, -1, length, length});
+  }
+  return mirrored(new_map(name, element, backwards));
+}
+
 value reversed(value operand) {
   operand = compacted(std::move(operand));
-  const auto mirrored = [&](const auto& position) { return item_of(operand->count()) - literal(1) - position; };
-  return gather("reverse", operand, over_positions("positions", operand->positions(), mirrored));
+  const auto opposite = [&](const auto& position) { return item_of(operand->count()) - literal(1) - position; };
+  return gather("reverse", operand, over_positions("positions", operand->positions(), opposite));
 }
 
 value neighbours_of(const value& operand, int step) {

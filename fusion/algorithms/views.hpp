@@ -7,6 +7,10 @@ namespace fuselage::detail::fusion {
 
 value sliced(const char* name, value operand, const stages::slice& wanted);
 
+/// Turns `f(reverse(scan), y)` into `reverse(f(scan, reverse(y)))`, so that the scan's kernel can store the result.
+/// Gives null if no operand is a `primitives::mirror`, or if the order of the items could matter to `body`.
+value map_before_mirrors(const char* name, const layout* element, const function& body);
+
 /// Of a sequence whose length only the device knows.
 value reversed(value operand);
 

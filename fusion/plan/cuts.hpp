@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct partition {
   std::vector<node_id> extents;
   std::vector<broadcast_targets> targets = {};
   std::map<node_id, std::string> estimates = {};  ///< Of the cuts that were made for their cost.
+  std::set<node_id> in_place = {};                ///< Inputs that are compacted where they lie: see in_place.hpp.
 
   bool is_cut(node_id id) const { return cuts[id] != cut::fused; }
   void mark(node_id id, cut why) {

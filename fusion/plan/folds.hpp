@@ -1,4 +1,5 @@
-// A kernel's reductions and scans. Equal operators over equal items share one.
+// A kernel's reductions and scans. Equal operators over equal items share one. So do the counts of two opposite
+// masks: the items that one drops are the position less those that it keeps.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +26,14 @@ struct scan_reads {
   value_id has_before = no_value;
   leaves before = {};
   leaves after = {};
+  value_id counted = no_value;  ///< If the scan only counts the items for which a bool is true, that bool.
+  bool counts_rest = false;     ///< Whether `before` and `after` count the other items.
+};
+
+/// The fold that gives a reduction's result.
+struct total_source {
+  std::uint32_t slot;
+  bool counts_rest = false;  ///< Whether the result is the number of items less that fold's total.
 };
 
 class fold_table {
@@ -34,8 +43,8 @@ class fold_table {
   /// Adds the scan of a node to the body, unless it is there.
   scan_reads scan_of(node_id id);
 
-  /// A scan whose total at the last item is this reduction's, or `none`.
-  std::uint32_t scan_like(node_id id);
+  /// A scan whose total at the last item gives this reduction's. Its slot is `none` if there is no such scan.
+  total_source scan_like(node_id id);
 
   std::uint32_t reduction_of(node_id id);
 
@@ -45,6 +54,9 @@ class fold_table {
  private:
   fold_input input_of(node_id id);
   std::uint32_t find(node_id id, const fold_input& input, bool scans);
+  value_id counted_flag(const fold_input& input, const section& combine) const;
+  std::uint32_t find_opposite(node_id id, const fold_input& input);
+  scan_reads rest_of(scan_reads opposite);
   std::pair<section, bool> lower_operator(node_id id, const function& combine);
 
   kernel_context& context_;

@@ -37,6 +37,7 @@ void footprint::include(const footprint& more) {
 bool footprint::sees_writes_of(const footprint& other) const {
   return any_pair(reads, other.writes, [&](const touch& read, const touch& write) {
     if (read.where == reach::first_pass) return this != &other;
+    if (write.where == reach::behind) return read.where != reach::own_item;
     return read.buffer != write.buffer || read.where != write.where || read.where == reach::anywhere;
   });
 }
@@ -56,6 +57,10 @@ bool is_reference(const dataflow& graph, node_id id, std::size_t slot) {
       return true;
   }
   return false;
+}
+
+bool writes_to(const dataflow& graph, node_id id, std::size_t slot) {
+  return graph[id].operands[slot].as == use::destination || is_reference(graph, id, slot);
 }
 
 footprint footprint_of(const dataflow& graph, const partition& parts, node_id id, bool copied) {
@@ -91,8 +96,9 @@ footprint footprint_of(const dataflow& graph, const partition& parts, node_id id
         continue;
       }
       const reach there = reach_through(n, slot, where);
-      if (n.operands[slot].as == use::destination || is_reference(graph, at, slot)) {
-        found.writes.push_back({graph.traits_of(operand).buffer, graph.traits_of(operand).overlap, there});
+      if (writes_to(graph, at, slot)) {
+        const traits& is = graph.traits_of(operand);
+        found.writes.push_back({is.buffer, is.overlap, parts.in_place.contains(is.overlap) ? reach::behind : there});
       } else if (seen.emplace(operand, there).second) {
         pending.emplace_back(operand, there);
       }

@@ -14,6 +14,7 @@ enum class reach : std::uint8_t {
   single,    ///< on a scalar, in the epilogue
   anywhere,
   first_pass,  ///< anywhere, but before the kernel's own consumer runs
+  behind,      ///< at or before the kernel's item, by a compaction in place
 };
 
 struct touch {
@@ -36,6 +37,8 @@ struct footprint {
 
 /// Whether operand `slot` is a span through which the node's functor may see its own stores, in program order.
 bool is_reference(const dataflow& graph, node_id id, std::size_t slot);
+
+bool writes_to(const dataflow& graph, node_id id, std::size_t slot);
 
 /// With `copied`, that of reading the node from where it was stored.
 footprint footprint_of(const dataflow& graph, const partition& parts, node_id id, bool copied = false);

@@ -9,10 +9,6 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-bool writes_to(const dataflow& graph, node_id user, std::size_t slot) {
-  return graph[user].operands[slot].as == use::destination || is_reference(graph, user, slot);
-}
-
 /// A node that both writes and gives a value, such as a filtered store, runs among the values, before the effects.
 /// If it writes where an effect before it does, that effect and all earlier ones must go first. Gives the last such
 /// node, or 0.
@@ -49,8 +45,28 @@ void copy_what_is_overwritten_early(const dataflow& graph, partition& parts, nod
     }
   }
   for (const node_id input : graph.inputs()) {
-    if (is_read[input] && !graph.traits_of(input).open && overwritten.contains(graph.traits_of(input).overlap))
+    const traits& is = graph.traits_of(input);
+    if (is_read[input] && !is.open && overwritten.contains(is.overlap) && !parts.in_place.contains(is.overlap))
       parts.mark(input, cut::overlap);
+  }
+}
+
+/// A bare pointer's memory cannot be copied, as its end is unknown. So what reads a compaction's destination through
+/// one is stored instead, which the compaction then waits for.
+void store_readers_of_pointers(const dataflow& graph, partition& parts) {
+  std::set<node_id> compacted;
+  for (node_id id = 0; id < graph.node_count(); ++id) {
+    for (std::size_t slot = 0; slot < graph.operands(id).size() && graph[id].is<primitives::compact>(); ++slot) {
+      const traits& is = graph.traits_of(graph.operands(id)[slot]);
+      if (writes_to(graph, id, slot) && !is.open) compacted.insert(is.overlap);
+    }
+  }
+  for (node_id id = 0; id < graph.node_count(); ++id) {
+    if (!graph[id].maps() || graph[id].shape == rank::effect || graph[id].is_masked()) continue;
+    for (const node_id operand : graph.operands(id)) {
+      const traits& is = graph.traits_of(operand);
+      if (is.open && compacted.contains(is.overlap)) parts.mark(id, cut::overlap);
+    }
   }
 }
 
@@ -77,6 +93,7 @@ void cut_operands_reading(const dataflow& graph, partition& parts, node_id effec
 effect_order order_effects(const dataflow& graph, partition& parts) {
   const node_id early_effects_end = last_to_await_effects(graph);
   copy_what_is_overwritten_early(graph, parts, early_effects_end);
+  store_readers_of_pointers(graph, parts);
 
   effect_order made;
   std::vector<std::vector<node_id>>& groups = made.groups;

@@ -94,12 +94,13 @@ leaves inliner::compute(node_id id, value_id position) {
             {.code = op::neighbour, .of = type::i64, .a = position, .b = length, .bits = view.step > 0 ? 1U : 0U}));
   };
   using namespace primitives;
-  return std::visit(cases{for_kinds<primitives::map, stencil, grid>(of_map), for_kinds<alias, store>(of_first_operand),
-                          for_kinds<slice>(of_slice), for_kinds<neighbour>(of_neighbour),
-                          for_kinds<primitives::scan>([&](const auto&) { return scan(id, position); }),
-                          for_kinds<radix_sort, merge_sort, row_sort, merge, bins>(of_multipass),
-                          for_kinds<input, shared_array, reduce, compact, chunk_heads, merged_count>(not_here)},
-                    n.op);
+  return std::visit(
+      cases{for_kinds<primitives::map, stencil, grid>(of_map), for_kinds<alias, mirror, store>(of_first_operand),
+            for_kinds<slice>(of_slice), for_kinds<neighbour>(of_neighbour),
+            for_kinds<primitives::scan>([&](const auto&) { return scan(id, position); }),
+            for_kinds<radix_sort, merge_sort, row_sort, merge, bins>(of_multipass),
+            for_kinds<input, shared_array, reduce, compact, chunk_heads, merged_count>(not_here)},
+      n.op);
 }
 
 leaves inliner::map(node_id id, value_id position) {
@@ -207,17 +208,19 @@ leaves inliner::read(buffer_id from, value_id position) {
   return value;
 }
 
-void inliner::write(buffer_id to, const value_id* value) {
+void inliner::write(buffer_id to, const value_id* value, argument_id last) {
   const argument_id memory = kernel_.arguments.of_buffer(to);
   const primitive& holds = graph_[kernel_.planned.buffers[to].node];
   const bool is_tiled = kernel_.has_tiles && !holds.single && holds.element->size <= max_vectorised_bytes;
-  const std::uint32_t slot = is_tiled ? kernel_.arguments.access_of({.buffer = memory, .written = true}) : memory;
+  const tile_access through{.buffer = memory, .start = last, .reversed = last != none, .written = true};
+  const std::uint32_t slot = is_tiled ? kernel_.arguments.access_of(through) : memory;
   for (std::size_t i = 0; i < holds.element->fields.size(); ++i) {
     const auto leaf = static_cast<std::uint16_t>(i);
     if (is_tiled) {
       code_.add({.code = op::store_tile, .leaf = leaf, .a = value[i], .slot = slot});
     } else {
-      const value_id position = holds.single ? code_.constant(type::i64, 0) : own_position();
+      value_id position = holds.single ? code_.constant(type::i64, 0) : own_position();
+      if (last != none) position = code_.add(op::subtract, type::i64, argument_value(last), position);
       code_.add({.code = op::store, .leaf = leaf, .a = position, .b = value[i], .slot = slot});
     }
   }

@@ -63,8 +63,11 @@ class inliner {
   /// Pastes a functor of node `id`. `operands` holds the items of its operands, or an operator's two sides.
   leaves paste(node_id id, const function& body, value_id position, const std::vector<leaves>& operands);
 
-  /// Writes an item to the kernel's own position in a buffer.
-  void write(buffer_id to, const value_id* value);
+  /// Writes an item to the kernel's own position in a buffer or, with `last`, that far before the position it holds.
+  void write(buffer_id to, const value_id* value, argument_id last = none);
+
+  /// The length of a sequence that has no mask.
+  value_id table_size(node_id table);
 
   /// The code so far, less what is dead. Scans that other sections use must be marked so.
   section finish(const std::vector<fold>& folds = {}) const;
@@ -85,7 +88,6 @@ class inliner {
   leaves read(buffer_id from, value_id position);
   std::uint32_t access_at(argument_id memory, value_id position);
   value_id slice_position(node_id id, value_id position);
-  value_id table_size(node_id table);
   value_id access_table(node_id user, statement access);
   value_id tap(node_id stencil, statement traced);
   value_id call(node_id user, statement traced);

@@ -134,6 +134,7 @@ struct fold {
 struct compaction {
   std::uint32_t ranks;  ///< The scan that counts them.
   value_id mask;
+  bool takes_rest;  ///< Whether it stores the items that the mask drops instead.
   std::vector<value_id> stores = {};
   std::vector<argument_id> rooms = {};  ///< For each store: its buffer's length, or `none` if all are sure to fit.
 };

@@ -63,6 +63,11 @@ class lowering {
 
   void store(const sink& done, const leaves& value) {
     const primitive& n = graph_[done.node];
+    if (n.is<primitives::mirror>() && done.to == context_.planned.homes[done.node]) {
+      const size last = n.as<primitives::mirror>().last;
+      return body_.write(done.to, value.data(),
+                         context_.arguments.of(argument::role::first, type::i64, done.node, last));
+    }
     if (done.to != none) write(done.node, done.to, value.data());
     const value_id* next = value.data();
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
@@ -86,15 +91,18 @@ class lowering {
     // epilogue.
     const auto has_scan = [&](const sink& each) {
       return !runs_over_source(each) || !graph_[each.node].is<primitives::reduce>() ||
-             context_.folds.scan_like(each.node) != none;
+             context_.folds.scan_like(each.node).slot != none;
     };
     if (!from_scans_)
       from_scans_ = outline.tiles.needs != nullptr && outline.tiles.needs->has_scan_totals &&
                     std::all_of(outline.sinks.begin(), outline.sinks.end(), has_scan);
-    const std::uint32_t slot = *from_scans_ ? context_.folds.scan_like(id) : context_.folds.reduction_of(id);
+    const auto [slot, counts_rest] =
+        *from_scans_ ? context_.folds.scan_like(id) : total_source{context_.folds.reduction_of(id)};
 
     const value_id any = epilogue_.code().add({.code = op::has_total, .of = type::boolean, .slot = slot});
-    const leaves total = epilogue_.add_leaves(op::total, id, slot);
+    leaves total = epilogue_.add_leaves(op::total, id, slot);
+    if (counts_rest)
+      total[0] = epilogue_.code().add(op::subtract, type::i64, epilogue_.table_size(graph_.domain(id)), total[0]);
     if (!graph_[id].has_start()) require_items(id, any);
     epilogue_.define(id, graph_[id].has_start() ? epilogue_.after_start(id, no_value, total, any) : total);
   }
@@ -119,11 +127,13 @@ class lowering {
     const node_id ranks = graph_.operand(next.node, use::position);
     const leaves value = body_.item(graph_.domain(next.node), body_.own_position());
     const value_id rank = ranks == none ? body_.own_position() : body_.item(ranks, body_.own_position())[0];
-    compaction made{ranks != none && body_.stored_in(ranks) == none ? context_.folds.scan_of(ranks).slot : none,
-                    body_.flag(graph_.operand(graph_.domain(next.node), use::mask))};
+    const scan_reads ranked =
+        ranks != none && body_.stored_in(ranks) == none ? context_.folds.scan_of(ranks) : scan_reads{};
+    const value_id mask = body_.flag(graph_.operand(graph_.domain(next.node), use::mask));
+    compaction made{ranked.slot, ranked.counts_rest ? ranked.counted : mask, ranked.counts_rest};
 
     builder& code = body_.code();
-    const guarded_by survives(code, made.mask);
+    const guarded_by survives(code, mask);
     const value_id* leaf = value.data();
     const auto store_to = [&](buffer_id to, argument_id room) {
       const guarded_by fits(

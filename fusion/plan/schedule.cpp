@@ -116,7 +116,8 @@ class scheduler {
     return results;
   }
 
-  /// Rows' results are computed straight into a store's destination, if nothing else uses them or that memory.
+  /// What must go to memory at other positions than the kernel's own goes straight into a store's destination, if
+  /// nothing else uses it or that memory.
   void spare_copies() {
     std::vector<std::uint32_t> uses(graph_.node_count());
     const auto uses_of = [&](node_id id) -> std::uint32_t& {
@@ -130,8 +131,8 @@ class scheduler {
       if (!graph_[root].is<primitives::store>() || graph_.operands(root).size() != 2) continue;
       const node_id source = graph_.operands(root)[0];
       const node_id destination = graph_.operands(root)[1];
-      if (!graph_[source].is<primitives::chunk_heads>() || graph_[source].element != graph_[destination].element ||
-          uses_of(source) != 1 || uses_of(destination) != 1)
+      if (!graph_[source].is<primitives::chunk_heads, primitives::mirror>() ||
+          graph_[source].element != graph_[destination].element || uses_of(source) != 1 || uses_of(destination) != 1)
         continue;
       made_.homes[source] = made_.input_buffers[destination];
       spared_.insert(root);

@@ -5,11 +5,14 @@
 //
 //   constant        `bits`
 //   argument        the function's number `slot`; in a kernel, its argument `slot`
-//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side; in a consumer, of a sort's or merge's
-//   item operand         `leaf` of the item of operand `slot` index           the item's position table_size      the
-//   length of operand `slot` result          `a` is the function's next leaf guard, loop     regions: run if `a`;
-//   repeat until an `exit_unless` whose `a` is false variable        starts as `a`; `read` gives variable `a` now, and
-//   `assign` sets it to `b` load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
+//   parameter       `leaf` of an operator's left (`slot` 0) or right (1) side, or of an item that a sort or merge gives
+//   operand         `leaf` of the item of operand `slot`
+//   index           the item's position
+//   table_size      the length of operand `slot`
+//   result          `a` is the function's next leaf
+//   guard, loop     regions: run if `a`; repeat until an `exit_unless` whose `a` is false
+//   variable        starts as `a`; `read` gives variable `a` now, and `assign` sets it to `b`
+//   load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
 //                   in a kernel, of argument `slot`, and ordered with stores if `bits`
 //   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value
 //   tap             where a stencil reads for position `a`, by `offset_of`; `is_inside` says that no edge moved it;

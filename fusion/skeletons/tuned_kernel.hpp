@@ -80,6 +80,9 @@ class tuned_kernel {
   /// Whether a launch for a loose bound costs no more than one for the real length.
   virtual bool takes_any_bound() const { return false; }
 
+  /// Whether a tile's compacted stores wait until it and all earlier tiles have loaded their own items.
+  virtual bool reads_tiles_first() const { return false; }
+
   virtual bool may_give_more_items() const { return false; }
 
   /// Whether the CPU keeps a fold's state in an array for each member.

@@ -217,3 +217,19 @@ TEST_CASE("the engine is std::minstd_rand, and shuffles follow it") {
   CHECK(shuffled(device, 1) != shuffled(device, 2));
   CHECK(shuffled(ints(100), 1) != shuffled(ints(100), 2));
 }
+
+TEST_CASE("remove_if needs no copy, and its predicate may read the range through a pointer") {
+  constexpr int size = 100'003;
+  stl::device_vector<int> v(size);
+  stl::sequence(v.begin(), v.end());
+  const std::int64_t before = fl::counters().allocated_bytes;
+  SUBCASE("by the item") {
+    CHECK(stl::remove_if(v.begin(), v.end(), [](auto x) { return x % 2 == 0; }) == v.begin() + size / 2);
+    CHECK(fl::counters().allocated_bytes - before < size);
+  }
+  SUBCASE("by an earlier one") {
+    const auto is_even = [all = v.data()](auto x) { return x % 2 == 0 && all[x / 4] == x / 4; };
+    CHECK(stl::remove_if(v.begin(), v.end(), is_even) == v.begin() + size / 2);
+  }
+  CHECK(v[size / 2 - 1] == size - 2);
+}

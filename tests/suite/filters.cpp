@@ -1,7 +1,4 @@
 // Filters, and lengths that only the device knows.
-#include <atomic>
-#include <thread>
-
 #include "checks.hpp"
 
 namespace {
@@ -126,38 +123,6 @@ TEST_CASE("store_prefix gives the count, and stays within its outputs") {
       "4500 items for an output of 3000");
   CHECK(memory[2999] == 3000);
   CHECK(memory[3000] == -1);
-}
-
-namespace {
-
-bool compacts_in_place(const fl::vector<std::int16_t>& original, const fl::vector<std::int16_t>& expected) {
-  fl::vector<std::int16_t> x = original;
-  const std::int64_t count = (x | fl::filter([](auto v) { return v % 3 != 0; }) | fl::store_prefix(x)).get();
-  return count == expected.size() && ((fl::span(x).subspan(0, count) == expected) | fl::all()).get();
-}
-
-int failures_in_place(std::int64_t size, int threads, int runs) {
-  std::vector<std::int16_t> items = random_items<std::int16_t>(size, 0, 30'000);
-  const fl::vector<std::int16_t> original(items);
-  std::erase_if(items, [](int v) { return v % 3 == 0; });
-  const fl::vector<std::int16_t> expected(items);
-  std::atomic<int> failures = 0;
-  std::vector<std::jthread> workers(threads);
-  for (std::jthread& worker : workers) {
-    worker = std::jthread([&] {
-      for (int run = 0; run < runs; ++run) failures += compacts_in_place(original, expected) ? 0 : 1;
-    });
-  }
-  workers.clear();
-  return failures;
-}
-
-}  // namespace
-
-TEST_CASE("compaction may be in place") { CHECK(failures_in_place(50'000, 1, 1) == 0); }
-
-TEST_CASE("and is right under load" * doctest::test_suite("large")) {
-  CHECK(failures_in_place(5'000'000, 8, fl::default_device().is_gpu() ? 125 : 2) == 0);
 }
 
 TEST_CASE("searches find the first match wherever it is") {

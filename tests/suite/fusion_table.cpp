@@ -33,6 +33,10 @@ TEST_CASE("these are one kernel") {
   CHECK(kernel_count(x | odd | fl::adjacent(fl::minus)) == 1);
   CHECK(kernel_count(x | odd, x | running, x | fl::sum()) == 1);
   CHECK(kernel_count(out | running | fl::store(out)) == 1);
+  CHECK(kernel_count(out | odd | squared | fl::store_prefix(out)) == 1);
+  CHECK(kernel_count(x | running | fl::reverse()) == 1);
+  CHECK(kernel_count(x | fl::reverse() | running | fl::reverse() | fl::store(out)) == 1);
+  CHECK(kernel_count(((x | fl::reverse() | running | fl::reverse()) - x) | squared | fl::store(out)) == 1);
   CHECK(kernel_count(x | fl::per_row(4096, [](auto row) { return (row | running) - (row | fl::max()); }) | fl::sum()) ==
         1);
 }
@@ -46,6 +50,17 @@ TEST_CASE("a filter into a reduction does not compact, and independent scans sha
   CHECK(occurrences_in_kernel("scan_with", x | running, x | fl::exclusive_scan(0, fl::plus)) == 1);
 }
 
+TEST_CASE("opposite filters share one scan") {
+  const fl::vector<int> x(8);
+  const fl::vector<float> y(8);
+  const auto above = fl::filter([](auto v) { return v > 0; });
+  const auto not_above = fl::filter([](auto v) { return !(v > 0); });
+  const auto at_most = fl::filter([](auto v) { return v <= 0; });
+  CHECK(occurrences_in_kernel("scan_with", y | above, y | not_above) == 1);
+  CHECK(occurrences_in_kernel("scan_with", x | at_most, x | above) == 1);
+  CHECK(occurrences_in_kernel("scan_with", y | above, y | at_most) == 2);  // A NaN passes neither.
+}
+
 TEST_CASE("these must not fuse, and say why") {
   fl::vector<int> x(8);
   const auto cut = [](const auto& work) {
@@ -53,14 +68,14 @@ TEST_CASE("these must not fuse, and say why") {
     return plan.kernels().size() == 2 ? plan.kernels()[1].cut_reason()
                                       : std::to_string(plan.kernels().size()) + " kernels";
   };
-  CHECK_MENTIONS(cut(x | running | fl::reverse()), "a scan gives its items only in order");
+  CHECK_MENTIONS(cut(x | running | fl::reverse() | running), "stored result of reverse");
   CHECK_MENTIONS(cut(x | running | fl::slice(1, 8)), "a scan gives its items only in order");
   CHECK_MENTIONS(cut(x | running | fl::gather(x)), "a scan gives its items only in order");
   CHECK_FALSE(cut(x | odd | fl::reverse()).ends_with("kernels"));
   CHECK_FALSE(cut(x | odd | fl::gather(x)).ends_with("kernels"));
   CHECK_FALSE(cut(x | odd | fl::slice(0, 1)).ends_with("kernels"));
   CHECK_MENTIONS(cut((x - (x | running | fl::max())) | running), "finished max");
-  CHECK_MENTIONS(cut(x | odd | fl::store_prefix(x)), "overlaps");
+  CHECK_MENTIONS(cut(x | fl::reverse() | odd | fl::store_prefix(x)), "overlaps");
   CHECK_MENTIONS(cut(x | running | fl::per_row(2, [](auto row) { return row | running; })), "tiles of another shape");
 }
 

@@ -36,6 +36,47 @@ TEST_CASE("a scan keeps its order across groups of tiles, in place") {
   }
 }
 
+TEST_CASE_TEMPLATE("a scan runs backwards at every size and alignment", T, std::uint8_t, int) {
+  const auto wrapping_sum = [](auto a, auto b) { return fl::cast<T>(a + b); };
+  const std::vector<T> items = random_items<T>(awkward_sizes.back());
+  const fl::vector<T> whole(items);
+  for (const std::int64_t size : awkward_sizes) {
+    CAPTURE(size);
+    const auto x = fl::span(whole).subspan(0, size);
+    std::vector<T> expected(size + 2, 9);
+    std::inclusive_scan(items.rend() - size, items.rend(), expected.rbegin() + 1, wrapping_sum);
+    fl::vector<T> out = fl::full(size + 2, T{9});
+    const auto suffixes = x | fl::reverse() | fl::scan(wrapping_sum) | fl::reverse();
+    fl::eval(suffixes | fl::store(fl::span(out).subspan(1, size)));
+    CHECK(first_difference(out.to_host(), expected) == -1);
+
+    std::vector<T> later(size);
+    std::transform(items.begin(), items.begin() + size, expected.begin() + 1, later.begin(),
+                   [](T own, T all) { return static_cast<T>(all - own); });
+    CHECK(first_difference(fl::cast<T>(suffixes - x).to_host(), later) == -1);
+  }
+}
+
+TEST_CASE("a reversed scan serves every kind of user") {
+  fl::vector<int> x{1, 2, 3, 4};
+  const auto sums = x | fl::scan(fl::plus);
+  const auto back = sums | fl::reverse();
+  const auto [once, again, with_forward, total] = fl::eval(back, back, back * sums, (back + x) | fl::sum());
+  CHECK(once.to_host() == ints{10, 6, 3, 1});
+  CHECK(again.to_host() == ints{10, 6, 3, 1});
+  CHECK(with_forward.to_host() == ints{10, 18, 18, 10});
+  CHECK(total.get() == 30);
+  CHECK((back | fl::enumerate() | fl::map(fl::multiplies)).to_host() == longs{0, 6, 6, 3});
+  CHECK((back + fl::iota<int>(4)).to_host() == ints{10, 7, 5, 4});
+  CHECK((back | fl::slice(1, 3)).to_host() == ints{6, 3});
+  CHECK((x | fl::per_row(2, [](auto row) { return row | fl::scan(fl::plus); }) | fl::reverse()).to_host() ==
+        ints{7, 3, 3, 1});
+  const auto wide = back | fl::map([](auto v) { return std::tuple{v, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, v * 1.0}; });
+  CHECK(std::get<8>(wide.to_host()[1]) == 6);
+  x = back;
+  CHECK(x.to_host() == ints{10, 6, 3, 1});
+}
+
 TEST_CASE("a scan works in the common type, from a start that may be on the device") {
   const fl::vector<std::int64_t> x{5'000'000'000, 1, 1};
   CHECK((x | fl::exclusive_scan(0, fl::plus)).to_host() == longs{0, 5'000'000'000, 5'000'000'001});

@@ -105,8 +105,12 @@ struct tile {
     return {};
   }
 
-  template <bool Aligned = true, class T>
+  template <bool Aligned = true, int Step = 1, class T>
   FL_INLINE void store(T* to, const results<T>& made) const {
+    if constexpr (Step < 0) {
+      for (int item = 0; item < (Whole ? tile_items : left); ++item) to[-first - item] = made[item];
+      return;
+    }
     if (past_cache && reinterpret_cast<u64>(to + first) % 16 == 0)
       return copy_past_cache(to + first, made.at, sizeof made.at);
     if (Whole) prefetch_ahead<true>(to + first, 1);

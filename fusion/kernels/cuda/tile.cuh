@@ -168,17 +168,27 @@ struct tile {
     return {};
   }
 
-  template <bool Aligned = true, class T>
-  FL_INLINE void store(T* to, const items<T, count>& results) const {
-    to += first;
-    if (Whole && (Aligned || on_packet(to))) {
+  template <bool Aligned = true, int Step = 1, class T>
+  FL_INLINE void store(T* to, items<T, count> results) const {
+    to += Step * first;
+    T* lowest = Step == 1 ? to : to - (Run - 1);
+    if (Whole && (Aligned || on_packet(lowest))) {
+      if constexpr (Step < 0) results = with_runs_reversed(results);
       using packets = items<packet_for<T>, Run * sizeof(T) / sizeof(packet_for<T>)>;
       const auto runs = bit_cast<items<packets, Runs>>(results);
 #pragma unroll
-      for (int run = 0; run < Runs; ++run) *reinterpret_cast<packets*>(to + offset(run * Run)) = runs[run];
+      for (int run = 0; run < Runs; ++run) *reinterpret_cast<packets*>(lowest + Step * offset(run * Run)) = runs[run];
     } else {
-      each([&](int item, i64) { to[offset(item)] = results[item]; });
+      each([&](int item, i64) { to[Step * offset(item)] = results[item]; });
     }
+  }
+
+  template <class T>
+  static FL_INLINE items<T, count> with_runs_reversed(const items<T, count>& given) {
+    items<T, count> reversed;
+#pragma unroll
+    for (int item = 0; item < count; ++item) reversed[item] = given[item ^ (Run - 1)];
+    return reversed;
   }
 };
 

@@ -68,6 +68,8 @@ class gpu_scan final : public phased_kernel {
     return least_tile_bytes_ * most_runs_on(device);
   }
 
+  bool reads_tiles_first() const override { return keeps_values_; }
+
  private:
   /// Larger tiles stall less often. With 13 packets for each thread, four of them just fill an H100's processor.
   /// A look-back stalls a block, so a processor needs at least two. An odd number keeps threads on different banks.
@@ -111,6 +113,7 @@ class cpu_scan final : public phased_kernel {
   }
 
   std::int64_t most_shared_bytes(const machine&) const override { return 0; }
+  bool reads_tiles_first() const override { return keeps_values_; }
 
  private:
   std::uint32_t carry_words_ = carry_words_of(code());

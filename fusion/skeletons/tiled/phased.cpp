@@ -62,7 +62,7 @@ void phased_kernel::choose_batch() {
 }
 
 bool phased_kernel::is_prefetched(const tile_access& access) const {
-  return keeps_values_ && access.used && !access.written && access.is_straight();
+  return keeps_values_ && access.used && !access.written && (access.is_straight() || access.reversed);
 }
 
 // A fold has a total for each of 8 warps, and a scan one more. Flags and padding add at most 16 bytes to each.
@@ -133,7 +133,8 @@ void phased_kernel::print_arrays(listing& out) const {
   }
   for (const tile_access& each : code().accesses) {
     if (prefetch_items_ > 0 && is_prefetched(each))
-      out.line(fmt::format("grid.prefetch({}, {});", address_of(out, each), prefetch_items_));
+      out.line(
+          fmt::format("grid.prefetch{}({}, {});", each.reversed ? "<-1>" : "", address_of(out, each), prefetch_items_));
   }
 }
 
@@ -158,14 +159,24 @@ void phased_kernel::print_phase(listing& out, transposed_arrays& state, const ph
 }
 
 void phased_kernel::print_compacted_store(listing& out, transposed_arrays& state, const compacted_store& each) const {
-  const std::set<std::uint32_t> arrays = slots_of(each.body, op::load_shared);
-  transpose(out, state, arrays, false);
-  transpose(out, state, {each.flags}, false);
-  out.open(
-      fmt::format("grid.store_compacted({}, saved{}, [&](int item, i64 i)", out.names.folds[each.ranks], each.flags));
-  for (const auto i : arrays) out.line(fmt::format("const auto& saved{0}_items = saved{0};", i));
-  print_section(out, each.body);
-  out.close(fmt::format("}}, saved{});", fmt::join(arrays, ", saved")));
+  const std::set<std::uint32_t> kept = slots_of(each.kept, op::load_shared);
+  const std::set<std::uint32_t> dropped = slots_of(each.dropped, op::load_shared);
+  for (const auto& arrays : {kept, dropped, {each.flags}}) transpose(out, state, arrays, false);
+  const auto print_stores = [&](const std::string& heading, const section& stores) {
+    out.open(heading + "[&](int item, i64 i)");
+    for (const auto i : slots_of(stores, op::load_shared))
+      out.line(fmt::format("const auto& saved{0}_items = saved{0};", i));
+    print_section(out, stores);
+  };
+  const std::string ranks = fmt::format("{}, saved{}, ", out.names.folds[each.ranks], each.flags);
+  if (each.moves_items) {
+    print_stores("grid.store_compacted(" + ranks, each.kept);
+    return out.close(fmt::format("}}, saved{});", fmt::join(kept, ", saved")));
+  }
+  print_stores("grid.store_partitioned(" + ranks, each.kept);
+  out.close("},");
+  print_stores("", each.dropped);
+  out.close("});");
 }
 
 std::vector<std::string> phased_kernel::print_phases(listing& out) const {

@@ -260,17 +260,16 @@ class phase_planner {
     return new_array(of);
   }
 
-  /// An array can be compacted only once, and not as bits. Where that is in the way, a compaction gets a copy.
+  /// Bits cannot be moved together, so a bool that is compacted gets an array of bytes.
   void find_compacted_arrays(section& last) {
-    std::set<value_id> claimed;
     for (const compaction& each : kernel_.compactions) {
-      std::map<value_id, std::uint32_t>& own = compacted_.emplace_back();
       for (const value_id store : each.stores) {
         const value_id value = code_[store].b;
-        if (own.contains(value)) continue;
-        const bool as_it_is = code_[value].of != type::boolean && claimed.insert(value).second;
-        own[value] = as_it_is ? array_of_[value] : add_array(code_[value].of, false);
-        if (!as_it_is) last_roots_.push_back(append(last, {.code = op::store_shared, .a = value, .slot = own[value]}));
+        if (compacted_.contains(value)) continue;
+        const bool is_bool = code_[value].of == type::boolean;
+        compacted_[value] = is_bool ? add_array(type::boolean, false) : array_of_[value];
+        if (is_bool)
+          last_roots_.push_back(append(last, {.code = op::store_shared, .a = value, .slot = compacted_[value]}));
       }
     }
   }
@@ -298,28 +297,52 @@ class phase_planner {
     }
     if (!scanned_stores_.empty()) made_.phases.push_back({std::move(storing), false});
 
+    add_compacted_stores();
+  }
+
+  /// Two compactions that part the same items go through them together.
+  void add_compacted_stores() {
+    std::vector<compacted_store>& all = made_.compacted_stores;
     for (const compaction& each : kernel_.compactions) {
-      section writing;
-      std::map<value_id, value_id> values;
-      for (const auto& [value, array] : compacted_[made_.compacted_stores.size()])
-        values[value] = read_back(writing, array);
-      const value_id rank = append(writing, {.code = op::index, .of = type::i64});
-      value_id guard = no_value;
-      for (std::size_t k = 0; k < each.stores.size(); ++k) {
-        statement store = code_[each.stores[k]];
-        if (each.rooms[k] != none && store.leaf == 0) {
-          const value_id room = append(writing, {.code = op::argument, .of = type::i64, .slot = each.rooms[k]});
-          guard = append(
-              writing,
-              {.code = op::guard, .a = append(writing, {.code = op::less, .of = type::boolean, .a = rank, .b = room})});
-        }
-        store.region = guard;
-        store.a = rank;
-        store.b = values[store.b];
-        append(writing, store);
-      }
-      made_.compacted_stores.push_back({each.ranks, array_of_[each.mask], std::move(writing)});
+      const auto side = each.takes_rest ? &compacted_store::dropped : &compacted_store::kept;
+      auto into = std::find_if(all.begin(), all.end(), [&](const compacted_store& known) {
+        return known.ranks == each.ranks && (known.*side).empty();
+      });
+      if (into == all.end()) into = all.insert(into, {each.ranks, array_of_[each.mask], {}, {}});
+      *into.*side = stores_of(each);
     }
+
+    std::set<std::uint32_t> used_later;
+    for (auto each = all.rbegin(); each != all.rend(); ++each) {
+      each->moves_items = each->dropped.empty();
+      for (const section* part : {&each->kept, &each->dropped}) {
+        for (const statement& s : part->statements) {
+          if (s.code == op::load_shared && !used_later.insert(s.slot).second) each->moves_items = false;
+        }
+      }
+    }
+  }
+
+  section stores_of(const compaction& each) {
+    section writing;
+    std::map<value_id, value_id> values;
+    for (const value_id store : each.stores) values.emplace(code_[store].b, no_value);
+    for (auto& [value, loaded] : values) loaded = read_back(writing, compacted_[value]);
+    const value_id rank = append(writing, {.code = op::index, .of = type::i64});
+    value_id guard = no_value;
+    for (std::size_t k = 0; k < each.stores.size(); ++k) {
+      statement store = code_[each.stores[k]];
+      if (each.rooms[k] != none && store.leaf == 0) {
+        const value_id room = append(writing, {.code = op::argument, .of = type::i64, .slot = each.rooms[k]});
+        const value_id fits = append(writing, {.code = op::less, .of = type::boolean, .a = rank, .b = room});
+        guard = append(writing, {.code = op::guard, .a = fits});
+      }
+      store.region = guard;
+      store.a = rank;
+      store.b = values[store.b];
+      append(writing, store);
+    }
+    return writing;
   }
 
   const kernel& kernel_;
@@ -334,7 +357,7 @@ class phase_planner {
   std::set<value_id> overwritten_;
   std::vector<std::uint32_t> spent_;  ///< Staged arrays that only the first phase reads.
   std::map<value_id, std::uint32_t> array_of_;
-  std::vector<std::map<value_id, std::uint32_t>> compacted_;  ///< For each compaction.
+  std::map<value_id, std::uint32_t> compacted_;  ///< The array from which a value is compacted.
 };
 
 }  // namespace

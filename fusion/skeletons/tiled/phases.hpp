@@ -18,11 +18,15 @@ struct phase {
   std::map<std::uint32_t, std::uint32_t> tallies = {};  ///< Those of them that only count an array of flags, with it.
 };
 
-/// A compaction from shared arrays, which it compacts in place. In its body, the position is the survivor's rank.
+/// A compaction from shared arrays. In its sections, the position is the item's rank among those that go the same way.
 struct compacted_store {
   std::uint32_t ranks;
   std::uint32_t flags;  ///< The array that holds the mask.
-  section body;
+  section kept;
+  section dropped;
+  /// Whether it first moves the kept items together in their arrays. That makes its stores faster, and leaves the
+  /// arrays unfit for any other use.
+  bool moves_items = false;
 };
 
 struct phasing {

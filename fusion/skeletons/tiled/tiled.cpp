@@ -17,6 +17,11 @@ void print_operator(listing& out, const std::string& name, const fold& folded, c
   out.close("};");
 }
 
+/// The form of a tile's `load` or `store` that serves an access.
+std::string member_for(const char* name, const tile_access& access) {
+  return access.aligned ? name : fmt::format("template {}<false{}>", name, access.reversed ? ", -1" : "");
+}
+
 }  // namespace
 
 std::uint32_t partial_bytes_of(const kernel& lowered) {
@@ -90,8 +95,7 @@ std::string tiled_kernel::load_of(const listing& out, const tile_access& access)
   const std::string address = address_of(out, access);
   if (access.beside != 0)
     return fmt::format("template load_beside<{}, {}>({}, grid.size)", access.aligned, access.beside, address);
-  const char* load = access.aligned ? "load" : access.reversed ? "template load<false, -1>" : "template load<false>";
-  return fmt::format("{}({})", load, address);
+  return fmt::format("{}({})", member_for("load", access), address);
 }
 
 std::vector<std::string> tiled_kernel::print_folds(listing& out) const {
@@ -145,8 +149,7 @@ void tiled_kernel::print_pass(listing& out, const section& body, const std::stri
   print_section(out, body);
   out.close("});");
   for (const auto i : slots_of(body, op::store_tile)) {
-    out.line(fmt::format("tile.{}({}, {});", accesses[i].aligned ? "store" : "template store<false>",
-                         address_of(out, accesses[i]), names[i]));
+    out.line(fmt::format("tile.{}({}, {});", member_for("store", accesses[i]), address_of(out, accesses[i]), names[i]));
   }
   for (const auto i : slots_of(body, op::store_shared))
     out.line(fmt::format("tile.store(saved{0}, saved{0}_results);", i));

@@ -75,6 +75,27 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     for (at += 32; at < kept; at += 32) body(warp * warp_items + at, first + at);
   }
 
+  // Calls `kept(item, rank)` on the items whose flags are set, and `dropped` on the others. No item moves.
+  template <class Scan, class Kept, class Dropped>
+  FL_INLINE void store_partitioned(const Scan& ranks, shared_flags<Run> flags, const Kept& kept,
+                                   const Dropped& dropped) const {
+    const i64 kept_earlier = value_from_lane(ranks.before.any ? ranks.before.value : 0, 0);
+    const i64 dropped_earlier = start - kept_earlier;
+    const int end = min(count, (warp + 1) * warp_items);
+    int kept_here = 0;
+    __syncwarp();
+#pragma unroll 4
+    for (int row = warp * warp_items; row < end; row += 32) {
+      const int at = row + lane();
+      const bool keeps = (flags.of_run(at) >> u32(at) % Run & 1) != 0 && at < end;
+      const u32 keeping = __ballot_sync(all_lanes, keeps);
+      const int rank = kept_here + __popc(keeping & ((1U << lane()) - 1));
+      if (keeps) kept(at, kept_earlier + rank);
+      if (!keeps && at < end) dropped(at, dropped_earlier + (at - rank));
+      kept_here += __popc(keeping);
+    }
+  }
+
  private:
   // So few stores need not coalesce, so each thread makes its own.
   template <class Body>

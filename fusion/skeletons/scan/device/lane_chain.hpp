@@ -146,23 +146,39 @@ struct lane_chain : chain {
   template <class Scan, class Body, class... T>
   FL_INLINE void store_compacted(const Scan& ranks, shared_array<u8> flags, const Body& body,
                                  shared_array<T>...) const {
-    i64 rank = ranks.before.any ? ranks.before.value : 0;
+    each_with<true>(flags, ranks.before.any ? ranks.before.value : 0, body);
+  }
+
+  // Calls `kept` in that way, and `dropped` on the other items.
+  template <class Scan, class Kept, class Dropped>
+  FL_INLINE void store_partitioned(const Scan& ranks, shared_array<u8> flags, const Kept& kept,
+                                   const Dropped& dropped) const {
+    const i64 kept_earlier = ranks.before.any ? ranks.before.value : 0;
+    each_with<true>(flags, kept_earlier, kept);
+    each_with<false>(flags, work.first - kept_earlier, dropped);
+  }
+
+ private:
+  template <bool Flag, class Body>
+  FL_INLINE void each_with(shared_array<u8> flags, i64 rank, const Body& body) const {
     for (int item = 0; item < count; item += tile_items) {
-      for (u64 set = bits_at(flags, item); set != 0; set &= set - 1)
+      for (u64 set = bits_at<Flag>(flags, item); set != 0; set &= set - 1)
         body(place_of(item) + __builtin_ctzll(set), rank++);
     }
   }
 
- private:
   static FL_INLINE int place_of(u32 item) { return (item % lane_items + item / lane_items) * tile_items; }
 
-  // The flags of the tile that starts at `item`. The product gathers the low bits of eight bytes in its top one.
+  // Which flags equal `Flag`, in the tile that starts at `item`. The product gathers the low bits of eight bytes in its
+  // top one.
+  template <bool Flag = true>
   FL_INLINE u64 bits_at(shared_array<u8> flags, int item) const {
     u64 words[tile_items / 8];
     __builtin_memcpy(words, &flags[place_of(item)], sizeof words);
     u64 bits = 0;
     for (int k = 0; k < tile_items / 8; ++k)
       bits |= (words[k] & 0x0101010101010101) * 0x0102040810204080 >> 56 << 8 * k;
+    if (!Flag) bits = ~bits;
     return count - item < tile_items ? bits & ~(~0ULL << (count - item)) : bits;
   }
 

@@ -63,11 +63,12 @@ struct phased_tile {
 
   FL_INLINE void await_later_copies() const { end_copies(true); }
 
-  // Fetches the tile that lies `distance` items ahead into the L2 cache.
-  template <class T>
+  // Fetches the tile that lies `distance` items ahead into the L2 cache. `Step` is -1 if the input is read backwards.
+  template <int Step = 1, class T>
   FL_INLINE void prefetch(const T* from, int distance) const {
     if (start + distance + count > size) return;
-    const u64 first = reinterpret_cast<u64>(from + start + distance);
+    const u64 first =
+        reinterpret_cast<u64>(Step == 1 ? from + start + distance : from - (start + distance + count - 1));
     const int skipped = -first % 16;
     prefetch_packets(reinterpret_cast<const uint4*>(first + skipped), (count * int(sizeof(T)) - skipped) / 16);
   }

@@ -74,7 +74,7 @@ It remove_if(On on, It first, It last, Stencil stencil, Predicate predicate) {
     return out;
   } else {
     const auto x = items(first, last);
-    return write_over(on, keep("filter", x, !verdicts(x, stencil, predicate)), first);
+    return compact_over(on, keep("filter", x, !verdicts(x, stencil, predicate)), first);
   }
 }
 
