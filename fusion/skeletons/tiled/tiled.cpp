@@ -10,9 +10,21 @@
 namespace fuselage::detail::fusion {
 namespace {
 
+// Not a scan's: its look-back has so many temporaries that 1 KiB elements would then need 40 KiB of stack a thread.
+bool is_large(const listing& out, const fold& folded) {
+  return out.tuned.on().is_gpu() && !folded.scans && folded.element->size > parts::most_register_bytes;
+}
+
+/// The type in which a fold keeps its element.
+std::string state_of(const listing& out, const fold& folded) {
+  const std::string element = out.names.type_of(folded.element);
+  return is_large(out, folded) ? fmt::format("fl::large<{}>", element) : element;
+}
+
 void print_operator(listing& out, const std::string& name, const fold& folded, const section& body) {
-  out.open(
-      fmt::format("const auto {0} = [&](const {1}& a, const {1}& b) -> {1}", name, out.names.type_of(folded.element)));
+  out.open(fmt::format("const auto {0} = [&](const {1}& a, const {1}& b){2} -> {3}", name,
+                       out.names.type_of(folded.element), is_large(out, folded) ? " __attribute__((noinline))" : "",
+                       state_of(out, folded)));
   print_section(out, body, folded.element, folded.element);
   out.close("};");
 }
@@ -115,8 +127,7 @@ std::vector<std::string> tiled_kernel::print_folds(listing& out) const {
       if (differs) print_operator(out, name + "_merge", folded, folded.merge);
       operators += fmt::format(", {}_{}", name, differs ? "merge" : "op");
     }
-    const std::string made =
-        fmt::format("fl::{}<{}{}>({})", form.maker, out.names.type_of(folded.element), form.flags, operators);
+    const std::string made = fmt::format("fl::{}<{}{}>({})", form.maker, state_of(out, folded), form.flags, operators);
     out.line(fmt::format("auto {} = {};", name, form.is_blocked ? fmt::format("fl::blocked(grid, {})", made) : made));
   }
   return reductions;

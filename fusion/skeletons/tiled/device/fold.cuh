@@ -1,6 +1,7 @@
 // Reductions in one launch: threads, then warps, then blocks, and the last block to finish folds the others' results.
 #pragma once
 
+#include "fusion/kernels/cuda/large.cuh"
 #include "fusion/kernels/cuda/tile.cuh"
 #include "fusion/skeletons/tiled/device/partial.hpp"
 
@@ -10,12 +11,16 @@ namespace fuselage::parts {
 template <class T, class Op>
 FL_INLINE void fold_warp(partial<T>& own, const Op& op) {
   constexpr int words = (sizeof(T) + 4) / 4;  // up to the flag
-#pragma unroll
+  constexpr bool is_small = sizeof(T) <= most_register_bytes;
+#pragma unroll(is_small ? 5 : 1)
   for (int distance = 1; distance < 32; distance *= 2) {
-    auto bits = bit_cast<items<u32, sizeof own / 4>>(own);
-#pragma unroll
+    items<u32, sizeof own / 4> bits;
+    copy_bytes<sizeof own>(&bits, &own);
+#pragma unroll(is_small ? words : 1)
     for (int i = 0; i < words; ++i) bits[i] = __shfl_down_sync(~0U, bits[i], distance);
-    if (threadIdx.x % (2 * distance) == 0) own.add(op, bit_cast<partial<T>>(bits));
+    partial<T> next;
+    copy_bytes<sizeof own>(&next, &bits);
+    if (threadIdx.x % (2 * distance) == 0) own.add(op, next);
   }
 }
 
@@ -43,6 +48,7 @@ struct fold {
     if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = total;
     __syncthreads();
     if (threadIdx.x != 0) return;
+#pragma unroll(sizeof(T) <= most_register_bytes ? Threads / 32 : 1)
     for (int warp = 1; warp < Threads / 32; ++warp) total.add(merge, warps[warp]);
   }
 
