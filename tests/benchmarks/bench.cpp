@@ -56,9 +56,10 @@ void row_printer::print(const row& ours, int size, const action& plain, const ac
                         const action& prepare) const {
   if (!is_wanted(ours.name)) return;
   verify(ours);
-  const auto ms = medians_of({plain, tuned, ours.run}, time_once, prepare);
-  fmt::print("{:<16} floor {:7.3f}  plain {:7.3f}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", ours.name,
-             ours.floor_bytes_per_item * size * copy_ms_per_byte, ms[0], ms[1], ms[2], ms[1] / ms[2]);
+  const auto ms = medians_of({plain ? plain : [] {}, tuned, ours.run}, time_once, prepare);
+  fmt::print("{:<16} floor {:7.3f}  {:<13}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", ours.name,
+             ours.floor_bytes_per_item * size * copy_ms_per_byte, plain ? fmt::format("plain {:7.3f}", ms[0]) : "",
+             ms[1], ms[2], ms[1] / ms[2]);
 }
 
 void verify(const row& checked) {

@@ -44,7 +44,7 @@ fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed);
 fl::expr<float> random_floats(int size, std::uint64_t seed);
 
 struct row_printer {
-  /// Checks and times a row, if it is wanted.
+  /// Checks and times a row, if it is wanted. It may have no `plain` peer.
   void print(const row& ours, int size, const action& plain, const action& tuned, const action& prepare = {}) const;
 
   std::function<bool(const std::string&)> is_wanted;
@@ -52,6 +52,7 @@ struct row_printer {
 };
 
 void print_ordering_rows(int size, const row_printer& printer);
+void print_planner_rows(workload& data, const peers& plain, const row_printer& printer);
 
 /// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
 /// `prepare` runs untimed before each.
@@ -88,6 +89,9 @@ void print_group_sums(int size);
 
 /// Pipelines in which fusing would repeat work, beside their stages one by one.
 void print_cuts(int size);
+
+/// Random pipelines, likewise.
+void print_cliffs();
 
 void print_sweep();
 void print_sort_sweep();

@@ -1,6 +1,7 @@
 // What a call costs when there is little work: warm, from disk, and cold.
 #include <fmt/core.h>
 
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <stdexcept>
@@ -32,12 +33,24 @@ void compare(const char* name, const action& theirs, const action& ours) {
 void print_first_calls() {
   fl::vector<float> x(small);
   const auto time = [](const char* name, const action& run) {
-    fmt::print("  {} {:6.2f} ms", name, wall_microseconds(1, run) / 1000);
+    fmt::print("  {:<14} {:8.2f} ms\n", name, wall_microseconds(1, run) / 1000);
   };
   time("first map", [&] { x = x * 2.0F + 1.0F; });
   time("next map", [&] { x = x * x - 3.0F; });
   const auto wealth = x | fl::scan(fl::plus);
   time("two scans", [&] { fl::eval(((wealth | fl::scan(fl::maximum)) - wealth) | fl::max()); });
+  time("scan", [&] { fl::eval(x | fl::scan(fl::plus)); });
+  const fl::vector<float> large(1 << 24);
+  time("sort", [&] { fl::eval(large | fl::sort()); });
+  time("top_k", [&] { fl::eval(large | fl::top_k(100)); });
+  const fl::vector<std::array<float, 256>> wide(small);
+  const auto add = [](auto a, const auto& b) {
+    for (std::size_t k = 0; k < a.size(); ++k) a[k] += b[k];
+    return a;
+  };
+  time("1 KiB scan", [&] { fl::eval(wide | fl::scan(add)); });
+  time("1 KiB reduce", [&] { fl::eval(wide | fl::reduce(add)); });
+  time("1 KiB sort", [&] { fl::eval(wide | fl::sort_by([](const auto& each) { return each[0]; })); });
   fmt::print("  ({} compiled)\n", fl::counters().compiles);
 }
 
@@ -69,6 +82,6 @@ void print_call_costs(const std::string& program) {
     const auto child = fl::detail::jit::host::run_process(
         {"env", "FUSELAGE_CACHE_DIR=" + (folder / "cache").string(), program, "--first-calls"});
     if (!child.succeeded) throw std::runtime_error(child.output);
-    fmt::print("{:<15}{}", cache, child.output);
+    fmt::print("{}\n{}", cache, child.output);
   }
 }

@@ -35,31 +35,7 @@ void print_cuts(int size) {
 
   const int table = size / 64;
   const fl::span<const float> a = fl::span(x).subspan(0, table);
-  const fl::vector<float> b = random_floats(table, 2) + 3.0F;
   const fl::vector<int> indices = (random_bits(size / 4, 3) >> 32) % static_cast<unsigned>(table);
-  compare("gather_quotient", [&](auto stage) { return stage(a / b) | fl::gather(indices); });
   compare("gather_sort", [&](auto stage) { return stage(a | fl::gather(indices)) | fl::sort(); });
   compare("heavy_sort", [&](auto stage) { return stage(fl::sin(fl::exp(x)) | fl::slice(0, size / 4)) | fl::sort(); });
-
-  // A sparse product with five entries in each row, by a functor that loops over its row.
-  const fl::vector<int> offsets = fl::iota<int>(size / 16 + 1) * 5;
-  const fl::vector<int> columns = fl::iota<int>(size / 16 * 5) | fl::map([](auto k) { return k / 5 + k % 5 * 1000; });
-  const auto product = [values = fl::span(x), ends = fl::span(offsets), at = fl::span(columns)](auto row) {
-    const auto last = ends[row + 1];
-    return std::get<1>(fl::loop(
-        std::tuple{ends[row] + 0, 0.0F}, [&](auto k, auto) { return k < last; },
-        [&](auto k, auto sum) {
-          return std::tuple{k + 1, sum + values[k] * values[at[k]]};
-        }));
-  };
-  fl::vector<float> by_map;
-  fl::vector<float> by_grid(size / 16);
-  const auto in_thread = [product, out = fl::span(by_grid)](auto thread) {
-    out[thread.index()] = product(thread.index());
-  };
-  const auto ms = medians_of({[&] { fl::eval(fl::kernel({size / 16 / 256}, in_thread)); },
-                              [&] { by_map = fl::iota(size / 16) | fl::map(product); }},
-                             time_once);
-  if (!((by_map == by_grid) | fl::all()).get()) throw std::runtime_error("row_loop is wrong");
-  fmt::print("{:<16} kernel {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", "row_loop", ms[0], ms[1], ms[0] / ms[1]);
 }

@@ -71,13 +71,19 @@ struct merge_stats {
 };
 
 /// The width is a constant where the row fixes it, which makes the division a shift.
+// For a `Width` that is known only at run time.
+constexpr int any_power_of_two = 0;
+constexpr int any_width = -1;
+
 template <int Width>
 struct shifted_exp {
   const float* x;
   const float* top;
-  int shift = 0;
+  int shift_or_width = 0;
 
-  PEER int row(int i) const { return Width > 0 ? i / Width : i >> shift; }
+  PEER int row(int i) const {
+    return Width > 0 ? i / Width : Width == any_width ? i / shift_or_width : i >> shift_or_width;
+  }
   PEER float operator()(int i) const { return expf(x[i] - top[row(i)]); }
 };
 

@@ -7,31 +7,11 @@
 #include <cub/cub.cuh>
 #include <memory>
 
-#include "check.cuh"
 #include "plain_peers.cpp"  // The same calls, here for the GPU.
+#include "scratch.cuh"
 #include "sweep.hpp"
 
 namespace {
-
-/// Lasts as long as the program.
-template <class T>
-T* allocate(std::size_t count) {
-  T* memory = nullptr;
-  check(cudaMalloc(&memory, count * sizeof(T)));
-  return memory;
-}
-
-std::size_t scratch_bytes = std::size_t{256} << 20;
-
-void* scratch() {
-  static void* const memory = allocate<char>(scratch_bytes);
-  return memory;
-}
-
-int* count() {
-  static int* const memory = allocate<int>(1);
-  return memory;
-}
 
 const thrust::counting_iterator<int> indices(0);
 
@@ -65,7 +45,8 @@ action softmax(const arrays& data, int width) {
   return [=] {
     const int rows = data.size / width;
     const auto starts = thrust::make_transform_iterator(indices, row_start{width});
-    const shifted_exp<Width> exps{data.x, data.spare, std::countr_zero(unsigned(width))};
+    const shifted_exp<Width> exps{data.x, data.spare,
+                                  Width == any_power_of_two ? std::countr_zero(unsigned(width)) : width};
     float* totals = data.spare + rows;
     check(cub::DeviceSegmentedReduce::Max(scratch(), scratch_bytes, data.x, data.spare, rows, starts, starts + 1));
     check(cub::DeviceSegmentedReduce::Sum(scratch(), scratch_bytes, thrust::make_transform_iterator(indices, exps),
@@ -146,7 +127,10 @@ action cub_row_sums(const float* in, float* out, int size, int width) {
   };
 }
 
-action cub_softmax(const arrays& data, int width) { return softmax<0>(data, width); }
+action cub_softmax(const arrays& data, int width) {
+  return std::has_single_bit(unsigned(width)) ? softmax<any_power_of_two>(data, width)
+                                              : softmax<any_width>(data, width);
+}
 
 peers tuned_peers(const arrays& data) {
   static float* const result = allocate<float>(1);

@@ -1,5 +1,5 @@
 // Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts", "groups", "cuts",
-// "functors" or "stl". docs/performance.md gives the method.
+// "cliffs", "functors" or "stl". docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,6 +24,9 @@ void print_rows(int size, int sorted_size, const Wanted& wanted) {
   rows.push_back(stencil7_row(data));
   const row_printer printer{wanted, copy_ms / 8 / size};
   for (const row& each : rows) printer.print(each, size, plain.at(each.name), tuned.at(each.name));
+#if PEERS_ON_GPU
+  print_planner_rows(data, plain, printer);
+#endif
   print_ordering_rows(sorted_size, printer);
 }
 
@@ -46,7 +49,7 @@ int main(int count, char** words) try {
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls", "cuts", "functors", "groups", "sorts", "stl", "sweep"};
+  const std::set<std::string> tables{"calls", "cliffs", "cuts", "functors", "groups", "sorts", "stl", "sweep"};
   if (names.empty() || !std::includes(tables.begin(), tables.end(), names.begin(), names.end()))
     print_rows(size, sorted_size, wanted);
   if (wanted("groups")) print_group_sums(size);
@@ -54,6 +57,7 @@ int main(int count, char** words) try {
   if (wanted("stl")) print_ported_rows(size, sorted_size);
 #if PEERS_ON_GPU
   if (wanted("calls")) print_call_costs(words[0]);
+  if (wanted("cliffs")) print_cliffs();
   if (wanted("functors")) print_functor_costs();
   if (wanted("sweep")) print_sweep();
   if (wanted("sorts")) print_sort_sweep();

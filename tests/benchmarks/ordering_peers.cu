@@ -1,24 +1,8 @@
 #include <cstdint>
 #include <cub/cub.cuh>
 
-#include "check.cuh"
 #include "plain_ordering_peers.cpp"  // The same calls, here for the GPU.
-
-namespace {
-
-std::size_t scratch_bytes = std::size_t{3} << 30;
-
-/// Lasts as long as the program.
-void* scratch() {
-  static void* const memory = [] {
-    void* made = nullptr;
-    check(cudaMalloc(&made, scratch_bytes));
-    return made;
-  }();
-  return memory;
-}
-
-}  // namespace
+#include "scratch.cuh"
 
 template <class T>
 action cub_sort(const T* in, T* out, int size) {

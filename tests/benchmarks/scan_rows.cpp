@@ -74,7 +74,7 @@ row softmax_row(workload& data, int width) {
   };
   const auto is_right = [&data, width] {
     // The host's exp would take too long on all rows, so it checks some from each end.
-    const std::int64_t checked = std::min<std::int64_t>(data.x.size(), 1 << 20);
+    const std::int64_t checked = std::min<std::int64_t>(data.x.size(), ((1 << 20) / width + 1) * width);
     for (const std::int64_t first : {std::int64_t{0}, data.x.size() - checked}) {
       doubles expected(checked);
       std::transform(&data.host_x[first], &data.host_x[first] + checked, expected.begin(),

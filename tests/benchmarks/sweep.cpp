@@ -17,7 +17,7 @@ void report(const std::string& name, const action& theirs, const row& ours) {
   theirs();
   verify(ours);
   const auto ms = medians_of({theirs, ours.run}, time_once);
-  fmt::print("{:<34} cub {:8.4f}  ours {:8.4f} ms  {:5.2f}x\n", name, ms[0], ms[1], ms[0] / ms[1]);
+  fmt::print("{:<38} cub {:8.4f}  ours {:8.4f} ms  {:5.2f}x\n", name, ms[0], ms[1], ms[0] / ms[1]);
 }
 
 template <class T>
@@ -28,15 +28,29 @@ bool same(fl::span<const T> a, fl::span<const T> b) {
   return ((bytes(a) == bytes(b)) | fl::all()).get();
 }
 
+int prime_from(int least) {
+  for (int divisor = 2; divisor * divisor <= least; ++divisor) {
+    if (least % divisor == 0) return prime_from(least + 1);
+  }
+  return least;
+}
+
+/// Every other power of two, and beside each the next number and a prime at about 0.7 of it.
+std::vector<int> sizes_between(int least_power, int greatest_power) {
+  std::vector<int> sizes;
+  for (int power = least_power; power <= greatest_power; power += 2)
+    sizes.insert(sizes.end(), {prime_from((11 << (power - 2)) / 4 + 1), 1 << power, (1 << power) + 1});
+  return sizes;
+}
+
 template <class T, class Make, class Op, class Key>
 void sweep_type(Make make, Op combine, Key key) {
-  for (int power = 12; power <= 28; power += 2) {
-    const int size = 1 << power;
+  for (const int size : sizes_between(12, 28)) {
     const fl::vector<T> in = random_bits(size, 3) | fl::map(make);
     fl::vector<T> theirs(size);
     fl::vector<T> ours(size);
     fl::scalar<std::int64_t> count;
-    const std::string name = fmt::format("{:>2} B x 2^{}", sizeof(T), power);
+    const std::string name = fmt::format("{:>2} B x {}", sizeof(T), size);
     report("scan " + name, cub_scan(in.data(), theirs.data(), size),
            {name, 0, [&] { ours = in | fl::scan(combine); }, [&] { return same<T>(ours, theirs); }});
     for (const unsigned limit : {3U, 128U, 253U}) {
@@ -57,8 +71,7 @@ void sweep_numbers() {
 
 template <class T>
 void sweep_sorts() {
-  for (int power = 12; power <= 28; power += 2) {
-    const int size = 1 << power;
+  for (const int size : sizes_between(12, 28)) {
     const auto bits = [size](std::uint64_t seed) { return fl::cast<T>(random_bits(size, seed)); };
     const std::vector<std::pair<std::string, fl::expr<T>>> inputs{
         {"uniform", bits(1)},
@@ -69,7 +82,7 @@ void sweep_sorts() {
     fl::vector<T> ours(size);
     for (const auto& [kind, items] : inputs) {
       const fl::vector<T> in = items;
-      const std::string name = fmt::format("sort {} B x 2^{}, {}", sizeof(T), power, kind);
+      const std::string name = fmt::format("sort {} B x {}, {}", sizeof(T), size, kind);
       report(name, cub_sort(in.data(), theirs.data(), size),
              {name, 0, [&] { ours = in | fl::sort(); }, [&] { return same<T>(ours, theirs); }});
     }
@@ -110,8 +123,8 @@ void print_sweep() {
                      [](auto f, auto g) { return fl::make<affine>(f.a * g.a, f.b * g.a + g.b); },
                      [](auto f) { return f.b; });
 
-  workload data(1 << 26);
-  for (int width = 4; width <= 1 << 20; width *= 4) {
+  for (const int width : sizes_between(2, 20)) {
+    workload data((1 << 26) / width * width);
     const row softmax = softmax_row(data, width);
     report(fmt::format("softmax, rows of {}", width), cub_softmax(data.raw(), width), softmax);
 
