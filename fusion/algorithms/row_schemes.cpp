@@ -77,7 +77,7 @@ class even_scheme final : public row_scheme {
 
   value broadcast(const value& single) override {
     if (fits_) return single;
-    // Written so, four neighbours share one division and one load.
+    // In this form, four neighbouring items share one division and one load.
     const int shift = width_ % 4 == 0 ? 2 : 0;
     const auto row_of = [&](const auto& i) { return (i >> shift) / traced(width_ / (1 << shift)); };
     return gather("broadcast", single, over_positions("row", items_->positions(), row_of));

@@ -66,6 +66,7 @@ node::~node() {
 void node::add(node_ptr input, use as) {
   depth = std::max(depth, input->depth + 1);
   effects |= as == use::written_table || input->effects;
+  has_pointers |= input->has_pointers;
   if (depth >= fusion::max_nodes) fusion::refuse_large_graph();
   if (input->row != nullptr) join_row(*this, *input, as);
   inputs.push_back({std::move(input), as});
@@ -105,6 +106,7 @@ void node::infer_domain() {
 bool has_dynamic_length(const node& sequence) { return sequence.over.dynamic != nullptr; }
 std::int64_t length_of(const node& sequence) { return sequence.over.length; }
 bool has_effects(const node& root) { return root.effects; }
+bool may_read_any_memory(const node& root) { return root.effects || root.has_pointers; }
 
 bool is_same_length(const node& a, const node& b) {
   return a.over.dynamic == b.over.dynamic && a.over.length == b.over.length;

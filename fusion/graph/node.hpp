@@ -63,7 +63,8 @@ struct node {
   const char* name;
   const layout* element;  ///< Null for an effect.
   rank shape = rank::sequence;
-  bool effects = false;  ///< Whether any functor in or below it writes to memory, or may.
+  bool effects = false;       ///< Whether any functor in or below it writes to memory, or may.
+  bool has_pointers = false;  ///< Whether any input in or below it is a bare pointer.
   std::uint32_t depth = 0;
   fusion::domain over;
   const node* row = nullptr;  ///< The `stages::row` that it is computed from, if any.

@@ -46,6 +46,7 @@ node_ptr strided_view(const char* name, node_ptr operand, std::int64_t first, st
 node_ptr make_input(const layout* element, view memory, rank shape) {
   draft<stages::input> made("input", element);
   made->shape = shape;
+  made->has_pointers = memory.reach == view_extent::open;
   made->over.length = memory.length;
   if (memory.dynamic) {
     made->add(memory.dynamic->count, use::count);

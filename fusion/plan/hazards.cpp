@@ -51,25 +51,6 @@ void copy_what_is_overwritten_early(const dataflow& graph, partition& parts, nod
   }
 }
 
-/// A bare pointer's memory cannot be copied, as its end is unknown. So what reads a compaction's destination through
-/// one is stored instead, which the compaction then waits for.
-void store_readers_of_pointers(const dataflow& graph, partition& parts) {
-  std::set<node_id> compacted;
-  for (node_id id = 0; id < graph.node_count(); ++id) {
-    for (std::size_t slot = 0; slot < graph.operands(id).size() && graph[id].is<primitives::compact>(); ++slot) {
-      const traits& is = graph.traits_of(graph.operands(id)[slot]);
-      if (writes_to(graph, id, slot) && !is.open) compacted.insert(is.overlap);
-    }
-  }
-  for (node_id id = 0; id < graph.node_count(); ++id) {
-    if (!graph[id].maps() || graph[id].shape == rank::effect || graph[id].is_masked()) continue;
-    for (const node_id operand : graph.operands(id)) {
-      const traits& is = graph.traits_of(operand);
-      if (is.open && compacted.contains(is.overlap)) parts.mark(id, cut::overlap);
-    }
-  }
-}
-
 bool reads_any(const footprint& reader, const std::set<node_id>& overlaps) {
   return std::any_of(reader.reads.begin(), reader.reads.end(),
                      [&](const touch& read) { return overlaps.contains(read.overlap); });
@@ -93,7 +74,6 @@ void cut_operands_reading(const dataflow& graph, partition& parts, node_id effec
 effect_order order_effects(const dataflow& graph, partition& parts) {
   const node_id early_effects_end = last_to_await_effects(graph);
   copy_what_is_overwritten_early(graph, parts, early_effects_end);
-  store_readers_of_pointers(graph, parts);
 
   effect_order made;
   std::vector<std::vector<node_id>>& groups = made.groups;

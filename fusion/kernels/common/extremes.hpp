@@ -12,7 +12,8 @@ FL_INLINE auto bits_of_either(bool first, T a, T b) {
   return (bit_cast<bits>(a) & (0 - bits(first))) | (bit_cast<bits>(b) & (bits(first) - 1));
 }
 
-// A NaN wins. The two picks differ only over zeros and NaNs, which the union of their bits settles.
+// If either is NaN, so is the result. The two picks differ only over zeros and NaNs, which the union of their bits
+// settles.
 template <class T>
 FL_INLINE T lesser(T a, T b) {
   return bit_cast<T>(bits_of_either(a < b, a, b) | bits_of_either(b < a, b, a));
@@ -36,7 +37,7 @@ FL_INLINE float minimum(float a, float b) { return lesser(a, b); }
 FL_INLINE float maximum(float a, float b) { return greater(a, b); }
 #endif
 
-// A NaN loses.
+// If one is NaN, the result is the other.
 #ifdef __CUDACC__
 template <class T> FL_INLINE T lower_number(T a, T b) { return fmin(a, b); }
 template <class T> FL_INLINE T higher_number(T a, T b) { return fmax(a, b); }

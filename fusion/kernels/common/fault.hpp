@@ -5,7 +5,7 @@
 
 namespace fuselage::parts {
 
-// Each comes with two numbers.
+// A report of a problem has two numbers, such as an index and a length.
 enum class problem {
   bad_index = 1,          // the length, the index
   no_items,               // none
@@ -26,7 +26,7 @@ struct alignas(16) fault {
   i64 second;
 };
 
-// Of several reports, one is kept whole.
+// If several threads report at once, one wins, so that the record never mixes their numbers.
 FL_INLINE bool require(bool holds, problem what, i64 a, i64 b, fault* to) {
   if (holds) return true;
   const u64 cause = u64(what) + 16 * u64(a);

@@ -10,7 +10,7 @@ constexpr u32 all_lanes = ~0U;
 
 FL_INLINE int lane() { return threadIdx.x % 32; }
 
-// The shuffle tells the compiler that all lanes agree, so it need not allow for their parting.
+// The shuffle tells the compiler that the value is uniform, so that branches on it are known not to diverge.
 FL_INLINE int find_warp() { return __shfl_sync(all_lanes, threadIdx.x / 32, 0); }
 
 template <class T>

@@ -6,7 +6,7 @@
 
 namespace fuselage::detail::fusion {
 
-// The last part comes first, so that each knows what those after it need.
+// It goes from the last part to the first, so that each part knows which of its values the later ones use.
 barrier_phases phases_between_barriers(const section& body) {
   barrier_phases made;
   std::map<value_id, std::uint32_t> array_of;

@@ -68,7 +68,7 @@ class multipass_kernel : public tuned_kernel {
   /// The columns of counters that pay for themselves, in a block that has `items` and room for `most_columns`.
   static std::int64_t columns_for(std::int64_t items, std::int64_t counters, std::int64_t most_columns);
 
-  /// Of the CPU.
+  /// How many tasks the CPU runs.
   static std::int64_t tasks_for(std::int64_t items, const machine& device);
 
   /// Throws if there are too many items to sort or merge.

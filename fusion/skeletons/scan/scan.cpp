@@ -71,7 +71,7 @@ class gpu_scan final : public phased_kernel {
   bool reads_tiles_first() const override { return keeps_values_; }
 
  private:
-  /// Larger tiles stall less often. With 13 packets for each thread, four of them just fill an H100's processor.
+  /// Larger tiles need fewer look-backs. With 13 packets for each thread, four of them just fill an H100's processor.
   /// A look-back stalls a block, so a processor needs at least two. An odd number keeps threads on different banks.
   std::int64_t most_runs_on(const machine& device) const {
     if (!keeps_values_) return 5;

@@ -28,6 +28,9 @@ enum class rank : std::uint8_t { sequence, scalar, effect };
 bool has_dynamic_length(const node& sequence);
 std::int64_t length_of(const node& sequence);
 
+/// Whether it uses a bare pointer, or a source functor that may hold one. No overlap with those can be ruled out.
+bool may_read_any_memory(const node& root);
+
 /// Whether two sequences are sure to be equally long.
 bool is_same_length(const node& a, const node& b);
 

@@ -17,7 +17,7 @@ FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, 
   __syncthreads();
   auto* column = parts + (threadIdx.x & (copies - 1));
   each_item<Batch, Threads>(source, size, [&](i64, const auto& item) {
-    // A count is cheaper than a branch, so it goes to a bin that is never read.
+    // An atomic count is cheaper than a branch, so an item with no bin is counted in a spare one that is never read.
     if (sizeof *column < sizeof *totals || item.m0 >= 0) by.merge(column[item.m0 * copies], by.share_of(item));
   });
   __syncthreads();

@@ -6,8 +6,8 @@
 
 namespace fuselage::parts {
 
-// What falls to one of `parts` tasks. Each cut is made within the one before, so even unsorted items are shared out
-// once.
+// The ranges that one of `parts` tasks merges. Each split is searched for within the one before, so that even unsorted
+// items go to exactly one task.
 template <class Cut>
 FL_INLINE range_pair<i64> part_of(range_pair<i64> pair, u32 number, u32 parts, const Cut& cut) {
   while (parts > 1) {

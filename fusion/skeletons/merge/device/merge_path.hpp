@@ -59,8 +59,8 @@ struct range_pair {
     return {a, sum - a};
   }
 
-  // A set operation pairs the k-th of some equal items in `a` with the k-th in `b`. This cut parts no pair, for which
-  // it may fall one item later.
+  // A set operation pairs the k-th of some equal items in `a` with the k-th in `b`. This split separates no pair, and
+  // so it may fall one item later.
   template <int Grain = 1, class Read, class Before>
   FL_INLINE split<Index> split_between_pairs(Index length, const Read& read, const Before& before) const {
     const split<Index> plain = split_at<Grain>(length, read, before);

@@ -56,9 +56,8 @@ FL_INLINE auto borrow(const launch& now, i64 size, Output*... outputs) {
   return made;
 }
 
-// The first pass reads the source and the last one feeds the consumer. In between, the items go to and fro between a
-// alternate array and some `other` room, which is the consumer's outputs as far as they go. `Other` is `borrowed` or a
-// pointer.
+// The first pass reads the source and the last one feeds the consumer. In between, the items lie in two buffers in
+// turn: the alternate one, and `other`. That is a pointer, or room that is `borrowed` from the consumer's outputs.
 template <bool InPlace, class Source, class Consume, class Other>
 struct pass_buffers {
   using item = typename Source::item;

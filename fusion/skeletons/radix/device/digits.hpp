@@ -26,7 +26,8 @@ struct radix_key {
 
   FL_INLINE u32 digit(int place) const {
 #ifdef __CUDA_ARCH__
-    // Each other word gives zero. Choosing the word instead would put them all in memory.
+    // It joins a digit from every word, of which all but one are zero. Indexing the words would put them in local
+    // memory.
     u32 found = 0;
 #pragma unroll
     for (int k = 0; k < (Digits + 3) / 4; ++k)

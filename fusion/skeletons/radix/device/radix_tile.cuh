@@ -52,8 +52,8 @@ FL_INLINE u32 lanes_like(u32 digit, bool exists) {
   return alike;
 }
 
-// Stable by construction: one lane counts for all its like. `read` is given a place in the tile, for `Batch` rows at
-// once.
+// This is stable whatever the order of atomics: of the lanes that have one digit, one counts for all. `read` is given a
+// place in the tile, for `Batch` rows at once.
 template <int Batch, class T, class Read, class Digit>
 FL_INLINE void order_by_ballots(radix_counters& counters, int count, const Read& read, const Digit& digit_of,
                                 cell<T>* to) {

@@ -155,15 +155,15 @@ Out write_over(const on_device& on, const X& x, const Out& out) {
   return write(on, fl::span(kept), out);
 }
 
-/// The same for the items that a filter keeps. A kernel can compact small ones where they lie.
+/// The same for the items that a filter keeps. Small ones are compacted where they lie, unless the filter might look
+/// at other items than its own.
 template <class X, class Out>
-Out compact_over([[maybe_unused]] const on_device& on, const X& x, const Out& out) {
+Out compact_over(const on_device& on, const X& x, const Out& out) {
   if constexpr (has_sinks<Out>() && sizeof(value_t<X>) <= 64) {
-    return out +
-           into_sinks(x, out, view_extent::exact, [](const auto&... to) { return fl::store_prefix(to...); }).get();
-  } else {
-    return write_over(on, x, out);
+    const auto to_front = [](const auto&... to) { return fl::store_prefix(to...); };
+    if (!may_read_any_memory(*access::node(x))) return out + into_sinks(x, out, view_extent::exact, to_front).get();
   }
+  return write_over(on, x, out);
 }
 
 /// The ends of two outputs, from the end of their zip.
