@@ -112,6 +112,21 @@ TEST_CASE("a stencil fuses with what comes before and after it") {
   CHECK(picked.to_host() == std::vector{expected[0], expected[259], expected[5000], expected[10'399]});
 }
 
+TEST_CASE_TEMPLATE("a stencil feeds a reduction that keeps its order, whatever its rows' width", T, std::uint8_t, int) {
+  constexpr std::array<fl::offset<2>, 1> down_right{{{1, 1}}};
+  for (const fl::shape of : {fl::shape{700, 7}, fl::shape{500, 12}, fl::shape{100, 48}}) {
+    CAPTURE(of.extents[1]);
+    const std::vector<T> items = random_items<T>(of.extents[0] * of.extents[1], 0, 255);
+    std::tuple expected{1U, 0U};
+    for (const unsigned item : stencil_on_host(items, of.extents, past_edge::wrap, down_right))
+      expected = compose(expected, std::tuple{3U, item});
+    const auto steps = stencil_digest(fl::vector(items), of, past_edge::wrap, down_right) | fl::map([](auto item) {
+                         return std::tuple{3U, item};
+                       });
+    CHECK((steps | fl::reduce(compose)).get() == expected);
+  }
+}
+
 TEST_CASE("a stencil may overwrite its input, and follow another") {
   fl::vector<int> x{1, 2, 4, 8, 16};
   const auto slope = fl::stencil(fl::edge::wrap, 1, 0) | fl::map(fl::minus);

@@ -139,7 +139,7 @@ class map_kernel final : public tiled_kernel {
     const bool is_light = loads == 0 && weight < 24 && partial_bytes_ <= 32 && run_ * runs_ <= 16;
     if (sums_in_blocks && is_light && !in_order_) resident_blocks = blocks_per_processor_;
     // An ordered fold crosses the warp once a run, so it wants one long run.
-    if (in_order_) run_ *= std::exchange(runs_, 1);
+    if (in_order_) run_ = within_stencil_rows(run_ * std::exchange(runs_, 1));
     // Most blocks of a grid for the bound might find nothing to do.
     if (lowered.count != none && blocks_per_processor_ == 0) blocks_per_processor_ = 64;
   }

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "fusion/skeletons/tiled/device/partial.hpp"
+#include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -64,9 +65,11 @@ tiled_kernel::fold_form tiled_kernel::plain_reduction(const fold& reduction) con
           .part = on().is_gpu() ? "tiled/device/fold.cuh" : "tiled/device/fold.hpp"};
 }
 
-// A run must lie within one row of each stencil whose taps are vectorised.
 std::uint32_t tiled_kernel::longest_run(std::uint32_t widest_bytes) const {
-  std::uint32_t run = std::bit_floor(std::max(packet_bytes / widest_bytes, 1U));
+  return within_stencil_rows(std::bit_floor(std::max(packet_bytes / widest_bytes, 1U)));
+}
+
+std::uint32_t tiled_kernel::within_stencil_rows(std::uint32_t run) const {
   for (const tile_access& each : code().accesses) {
     if (each.used && each.stencil != none) run = std::min<std::uint32_t>(run, code().stencils[each.stencil].form.run);
   }
@@ -134,6 +137,7 @@ std::vector<std::string> tiled_kernel::print_folds(listing& out) const {
 }
 
 void tiled_kernel::print_pass(listing& out, const section& body, const std::string& call) const {
+  ensure(within_stencil_rows(run_) == run_, "a thread's run crosses the rows of a stencil");
   const std::vector<std::string>& names = out.names.accesses;
   const std::vector<tile_access>& accesses = code().accesses;
   out.open(fmt::format("grid.{}[&](auto tile)", call));

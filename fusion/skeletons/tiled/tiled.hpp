@@ -55,6 +55,9 @@ class tiled_kernel : public tuned_kernel {
   /// The most neighbouring items that a thread can move at once.
   std::uint32_t longest_run(std::uint32_t widest_bytes) const;
 
+  /// Shortens a run until it lies within one row of each stencil whose taps are vectorised.
+  std::uint32_t within_stencil_rows(std::uint32_t run) const;
+
   /// Of the body and the folds' operators.
   std::uint32_t item_weight(bool fast_math) const;
 
