@@ -9,6 +9,7 @@ dataflow::dataflow(std::span<const value> roots, const module& stages, size_tabl
   for (const value& root : roots) roots_.push_back(visit(root));
   ids_ = {};
   compare_memory(stages.memory);
+  find_shared();
   compare_lengths();
   compare_rows();
 }
@@ -52,6 +53,17 @@ void dataflow::compare_memory(const std::vector<memory_class>& memory) {
                        .written = its.written,
                        .aligned = its.aligned,
                        .open = its.open};
+  }
+}
+
+void dataflow::find_shared() {
+  std::vector<node_id> user(node_count(), none);
+  for (const node_id root : roots_) user[root] = root;
+  for (node_id id = 0; id < node_count(); ++id) {
+    for (const node_id operand : operands(id)) {
+      entries_[operand].is.is_shared |= user[operand] != none && user[operand] != id;
+      user[operand] = id;
+    }
   }
 }
 

@@ -17,6 +17,7 @@ struct traits {
   node_id overlap = none;      ///< Of an input: the same for all that overlap, if one of them is written.
   node_id same_rows = none;    ///< Of one with rows: the first that is cut into the same chunks.
   node_id same_length = none;  ///< Of a root or a reduced sequence: the first of those that is as long.
+  bool is_shared = false;      ///< Whether it has several users.
   bool written = false;        ///< Of an input: whether the evaluation writes to its `overlap`.
   bool aligned = false;        ///< Of an input: whether it starts on a packet.
   bool open = false;           ///< Of an input: whether it is a bare pointer, whose end is unknown.
@@ -65,6 +66,7 @@ class dataflow {
 
   node_id visit(const value& root);
   void compare_memory(const std::vector<memory_class>& memory);
+  void find_shared();
   void compare_lengths();
   void compare_rows();
 

@@ -24,6 +24,31 @@ const std::string& primitive::label() const {
   return is<primitives::alias>() ? as<primitives::alias>().label : nothing;
 }
 
+bool primitive::is_trivial() const {
+  if (is<primitives::input, primitives::shared_array>()) return true;
+  return operands.empty() && !is<primitives::grid>() && body()->statements.size() <= 4 && body()->callees.empty();
+}
+
+std::set<value_id> primitive::taps(std::uint32_t slot) const {
+  if (body() == nullptr) return {0};
+  std::set<value_id> positions;
+  for (const statement& s : body()->statements) {
+    if (s.code == op::load && s.slot == slot) positions.insert(s.a);
+  }
+  return positions;
+}
+
+bool primitive::is_light() const {
+  constexpr std::int64_t most_operations = 8;
+  if (!is<primitives::map>()) return is<primitives::alias>() && !stored;
+  const auto is_simple = [](const statement& s) {
+    return is_computation(s.code) ? !expands(s.code) : is_atom(s.code) || s.code == op::operand || s.code == op::result;
+  };
+  const code& statements = body()->statements;
+  return std::ranges::all_of(statements, is_simple) &&
+         std::ranges::count_if(statements, is_computation, &statement::code) <= most_operations;
+}
+
 bool primitive::has_start() const {
   return is<primitives::scan>() ? as<primitives::scan>().has_start
                                 : is<primitives::reduce>() && as<primitives::reduce>().has_start;

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 
@@ -59,6 +60,8 @@ struct shared_array {
 struct slice {
   size first;
   size step;
+  bool has_twin =
+      false;  ///< Whether another slice gives its user nearly the same items, so that each is computed twice.
 };
 
 /// Its operand, stored from the last position to the first. This reverses what can be computed only in order.
@@ -186,6 +189,15 @@ struct primitive {
 
   /// Whether its functor runs once for each item, as opposed to an operator or a comparator.
   bool maps() const { return is<primitives::map, primitives::stencil, primitives::grid>(); }
+
+  /// Whether it is an input, or as cheap as `iota` and `full`, and so never worth storing.
+  bool is_trivial() const;
+
+  /// The distinct positions at which it reads its table operand `slot`, as values of its functor.
+  std::set<value_id> taps(std::uint32_t slot) const;
+
+  /// Whether it only does a little arithmetic on its operands' items, which cannot fail. Repeating that costs nothing.
+  bool is_light() const;
 
   bool is_multipass() const {
     return is<primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::merge,

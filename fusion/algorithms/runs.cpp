@@ -8,11 +8,37 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-/// Whether an item's predecessor is best read from its position. If not, a scan hands it on. A scan of large elements
-/// is slow to compile and to run, so those are stored where they cannot be computed at any position.
+/// Whether an item's predecessor is best read from its position. If not, a scan hands it on. That scan costs as much
+/// as storing the items, so it serves only those that are filtered, or that come from a scan and are too many to store.
+/// It would be slow to compile and to run for large elements.
 bool is_addressable(const primitive& items) {
   constexpr std::uint32_t most_scanned_bytes = 64;
-  return (!items.is_masked() && !items.from_scan) || items.element->size > most_scanned_bytes;
+  if (items.element->size > most_scanned_bytes) return true;
+  return !items.is_masked() && !(items.from_scan && is_huge(items.length, *items.element));
+}
+
+/// A filtered sequence, computed by light maps from one that is compacted anyway. Null if it is no such sequence.
+value from_compacted(const value& filtered, int depth = 0) {
+  constexpr int most_maps = 8;
+  if (value known = filtered->compaction.lock()) return known;
+  if (!filtered->maps() || !filtered->is_light() || filtered->body()->has(op::index) || depth == most_maps)
+    return nullptr;
+  const auto body = std::make_shared<function>(*filtered->body());
+  for (std::size_t slot = 0; slot < body->operands.size(); ++slot) {
+    const value& given = filtered->operands[slot].to;
+    body->operands[slot].source = given->single ? given : from_compacted(given, depth + 1);
+    if (!body->operands[slot].source) return nullptr;
+  }
+  return new_map(filtered->name, filtered->element, body);
+}
+
+/// Compacts both, in one go if the later is computed from the earlier.
+void compact_both(value& a, value& b) {
+  value& earlier = a->depth < b->depth ? a : b;
+  value& later = a->depth < b->depth ? b : a;
+  earlier = compacted(std::move(earlier));
+  const value derived = later->is_masked() ? from_compacted(later) : nullptr;
+  later = derived ? derived : compacted(std::move(later));
 }
 
 /// An operator that keeps its left operand, or its right.
@@ -61,8 +87,14 @@ value adjacent_pairs(const layout* element, const value& items, const function& 
   const std::size_t width = items->element->fields.size();
   if (is_addressable(*items) && !items->has_dynamic_length()) {
     const size pairs = larger(items->length - 1, 0);
-    const value earlier = sliced("slice", items, {0, 1, pairs, 0});
-    const value later = sliced("slice", items, {smaller(items->length, 1), 1, pairs, 0});
+    const auto from = [&](size first) {
+      auto made = new_primitive(primitives::slice{first, 1, /*has_twin=*/true}, "slice", items->element);
+      made->add(items, use::table);
+      made->length = pairs;
+      return made;
+    };
+    const value earlier = from(0);
+    const value later = from(smaller(items->length, 1));
     return map_of("adjacent", element, [&] {
       const leaves previous = item_leaves(earlier);
       return replay(f, previous, item_leaves(later));
@@ -82,7 +114,7 @@ value adjacent_pairs(const layout* element, const value& items, const function& 
 
 value reduce_runs(const layout* element, value keys, value items, const function& starts_run,
                   const function_ptr& combine, bool equal_keys_are_identical) {
-  keys = compacted(std::move(keys));  // A run's end depends on the next key.
+  compact_both(keys, items);  // A run's end depends on the next key.
   const value heads = with_previous("heads", layout_of<bool>(), keys, starts_run);
   const value next_keys = neighbours_of(keys, 1);
   const value tails = map_of("tails", layout_of<bool>(), [&] {
@@ -96,7 +128,7 @@ value reduce_runs(const layout* element, value keys, value items, const function
                                                 : new_scan("first_key", scan_form::inclusive, keys, nullptr, heads,
                                                            keeping(*keys->element, true));
   const value totals =
-      fold_accurately(std::move(items), nullptr, combine, [&](value source, value, const function_ptr& wide) {
+      fold_accurately(std::move(items), nullptr, combine, [&](value source, const value&, const function_ptr& wide) {
         return new_scan("reduce_by_key", scan_form::inclusive, std::move(source), nullptr, heads, wide);
       });
   const value both = map_of("zip", element, [&] {

@@ -235,7 +235,8 @@ std::string short_name(const type_tree& type) {
   std::string name;
   for (const token& each : tokens_of(type.name)) {
     const bool is_instance = type.is != type_tree::form::enumeration && name.find('<') != std::string::npos;
-    name = each.text == "::" && !is_instance ? "" : name + std::string(each.text);
+    name += each.text;
+    if (each.text == "::" && !is_instance) name.clear();
   }
   if (is_identifier(name)) return name;
   std::replace_if(

@@ -5,7 +5,6 @@
 // those calls in which the comparison comes out the same. So no plan can depend on a number unnoticed.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -36,7 +35,9 @@ struct size_rules {
     bool tests_less;  ///< If not, it tests for equality.
     bool expected;
 
-    friend auto operator<=>(const guard&, const guard&) = default;
+    friend bool operator<(const guard& x, const guard& y) {
+      return std::tie(x.a, x.b, x.tests_less, x.expected) < std::tie(y.a, y.b, y.tests_less, y.expected);
+    }
   };
 
   /// Replaces all values after the call's own with the derived ones, and says whether the guards hold.

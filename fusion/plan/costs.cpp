@@ -14,6 +14,12 @@ namespace {
 constexpr std::int64_t sector_bytes = 32;
 /// A loop's length is unknown, so it is taken to run this often.
 constexpr std::int64_t loop_rounds = 8;
+/// On an H200, a round of scans adds about as much to a kernel as moving six bytes an item.
+constexpr time_estimate scan_instructions = 60;
+/// Of a load that is not vectorised, with its address.
+constexpr time_estimate load_instructions = 5;
+/// Of a tap that finds its row by a division.
+constexpr time_estimate tap_instructions = 20;
 /// Looking at no more nodes than this for each choice keeps planning linear.
 constexpr int most_nodes_seen = 64;
 
@@ -52,6 +58,7 @@ bool cost_model::is_scattered(node_id user, value_id position) const {
 cost_model::work cost_model::own_work(node_id id) const {
   const primitive& n = graph_[id];
   work made;
+  if (n.is<primitives::scan>()) made.instructions = scan_instructions;
   if (!n.maps()) return made;
   const code& statements = n.body()->statements;
   std::vector<std::int64_t> rounds(statements.size(), 1);
@@ -94,6 +101,27 @@ cost_model::work cost_model::whole_work(node_id id) const {
   return all;
 }
 
+cost_model::tap_counts cost_model::taps_under(node_id id) const {
+  tap_counts all;
+  std::set<node_id> seen;
+  for (std::vector<node_id> pending{id}; !pending.empty() && std::ssize(seen) < most_nodes_seen;) {
+    const node_id at = pending.back();
+    pending.pop_back();
+    const primitive& n = graph_[at];
+    if (n.single || is_in_memory(at) || !seen.insert(at).second) continue;
+    if (n.is<primitives::stencil>()) {
+      const std::int64_t taps = std::ssize(n.taps(0));
+      const bool has_rows = n.as<primitives::stencil>().form.dimensions > 1;
+      all.instructions += taps * (has_rows ? tap_instructions : load_instructions);
+      all.other_rows += has_rows ? taps / 2 : 1;
+    }
+    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
+      if (is_per_item(n.operands[slot].as)) pending.push_back(graph_.operands(at)[slot]);
+    }
+  }
+  return all;
+}
+
 time_estimate cost_model::time_of(const work& each) const {
   return each.instructions + (each.bytes + each.scattered_reads * sector_bytes) * on_.instructions_per_byte;
 }
@@ -105,6 +133,8 @@ time_estimate cost_model::time_to_store(node_id id) const { return time_of({.byt
 // What lies under a view is not stored in the view's place, as the view may need only a few of its items.
 time_estimate cost_model::time_to_repeat(node_id id, std::int64_t positions, bool may_store, int& budget) const {
   time_estimate time = (positions - 1) * time_of(own_work(id));
+  // Only a slice that lies under no other view has its loads vectorised.
+  if (graph_[id].is<primitives::slice>() && !may_store) time += (positions - 1) * load_instructions;
   for (std::size_t slot = 0; slot < graph_.operands(id).size(); ++slot) {
     const node_id operand = graph_.operands(id)[slot];
     if (graph_[operand].single || is_in_memory(operand)) continue;
@@ -115,7 +145,9 @@ time_estimate cost_model::time_to_repeat(node_id id, std::int64_t positions, boo
     }
     const bool may_store_operand = may_store && is_per_item(graph_[id].operands[slot].as);
     const time_estimate repeated = time_to_repeat(operand, positions, may_store_operand, budget);
-    time += may_store_operand ? std::min(time_to_store(operand), repeated) : repeated;
+    // If it has other users, they share the cost of storing it.
+    const time_estimate stored = time_to_store(operand) / (graph_.traits_of(operand).is_shared ? 2 : 1);
+    time += may_store_operand ? std::min(stored, repeated) : repeated;
   }
   return time;
 }
@@ -145,8 +177,8 @@ std::optional<std::string> cost_model::against_scattering(node_id user, std::uin
 
   const std::int64_t bytes = graph_[table].element->size;
   // Arithmetic goes on while scattered reads are awaited.
-  const time_estimate fused =
-      reads * std::max(item.instructions, time_of({.scattered_reads = item.buffers + item.scattered_reads}));
+  const std::int64_t sectors = item.buffers + item.scattered_reads + taps_under(table).other_rows;
+  const time_estimate fused = reads * std::max(item.instructions, time_of({.scattered_reads = sectors}));
   const time_estimate loaded = reads * time_of({.scattered_reads = (bytes + sector_bytes - 1) / sector_bytes});
   const time_estimate storing = time_of(item) + time_of({.bytes = bytes});
   // A bound says little of a length, so the choice is made only where both lengths are known or have close bounds.
@@ -159,6 +191,60 @@ std::optional<std::string> cost_model::against_scattering(node_id user, std::uin
       "{} is stored, at a cost of about {} instructions an item. Reading it at scattered positions then costs {} for "
       "each item of {}, where computing it there would cost {}",
       graph_[table].name, storing, loaded, reader.name, fused);
+}
+
+std::optional<std::string> cost_model::against_moving(node_id user, std::uint32_t slot) const {
+  const primitive& reader = graph_[user];
+  const node_id table = graph_.operands(user)[slot];
+  if (!reader.is<primitives::slice, primitives::map>() || reader.single) return {};
+  const time_estimate moved = taps_under(table).instructions;
+  const time_estimate stored = time_to_store(table);
+  if (moved <= stored || !whole_work(table).is_total || is_unbounded(reader.length) ||
+      is_unbounded(graph_[table].length))
+    return {};
+  if (reader.length * std::min<time_estimate>(moved, 1 << 20) <=
+      graph_[table].length * stored + time_of({.bytes = on_.bytes_per_launch}))
+    return {};
+  return fmt::format(
+      "{} is stored, at a cost of about {} instructions an item. Finding a stencil's taps for {} would cost {}",
+      graph_[table].name, stored, reader.name, moved);
+}
+
+bool cost_model::is_nearly_whole(node_id id) const {
+  if (!graph_[id].is<primitives::slice>()) return false;
+  const node_id table = graph_.operands(id)[0];
+  return !is_in_memory(table) && taps_under(table).instructions > 0 && whole_work(table).is_total &&
+         graph_[id].length >= graph_[table].length - graph_[table].length / 8;
+}
+
+// A temporary is made only if it is no larger than what it is computed from, and if it gains a quarter.
+std::optional<std::string> cost_model::against_recomputing(node_id id, std::int64_t kernels) const {
+  work item = whole_work(id);
+  const std::int64_t bytes = graph_[id].element->size;
+  if (item.bytes < bytes) return {};
+  // A narrow value, such as a mask, is used beside what it is computed from. That is read anyway.
+  if (bytes * item.buffers < item.bytes) item.bytes = 0;
+  const time_estimate fused = (kernels - 1) * time_of(item);
+  const time_estimate stored = time_of({.bytes = (kernels + 1) * bytes});
+  if (4 * fused <= 5 * stored) return {};
+  return fmt::format(
+      "{} is stored, at a cost of about {} instructions an item. Computing it in {} kernels would cost {}",
+      graph_[id].name, stored, kernels, fused);
+}
+
+// On an H200, reads that miss L2 take a third longer there than in a map.
+std::optional<std::string> cost_model::against_waiting(node_id id) const {
+  const primitive& n = graph_[id];
+  const time_estimate waiting = time_of({.scattered_reads = own_work(id).scattered_reads}) / 3;
+  const time_estimate stored = time_to_store(id);
+  if (!on_.is_gpu() || waiting <= stored || n.from_scan || n.effects) return {};
+  const auto misses_cache = [&](const primitive::edge& table) {
+    return table.as == use::table && table.to->length > on_.l2_bytes / table.to->element->size;
+  };
+  if (std::ranges::none_of(n.operands, misses_cache)) return {};
+  return fmt::format(
+      "{} is stored, at a cost of about {} instructions an item. Its scattered reads would hold up a scan by {}",
+      n.name, stored, waiting);
 }
 
 }  // namespace fuselage::detail::fusion

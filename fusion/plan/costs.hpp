@@ -31,6 +31,18 @@ class cost_model {
   /// The answer depends on the two lengths, and so adds a guard.
   std::optional<std::string> against_scattering(node_id user, std::uint32_t slot) const;
 
+  /// The same where `user` is a view that reads it in order. A stencil in the table then loses its vectorised taps.
+  std::optional<std::string> against_moving(node_id user, std::uint32_t slot) const;
+
+  /// The same for a value that so many kernels would each compute.
+  std::optional<std::string> against_recomputing(node_id id, std::int64_t kernels) const;
+
+  /// The same for a gather that feeds a look-back, in which every tile waits for the slowest one before it.
+  std::optional<std::string> against_waiting(node_id id) const;
+
+  /// Whether a node is a slice that takes nearly all of a stencil's results. Those are then faster to store than it is.
+  bool is_nearly_whole(node_id id) const;
+
  private:
   /// Of computing one item from stored values.
   struct work {
@@ -41,6 +53,13 @@ class cost_model {
     bool is_total = true;              ///< Whether it is sure to end with no error, at any position.
   };
 
+  /// Of the stencils that a value is computed from item by item.
+  struct tap_counts {
+    time_estimate instructions = 0;  ///< To find each tap by itself.
+    std::int64_t other_rows = 0;     ///< That the taps lie in, or at least other sectors.
+  };
+
+  tap_counts taps_under(node_id id) const;
   bool is_in_memory(node_id id) const;
   bool is_scattered(node_id user, value_id position) const;
   work own_work(node_id id) const;

@@ -9,7 +9,8 @@
 #include <tuple>
 #include <utility>
 
-#include "fusion/plan/costs.hpp"
+#include "fusion/plan/cost_cuts.hpp"
+#include "fusion/plan/scan_cuts.hpp"
 #include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
@@ -21,9 +22,6 @@ constexpr std::size_t max_copies = 64;
 constexpr std::uint32_t max_nesting = 24;
 /// An iteration such as x = x / sum(x) would otherwise replay all its steps in each kernel.
 constexpr std::uint32_t max_passes = 4;
-
-/// Each round of scans replays those before it.
-constexpr std::uint32_t max_rounds = 4;
 
 struct cost {
   std::size_t statements = 0;
@@ -37,13 +35,6 @@ struct cost {
   bool fits() const { return statements <= 4096 && argument_bytes <= 3584 && buffers <= 64; }
 };
 
-/// Inputs, `iota` and `full`: cheaper to repeat than to store.
-bool is_trivial(const primitive& n) {
-  return n.is<primitives::input>() || n.is<primitives::shared_array>() ||
-         (n.operands.empty() && !n.is<primitives::grid>() && n.body()->statements.size() <= 4 &&
-          n.body()->callees.empty());
-}
-
 void cut_around_reductions(const dataflow& graph, partition& parts) {
   std::vector<std::uint32_t> pass(graph.node_count());      // reductions on the longest path below
   std::vector<std::uint32_t> earliest(graph.node_count());  // the lowest pass among the nodes fused into it
@@ -52,7 +43,7 @@ void cut_around_reductions(const dataflow& graph, partition& parts) {
     for (const node_id operand : graph.operands(id)) pass[id] = std::max(pass[id], pass[operand]);
     earliest[id] = pass[id];
     for (const node_id operand : graph.operands(id)) {
-      if (parts.is_cut(operand) || is_trivial(graph[operand])) continue;
+      if (parts.is_cut(operand) || graph[operand].is_trivial()) continue;
       if (graph[operand].single) {
         if (pass[operand] > 0 && !n.single) parts.mark(operand, cut::broadcast);
       } else if (pass[id] - earliest[operand] >= max_passes) {
@@ -66,34 +57,6 @@ void cut_around_reductions(const dataflow& graph, partition& parts) {
       parts.mark(id, cut::reduction);
     }
     if (n.writes && n.shape != rank::effect) parts.mark(id, cut::effects);
-  }
-}
-
-/// Cuts what a scan's order, a length on the device or the node's maker demands.
-void cut_around_scans(const dataflow& graph, partition& parts) {
-  std::vector<tiling> tilings(graph.node_count());
-  std::vector<std::uint32_t> rounds(graph.node_count());
-  for (node_id id = 0; id < graph.node_count(); ++id) {
-    const primitive& n = graph[id];
-    if (n.stored) parts.mark(id, cut::stored);
-    tilings[id] = tiling_of(graph, id);
-    const std::uint32_t own = n.is<primitives::scan>() ? 1 : 0;
-    for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
-      const node_id operand = graph.operands(id)[slot];
-      const use as = n.operands[slot].as;
-      if (as == use::count && !graph[operand].is<primitives::input>()) parts.mark(operand, cut::length);
-      if (is_table(as) && graph[operand].from_scan) parts.mark(operand, cut::scanned);
-      if (parts.is_cut(operand) || tilings[operand].needs == nullptr) continue;
-      if (!tilings[id].agrees_with(tilings[operand])) {
-        parts.mark(operand, cut::tiling);
-      } else if (rounds[operand] + own > max_rounds) {
-        parts.mark(operand, cut::rounds);
-      } else {
-        tilings[id] = tilings[operand];
-        rounds[id] = std::max(rounds[id], rounds[operand]);
-      }
-    }
-    rounds[id] += own;
   }
 }
 
@@ -111,47 +74,6 @@ void cut_around_kept_calls(const dataflow& graph, partition& parts) {
       } else {
         has_call[id] = true;
       }
-    }
-  }
-}
-
-/// The distinct positions at which a node reads its table operand `slot`.
-std::set<value_id> taps_of(const primitive& n, std::uint32_t slot) {
-  if (n.body() == nullptr) return {0};
-  std::set<value_id> taps;
-  for (const statement& s : n.body()->statements) {
-    if (s.code == op::load && s.slot == slot) taps.insert(s.a);
-  }
-  return taps;
-}
-
-/// How often a primitive computes each item of its operand `slot`, where it takes them all. A sort reads its source
-/// twice, and its code has several copies of it, which take long to compile.
-std::int64_t repeats_of(const primitive& n, std::uint32_t slot) {
-  if (n.is<primitives::stencil>()) return std::ssize(taps_of(n, slot));
-  if (n.is<primitives::neighbour>()) return 2;
-  return n.reads_all_first() && slot == n.source_slot ? 3 : 1;
-}
-
-/// Goes from users to operands, so that the first value to be stored is the last one that is worth it.
-void cut_by_cost(const dataflow& graph, const target& on, partition& parts) {
-  const cost_model costs(graph, parts, on);
-  const auto cut_if = [&](node_id id, std::optional<std::string> estimate) {
-    if (!estimate || is_trivial(graph[id])) return;
-    parts.mark(id, cut::cost);
-    parts.estimates[id] = std::move(*estimate);
-  };
-  std::vector<std::int64_t> repeats(graph.node_count(), 1);
-  for (node_id id = graph.node_count(); id-- > 0;) {
-    const primitive& n = graph[id];
-    if (repeats[id] > 1 && !n.single && !parts.is_cut(id)) cut_if(id, costs.against_repeating(id, repeats[id]));
-    if (parts.is_cut(id) || n.is<primitives::stencil>()) repeats[id] = 1;
-    for (std::uint32_t slot = 0; slot < n.operands.size(); ++slot) {
-      const node_id operand = graph.operands(id)[slot];
-      if (is_per_item(n.operands[slot].as)) repeats[operand] = std::max(repeats[operand], repeats[id]);
-      if (n.operands[slot].as != use::table) continue;
-      repeats[operand] = std::max(repeats[operand], repeats_of(n, slot));
-      cut_if(operand, costs.against_scattering(id, slot));
     }
   }
 }
@@ -176,12 +98,12 @@ std::vector<std::size_t> cut_repeats(const dataflow& graph, partition& parts) {
 
     for (std::uint32_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
-      if (graph[operand].single || is_trivial(graph[operand])) continue;
+      if (graph[operand].single || graph[operand].is_trivial()) continue;
       if (is_per_item(graph[id].operands[slot].as)) {
         wanted[operand].insert(at.begin(), at.end());
         continue;
       }
-      for (const value_id tap : taps_of(graph[id], slot)) {
+      for (const value_id tap : graph[id].taps(slot)) {
         for (const position from : at) {
           const auto [to, is_new] = derived.try_emplace({from, id, tap}, static_cast<position>(nesting.size()));
           if (is_new) nesting.push_back(nesting[from] + 1);
@@ -213,10 +135,10 @@ void cut_into_windows(const dataflow& graph, const std::vector<std::size_t>& cop
     cost total = own_cost(graph[id], copies[id]);
     for (const node_id operand : graph.operands(id)) {
       const bool is_input = graph[operand].is<primitives::input>();
-      if (!is_input && !is_trivial(graph[operand]) && !parts.is_cut(operand) && parts.windows[operand] == window)
+      if (!is_input && !graph[operand].is_trivial() && !parts.is_cut(operand) && parts.windows[operand] == window)
         continue;
       if (std::exchange(charged_in[is_input ? graph.traits_of(operand).buffer : operand], window) == window) continue;
-      const bool repeated = !is_input && is_trivial(graph[operand]);
+      const bool repeated = !is_input && graph[operand].is_trivial();
       total = total + (repeated ? own_cost(graph[operand], 1) : cost{0, sizeof(void*) + sizeof(std::int64_t), 1});
     }
     return total;
@@ -224,7 +146,7 @@ void cut_into_windows(const dataflow& graph, const std::vector<std::size_t>& cop
 
   cost spent;
   for (node_id id = 0; id < graph.node_count(); ++id) {
-    if (!is_trivial(graph[id])) {
+    if (!graph[id].is_trivial()) {
       const bool started = spent.statements > 0;
       spent = spent + charge(id);
       if (started && !spent.fits()) {
@@ -234,7 +156,7 @@ void cut_into_windows(const dataflow& graph, const std::vector<std::size_t>& cop
     }
     parts.windows[id] = window;
     for (const node_id operand : graph.operands(id)) {
-      if (parts.windows[operand] != window && !is_trivial(graph[operand])) parts.mark(operand, cut::size);
+      if (parts.windows[operand] != window && !graph[operand].is_trivial()) parts.mark(operand, cut::size);
     }
   }
 }
@@ -243,7 +165,7 @@ void cut_into_windows(const dataflow& graph, const std::vector<std::size_t>& cop
 void cut_masks_of_stored(const dataflow& graph, partition& parts) {
   for (node_id id = 0; id < graph.node_count(); ++id) {
     if (!parts.is_cut(id) || !graph[id].is_masked()) continue;
-    if (const node_id mask = graph.operand(id, use::mask); !is_trivial(graph[mask])) parts.mark(mask, parts.cuts[id]);
+    if (const node_id mask = graph.operand(id, use::mask); !graph[mask].is_trivial()) parts.mark(mask, parts.cuts[id]);
   }
 }
 

@@ -82,7 +82,10 @@ scan_reads fold_table::rest_of(scan_reads opposite) {
   builder& code = context_.body->code();
   const value_id position = context_.body->own_position();
   const value_id next = code.add(op::add, type::i64, position, code.constant(type::i64, 1));
-  opposite.before = {code.add(op::subtract, type::i64, position, opposite.before[0])};
+  const value_id others =
+      code.add(op::select, type::i64, opposite.has_before, opposite.before[0], code.constant(type::i64, 0));
+  opposite.before = {code.add(op::subtract, type::i64, position, others)};
+  opposite.has_before = no_value;
   opposite.after = {code.add(op::subtract, type::i64, next, opposite.after[0])};
   opposite.counts_rest = true;
   return opposite;

@@ -23,7 +23,7 @@ struct fold_input {
 /// What a scan holds around an item.
 struct scan_reads {
   std::uint32_t slot = none;
-  value_id has_before = no_value;
+  value_id has_before = no_value;  ///< `no_value` if it always has.
   leaves before = {};
   leaves after = {};
   value_id counted = no_value;  ///< If the scan only counts the items for which a bool is true, that bool.

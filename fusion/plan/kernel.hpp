@@ -91,7 +91,9 @@ struct tile_access {
   bool used = false;
 
   /// Whether it gives each item the one at its own place, after `start`.
-  bool is_straight() const { return !reversed && beside == 0 && stencil == none; }
+  bool is_straight() const { return !reversed && is_in_sequence(); }
+  /// The same, or backwards from `start`.
+  bool is_in_sequence() const { return beside == 0 && stencil == none; }
 };
 
 /// The array over which a stencil runs.

@@ -99,10 +99,16 @@ class lowering {
     const auto [slot, counts_rest] =
         *from_scans_ ? context_.folds.scan_like(id) : total_source{context_.folds.reduction_of(id)};
 
-    const value_id any = epilogue_.code().add({.code = op::has_total, .of = type::boolean, .slot = slot});
+    builder& code = epilogue_.code();
+    value_id any = code.add({.code = op::has_total, .of = type::boolean, .slot = slot});
     leaves total = epilogue_.add_leaves(op::total, id, slot);
-    if (counts_rest)
-      total[0] = epilogue_.code().add(op::subtract, type::i64, epilogue_.table_size(graph_.domain(id)), total[0]);
+    if (counts_rest) {
+      // A scan of flags may count as empty where none is set.
+      const value_id zero = code.constant(type::i64, 0);
+      const value_id length = epilogue_.table_size(graph_.domain(id));
+      total[0] = code.add(op::subtract, type::i64, length, code.add(op::select, type::i64, any, total[0], zero));
+      any = code.add(op::greater, type::boolean, length, zero);
+    }
     if (!graph_[id].has_start()) require_items(id, any);
     epilogue_.define(id, graph_[id].has_start() ? epilogue_.after_start(id, no_value, total, any) : total);
   }

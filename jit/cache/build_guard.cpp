@@ -52,7 +52,7 @@ build_guard::build_guard() {
   ++shared.builders;
 }
 
-build_guard::build_guard(const build_guard&) : is_borrowed_(true) { ++depth; }
+build_guard::build_guard(const build_guard*) : is_borrowed_(true) { ++depth; }
 
 build_guard::~build_guard() {
   if (--depth > 0 || is_borrowed_) return;

@@ -9,7 +9,8 @@ class build_guard {
  public:
   build_guard();
   /// For a thread that works for the holder of `held`, and ends before that does. It never waits.
-  explicit build_guard(const build_guard& held);
+  explicit build_guard(const build_guard* held);
+  build_guard(const build_guard&) = delete;
   build_guard& operator=(const build_guard&) = delete;
   ~build_guard();
 

@@ -17,7 +17,7 @@ void build_side_by_side(std::size_t count, const std::function<void(std::size_t)
   std::vector<std::exception_ptr> failures(count);
   std::atomic<std::size_t> taken = 0;
   const auto work = [&] {
-    const build_guard helping(building);
+    const build_guard helping(&building);
     for (std::size_t k = 0; (k = taken++) < count;) {
       try {
         build(k);

@@ -94,7 +94,8 @@ std::vector<stage_kind> stage_menu() {
 class random_pipeline {
  public:
   /// Runs both forms, and compares them.
-  random_pipeline(unsigned seed, const sequence& input, fl::span<const unsigned> noise) : input_(input), noise_(noise) {
+  random_pipeline(unsigned seed, const sequence& input, const fl::span<const unsigned>& noise)
+      : input_(input), noise_(noise) {
     const std::vector<stage_kind> menu = stage_menu();
     std::mt19937 bits(seed);
     for (std::size_t count = 2 + bits() % 5; stages_.size() < count;) {

@@ -69,6 +69,7 @@ std::int64_t step(const std::string& action) {
     return fl::precompile({action.substr(4)}, fours(out, 0, 0));
   }
   if (action.starts_with("cd:")) return std::filesystem::current_path(action.substr(3)), 0;
+  if (action == "ranks") return (fl::iota<int>(4) | fl::sort() | fl::scan(fl::plus) | fl::max()).get();
   if (action == "bits") return float_bits();
   if (action == "dot") {
     std::cout << fl::explain(fl::iota(3) | fl::label("*/ \"quoted\"\n<b>\xff\\") | fl::sum()).dot();

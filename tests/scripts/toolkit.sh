@@ -8,8 +8,11 @@ expect "NVRTC is found without the loader's help, and leaves signal handlers alo
   "$(FUSELAGE_DEVICE=cpu env -u LD_LIBRARY_PATH "$loader" --inhibit-cache "$1" signals)"
 
 FUSELAGE_DUMP_DIR=$work "$1" 1
-expect "a dumped kernel builds with nvcc" "" "$(output "$2" -std=c++20 -cubin -o "$work/kernel.cubin" "$work"/*.cu)"
-test -s "$work/kernel.cubin"
+FUSELAGE_DUMP_DIR=$work FUSELAGE_CACHE_DIR=$work/ranks "$1" ranks
+for kernel in "$work"/*.cu; do
+  expect "a dumped kernel builds with nvcc" "" "$(output "$2" -std=c++20 -cubin -o "$kernel.cubin" "$kernel")"
+  test -s "$kernel.cubin"
+done
 
 expect "a profiler sees each compile and launch" "Fuselage: ?compile fused_*? ?fused_*? 12 1 0" \
   "$(NVTX_INJECTION64_PATH=$3 "$1" 2)"

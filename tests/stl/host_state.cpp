@@ -24,7 +24,7 @@ TEST_CASE_TEMPLATE("a generator of plain values is called once for each item, in
   stl::generate(v.begin(), v.begin(), [&] { return next++; });
   CHECK(next == 4);
 
-  CHECK(stl::generate_n(v.begin(), 4, [own = 0]() mutable { return own++ / 3 + 0.5; }) == v.end());
+  CHECK(stl::generate_n(v.begin(), 4, [own = 0]() mutable { return (own++ < 3 ? 0 : 1) + 0.5; }) == v.end());
   CHECK(v == ints{0, 0, 0, 1});
   stl::generate(v.rbegin(), v.rend(), [&] { return next++; });
   CHECK(v == ints{7, 6, 5, 4});

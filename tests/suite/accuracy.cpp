@@ -52,7 +52,7 @@ TEST_CASE("a running sum of large elements is as accurate" * doctest::test_suite
   };
   constexpr std::int64_t count = 20'000'000;
   wide item{};
-  for (std::size_t k = 0; k < item.size(); ++k) item[k] = like_items[k % like_items.size()] * float(1 + k / 4);
+  for (std::size_t k = 0; k < item.size(); ++k) item[k] = like_items[k % like_items.size()] * float(1 + (k >> 2));
   const wide total = (fl::full(count, item) | fl::scan(add_all) | fl::reduce([](auto, auto b) { return b; })).get();
   for (std::size_t k = 0; k < item.size(); ++k) check_total(total[k], item[k], count);
 }

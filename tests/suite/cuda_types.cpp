@@ -17,7 +17,7 @@ TEST_CASE("CUDA's vectors and 16-bit floats are elements") {
     f.y += c.z;
     return std::tuple{f, fl::make<int2>(c.x, two.y), h * h + 1, fl::sqrt(b * 8), two};
   };
-  const auto source = FUSELAGE_LAMBDA([](float2 f, int2 i, __half h, __nv_bfloat16 b, __half2 two) {
+  const auto source = FUSELAGE_LAMBDA([](float2 f, int2 i, __half h, __nv_bfloat16 b, const __half2& two) {
     return std::tuple{make_float4(f.x, f.y, i.x + i.y, __bfloat162float(b)), __float2half(__half2float(h) * 2), two.x};
   });
   const fl::expr<std::tuple<float2, int2, __half, __nv_bfloat16, __half2>> middle = items | fl::map(traced);

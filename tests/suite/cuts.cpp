@@ -71,3 +71,54 @@ TEST_CASE("a sort fuses with a light producer, and stores a heavy one") {
   CHECK(kernel_count(x | fl::gather(fl::cast<int>(x) - 1) | fl::sort()) == 2);
   CHECK((x | fl::gather(fl::cast<int>(x) - 1) | fl::sort()).to_host() == floats{1, 2, 3});
 }
+
+TEST_CASE("a cut after a scan takes the narrowest edge, and stores nothing twice") {
+  const ints items = random_items(1000);
+  const fl::vector<int> x(items);
+  const auto running = fl::scan(fl::plus);
+  const auto in_rows = x | fl::per_row(10, [&](auto row) { return row | running; });
+  const auto moves = [](const auto& work) { return fl::explain(work).bytes_moved() / 1000; };
+  CHECK(moves(fl::cast<std::int64_t>(in_rows) | running) == 4 + 4 + 4 + 8);
+  CHECK(kernel_count(in_rows | fl::filter([](auto v) { return v > 0; })) == 2);
+  CHECK(kernel_count(in_rows | fl::unique()) == 2);
+  CHECK(kernel_count(in_rows | fl::adjacent(fl::minus)) == 2);
+  CHECK(kernel_count(in_rows | fl::scan_by_key(in_rows / 64, fl::plus)) == 2);
+
+  const auto sums = x | running;
+  const auto by_sign = sums | fl::scan_by_key(sums >> 31, fl::plus);
+  CHECK(kernel_count(by_sign) == 2);
+  ints expected(items.size());
+  int sum = 0;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const bool goes_on = i > 0 && (sum < 0) == (sum + items[i] < 0);
+    expected[i] = (sum += items[i]) + (goes_on ? expected[i - 1] : 0);
+  }
+  CHECK(by_sign.to_host() == expected);
+}
+
+TEST_CASE("adjacent items of a stencil come from its narrow result") {
+  const fl::vector<int> x(1000);
+  const fl::plan plan = fl::explain(x | smoothed | fl::adjacent(fl::minus));
+  REQUIRE(plan.kernels().size() == 2);
+  CHECK(plan.kernels()[0].bytes_moved() == fl::explain(x | smoothed).bytes_moved());
+}
+
+TEST_CASE("what two kernels need is stored if it is dear to compute, and comes from memory") {
+  const fl::vector<int> x{5, 0, 2, 1, 1, 3};
+  const auto less_least = [](const auto& items) { return items - (items | fl::min()); };
+  CHECK(kernel_count(less_least(x * x + 1)) == 2);
+  CHECK(kernel_count(less_least(fl::sin(fl::exp(fl::cos(fl::tan(fl::log(fl::iota<float>(9) / 3.0F))))))) == 2);
+  const fl::plan plan = fl::explain(less_least(x | fl::gather(x)));
+  REQUIRE(plan.kernels().size() == 3);
+  CHECK_MENTIONS(plan.kernels()[1].cut_reason(), "Computing it in 2 kernels would cost");
+  CHECK(less_least(x | fl::gather(x)).to_host() == ints{3, 5, 2, 0, 0, 1});
+}
+
+TEST_CASE("filtered keys that follow from the items are compacted with them") {
+  const auto kept = fl::vector<int>{11, -1, 12, 25, -2, 27, 31} | fl::filter([](auto v) { return v > 0; });
+  const auto totals = kept | fl::reduce_by_key(kept >> 3, fl::plus) | fl::map([](auto, auto total) { return total; });
+  const fl::plan plan = fl::explain(totals);
+  REQUIRE(plan.kernels().size() == 2);
+  CHECK(plan.kernels()[0].bytes_moved() == fl::explain(kept).bytes_moved());
+  CHECK(totals.to_host() == ints{23, 83});
+}

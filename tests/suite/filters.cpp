@@ -19,6 +19,26 @@ TEST_CASE_TEMPLATE("a filter keeps order at every size and selectivity", T, std:
   }
 }
 
+TEST_CASE_TEMPLATE("a filter and a row read their input backwards", T, std::int8_t, int) {
+  for (const std::int64_t size : awkward_sizes) {
+    CAPTURE(size);
+    std::vector<T> items = random_items<T>(size);
+    const auto backwards = fl::vector<T>(items) | fl::reverse();
+    std::reverse(items.begin(), items.end());
+    if (size % 16 == 0) {
+      const auto peaks = backwards | fl::per_row(16, [](auto row) { return row | fl::scan(fl::maximum); });
+      std::vector<T> expected = items;
+      for (std::int64_t i = 1; i < size; ++i)
+        expected[i] = i % 16 == 0 ? items[i] : std::max(expected[i - 1], items[i]);
+      CHECK(first_difference(peaks.to_host(), expected) == -1);
+    }
+    std::erase_if(items, [](T v) { return v <= 0; });
+    CHECK(first_difference((backwards | positives).to_host(), items) == -1);
+    for (T& item : items) item = static_cast<T>(item - 1);
+    CHECK(first_difference(fl::cast<T>((backwards | positives) - 1).to_host(), items) == -1);
+  }
+}
+
 TEST_CASE("filters of one sequence share a kernel, and may keep bools") {
   const ints items = random_items(20'001);
   const fl::vector<int> x(items);

@@ -88,7 +88,7 @@ TEST_CASE("beside a compaction in place, all else reads the old items") {
 
 TEST_CASE_TEMPLATE("opposite filters part their items at every size and selectivity", T, std::int8_t, double) {
   for (const std::int64_t size : awkward_sizes) {
-    for (const int least : {-101, 0, 98}) {
+    for (const int least : {-101, 0, 98, 100}) {
       if (size > 5000 && least != 0) continue;
       INFO(size, " items above ", least);
       std::vector<T> items = random_items<T>(size);
@@ -113,4 +113,13 @@ TEST_CASE("opposite filters number their own survivors") {
   const auto [total, rest] = fl::eval(even | fl::sum(), odd);
   CHECK(total.get() == 72);
   CHECK(rest.to_host() == longs{7, 11});
+}
+
+TEST_CASE("and do so where the other keeps nothing for long") {
+  const auto x = fl::iota<int>(20'000);
+  const auto is_late = [](auto v) { return v >= 19'990; };
+  const auto early = x | fl::filter([&](auto v) { return !is_late(v); });
+  const auto [late, shifts] = fl::eval(x | fl::filter(is_late), early | fl::enumerate() | fl::map(fl::minus));
+  CHECK(late.size() == 10);
+  CHECK(first_difference(shifts.to_host(), longs(19'990, 0)) == -1);
 }

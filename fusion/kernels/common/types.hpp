@@ -21,9 +21,6 @@ using f16 = u16;
 using bf16 = u16;
 }  // namespace numbers
 
-// A GPU keeps a larger value in local memory.
-constexpr u32 most_register_bytes = 256;
-
 template <class To, class From>
 FL_INLINE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));

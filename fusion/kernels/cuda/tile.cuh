@@ -21,12 +21,12 @@ template <> struct packet<2> { u16 bits; };
 template <> struct packet<1> { u8 bits; };
 // clang-format on
 
-// An array in shared memory, with a place for each item of a block's tile.
-template <class T>
+// An array in shared memory, with a place for each item of a block's tile. With a `Step` of -1 it runs backwards.
+template <class T, int Step = 1>
 struct shared_array {
   T* first;
 
-  FL_INLINE T& operator[](int item) const { return first[item]; }
+  FL_INLINE T& operator[](int item) const { return first[Step * item]; }
 };
 
 // One that holds a copy of an input, with the items on either side of the tile.
@@ -113,9 +113,9 @@ struct tile {
   }
 
   // Shared arrays hold whole runs, even past the last item.
-  template <class T>
-  FL_INLINE items<T, count> load(shared_array<T> from) const {
-    return tile<Group, Run, Runs, true>{0, 0}.load(from.first + place);
+  template <class T, int Step>
+  FL_INLINE items<T, count> load(shared_array<T, Step> from) const {
+    return tile<Group, Run, Runs, true>{0, 0}.template load<true, Step>(&from[place]);
   }
 
   template <int Step, class T>
@@ -134,9 +134,9 @@ struct tile {
     return loaded;
   }
 
-  template <class T>
-  FL_INLINE void store(shared_array<T> to, const items<T, count>& results) const {
-    tile<Group, Run, Runs, true>{0, 0}.store(to.first + place, results);
+  template <class T, int Step>
+  FL_INLINE void store(shared_array<T, Step> to, const items<T, count>& results) const {
+    tile<Group, Run, Runs, true>{0, 0}.template store<true, Step>(&to[place], results);
   }
 
   FL_INLINE items<bool, count> load(shared_flags<Run> from) const {
@@ -163,8 +163,8 @@ struct tile {
     return {};
   }
 
-  template <class T>
-  FL_INLINE items<T, count> blank(shared_array<T>) const {
+  template <class T, int Step>
+  FL_INLINE items<T, count> blank(shared_array<T, Step>) const {
     return {};
   }
 

@@ -62,7 +62,7 @@ void phased_kernel::choose_batch() {
 }
 
 bool phased_kernel::is_prefetched(const tile_access& access) const {
-  return keeps_values_ && access.used && !access.written && (access.is_straight() || access.reversed);
+  return keeps_values_ && access.used && !access.written && access.is_in_sequence();
 }
 
 // A fold has a total for each of 8 warps, and a scan one more. Flags and padding add at most 16 bytes to each.
@@ -83,7 +83,7 @@ std::int64_t phased_kernel::room_on(const machine& device) const {
 
 tiled_kernel::fold_form phased_kernel::form_of(const fold& folded) const {
   if (!folded.scans) {
-    const fold_form plain = plain_reduction(folded);
+    fold_form plain = plain_reduction(folded);
     // A GPU's thread has few items, all neighbours, and threads join in a tree. A lane's items are neighbours too.
     if (on().is_gpu()) return {.maker = "fold_by_thread", .part = plain.part};
     if (!in_lanes_) return plain;
@@ -123,10 +123,14 @@ void phased_kernel::print_arrays(listing& out) const {
     for (std::uint32_t number = 0; number < phases_.arrays.size(); ++number) {
       const phasing::array& each = phases_.arrays[number];
       if (each.arrives_later != arrives_later) continue;
-      const std::string call = each.staged != none
-                                   ? fmt::format("stage({}, ", address_of(out, code().accesses[each.staged]))
-                               : each.is_flags ? "flag_array("
-                                               : fmt::format("array<{}>(", spelling_of(each.of));
+      // An array that takes over the memory of a staged input has its layout.
+      const std::uint32_t input = phases_.arrays[each.place].staged;
+      const bool is_reversed = input != none && code().accesses[input].reversed;
+      const std::string call =
+          each.staged != none
+              ? fmt::format("stage{}({}, ", is_reversed ? "_reversed" : "", address_of(out, code().accesses[input]))
+          : each.is_flags ? "flag_array("
+                          : fmt::format("array<{}{}>(", spelling_of(each.of), is_reversed ? ", -1" : "");
       out.line(fmt::format("const auto saved{} = grid.{}{}{});", number, call, phases_.run_bytes(run_, each.place),
                            arrives_later ? ", true" : ""));
     }

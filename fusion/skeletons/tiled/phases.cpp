@@ -180,7 +180,7 @@ class phase_planner {
       const statement& s = code_[id];
       if (s.code != op::load_tile || s.of == type::boolean) continue;
       const tile_access& from = kernel_.accesses[s.slot];
-      if (!from.is_straight() || !is_bare(*kernel_.arguments[from.buffer].element)) continue;
+      if (!from.is_in_sequence() || !is_bare(*kernel_.arguments[from.buffer].element)) continue;
       const bool has_neighbours = std::any_of(
           kernel_.accesses.begin(), kernel_.accesses.end(),
           [&](const tile_access& other) { return other.used && other.buffer == from.buffer && other.beside != 0; });
@@ -313,11 +313,12 @@ class phase_planner {
     }
 
     std::set<std::uint32_t> used_later;
-    for (auto each = all.rbegin(); each != all.rend(); ++each) {
-      each->moves_items = each->dropped.empty();
-      for (const section* part : {&each->kept, &each->dropped}) {
+    for (std::size_t k = all.size(); k-- > 0;) {
+      compacted_store& each = all[k];
+      each.moves_items = each.dropped.empty();
+      for (const section* part : {&each.kept, &each.dropped}) {
         for (const statement& s : part->statements) {
-          if (s.code == op::load_shared && !used_later.insert(s.slot).second) each->moves_items = false;
+          if (s.code == op::load_shared && !used_later.insert(s.slot).second) each.moves_items = false;
         }
       }
     }

@@ -109,7 +109,7 @@ struct operation {
     if constexpr ((lazy<X> || ...)) {
       return lift(name_of(Code), *this, x...);
     } else if constexpr ((any_complex<X> || ...) && (operand<X> && ...)) {
-      const auto z = complex_operation<Code>::apply(as_own_complex(x)...);
+      auto z = complex_operation<Code>::apply(as_own_complex(x)...);
       using result = plain_t<decltype(z)>;
       if constexpr (is_complex<result> && (is_std_complex<plain_t<X>> || ...)) {
         return convert<std::complex<typename result::value_type>, forms_of<decltype(z)>::has_val>(z);

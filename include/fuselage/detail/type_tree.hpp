@@ -191,7 +191,7 @@ type_tree describe_tree() {
   using form = type_tree::form;
   type_tree tree{form::unknown, type_name<T>()};
   if constexpr (element<T> && !std::is_same_v<T, long double>) {
-    tree.size = sizeof(T);
+    tree.size = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
     tree.alignment = alignof(T);
     if constexpr (number<T>) {
       tree.is = narrow<T> ? form::narrow : form::number;

@@ -61,9 +61,9 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   }
 
   // Calls `body(item, rank)` on the items whose flags are set, which `ranks` has counted. It may read only `arrays`.
-  template <class Scan, class Body, class... T>
+  template <class Scan, class Body, class... T, int... Step>
   FL_INLINE void store_compacted(const Scan& ranks, shared_flags<Run> flags, const Body& body,
-                                 shared_array<T>... arrays) const {
+                                 shared_array<T, Step>... arrays) const {
     const i64 own_rank = ranks.before.any ? ranks.before.value : 0;
     const i64 first = value_from_lane(own_rank, 0);
     if (__shfl_sync(all_lanes, u32(own_rank - first), 31) * 8 < warp_items) return store_few(own_rank, flags, body);
@@ -114,8 +114,8 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   }
 
   // Moves the items whose flags are set to the front of this warp's part of each array, and counts them.
-  template <class... T>
-  FL_INLINE int compact(shared_flags<Run> flags, shared_array<T>... arrays) const {
+  template <class... T, int... Step>
+  FL_INLINE int compact(shared_flags<Run> flags, shared_array<T, Step>... arrays) const {
     constexpr int stripes = Run <= 4 && sizeof...(T) == 1 ? 4 : 2;  // whose counts share one word, and so one scan
     constexpr int bits = 32 / stripes;
     const int first = warp * warp_items;
@@ -149,8 +149,8 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     return next - first;
   }
 
-  template <class T, int Stripes>
-  static FL_INLINE void move_kept(shared_array<T> array, items<int, Stripes> from, items<u32, Stripes> kept,
+  template <class T, int Step, int Stripes>
+  static FL_INLINE void move_kept(shared_array<T, Step> array, items<int, Stripes> from, items<u32, Stripes> kept,
                                   items<int, Stripes> to) {
     items<items<T, Run>, Stripes> runs;
 #pragma unroll
@@ -163,7 +163,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
       for (int i = 0; i < Run; ++i) {
         const u32 keeps = kept[k] >> i & 1;
         if (keeps) *next = runs[k][i];
-        next += keeps;
+        next = Step == 1 ? next + keeps : next - keeps;
       }
     }
   }

@@ -1,9 +1,8 @@
 // Reductions in one launch: threads, then warps, then blocks, and the last block to finish folds the others' results.
 #pragma once
 
-#include "fusion/kernels/cuda/large.cuh"
 #include "fusion/kernels/cuda/tile.cuh"
-#include "fusion/skeletons/tiled/device/partial.hpp"
+#include "fusion/skeletons/tiled/device/large.cuh"
 
 namespace fuselage::parts {
 

@@ -22,8 +22,11 @@ struct alignas(8) partial {
   }
 };
 
+// A GPU keeps a larger value in local memory.
+constexpr u32 most_register_bytes = 256;
+
 // The value and its flag, in 8-byte words.
-constexpr u32 partial_bytes(u32 value_bytes) { return (value_bytes + 8) / 8 * 8; }
+FL_INLINE constexpr u32 partial_bytes(u32 value_bytes) { return (value_bytes + 8) / 8 * 8; }
 
 // The scratch begins with a count of finished blocks and a place to call an early exit. Both are zero between launches.
 constexpr int scratch_header_bytes = 16;

@@ -34,9 +34,10 @@ struct phased_tile {
   }
 
   // `offset` counts the bytes that a run has in the arrays before this one.
-  template <class T>
-  FL_INLINE shared_array<T> array(int offset) const {
-    return {reinterpret_cast<T*>(shared_memory + offset * (warps * warp_items / Run / 16))};
+  template <class T, int Step = 1>
+  FL_INLINE shared_array<T, Step> array(int offset) const {
+    T* lowest = reinterpret_cast<T*>(shared_memory + offset * (warps * warp_items / Run / 16));
+    return {Step == 1 ? lowest : lowest + (warps * warp_items - 1)};
   }
 
   FL_INLINE shared_flags<Run> flag_array(int offset) const {
@@ -47,18 +48,32 @@ struct phased_tile {
   // `await_later_copies` does.
   template <class T>
   FL_INLINE staged<T> stage(const T* from, int offset, bool later = false) {
-    constexpr int per_packet = 16 / sizeof(T);
     T* to = array<T>(offset).first;
     from += start;
     const T before = count > 0 ? from[start > 0 ? -1 : 0] : T{};
     const T after = count > 0 ? from[start + count < size ? count : count - 1] : T{};
-    const int packets = reinterpret_cast<u64>(from) % 16 == 0 ? count / per_packet : 0;
+    copy_items(to, from, reinterpret_cast<u64>(from) % 16 == 0, later);
+    return {{to}, count, before, after};
+  }
+
+  // The same for an input that is read backwards from `last`. Its copy keeps that layout.
+  template <class T>
+  FL_INLINE shared_array<T, -1> stage_reversed(const T* last, int offset, bool later = false) {
+    const shared_array<T, -1> to = array<T, -1>(offset);
+    const T* from = last - start - (count - 1);
+    copy_items(&to[count - 1], from, (reinterpret_cast<u64>(from) | count * sizeof(T)) % 16 == 0, later);
+    return to;
+  }
+
+  template <class T>
+  FL_INLINE void copy_items(T* to, const T* from, bool are_aligned, bool later) {
+    constexpr int per_packet = 16 / sizeof(T);
+    const int packets = are_aligned ? count / per_packet : 0;
     if (!is_staging) begin_copies();
     is_staging = true;
     copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets, later);
 #pragma unroll 4
     for (int at = packets * per_packet + threadIdx.x; at < count; at += Threads) to[at] = from[at];
-    return {{to}, count, before, after};
   }
 
   FL_INLINE void await_later_copies() const { end_copies(true); }

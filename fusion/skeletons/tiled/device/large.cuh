@@ -2,7 +2,7 @@
 // it, and take 25 seconds over a reduction of 1 KiB elements. Here one loop does all the copying.
 #pragma once
 
-#include "fusion/kernels/common/types.hpp"
+#include "fusion/skeletons/tiled/device/partial.hpp"
 
 namespace fuselage::parts {
 
