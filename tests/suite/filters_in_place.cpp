@@ -87,6 +87,8 @@ TEST_CASE("beside a compaction in place, all else reads the old items") {
 }
 
 TEST_CASE_TEMPLATE("opposite filters part their items at every size and selectivity", T, std::int8_t, double) {
+  // The first pair of filters has captures, and so two scans. The second shares one.
+  const auto item = fl::map([](auto, auto v) { return v; });
   for (const std::int64_t size : awkward_sizes) {
     for (const int least : {-101, 0, 98, 100}) {
       if (size > 5000 && least != 0) continue;
@@ -95,6 +97,12 @@ TEST_CASE_TEMPLATE("opposite filters part their items at every size and selectiv
       const fl::vector<T> x(items);
       const auto is_high = [least](auto v) { return v > least; };
       const auto [low, high] = fl::eval(x | fl::filter([&](auto v) { return !is_high(v); }), x | fl::filter(is_high));
+      const fl::vector<T> shifted = x > least;
+      const auto [zeros, ones] =
+          fl::eval(fl::zip(shifted, x) | fl::filter([](auto flag, auto) { return flag == 0; }) | item,
+                   fl::zip(shifted, x) | fl::filter([](auto flag, auto) { return flag != 0; }) | item);
+      CHECK(zeros.to_host() == low.to_host());
+      CHECK(ones.to_host() == high.to_host());
       const auto middle = std::stable_partition(items.begin(), items.end(), is_high);
       CHECK(first_difference(high.to_host(), {items.begin(), middle}) == -1);
       CHECK(first_difference(low.to_host(), {middle, items.end()}) == -1);
@@ -117,8 +125,8 @@ TEST_CASE("opposite filters number their own survivors") {
 
 TEST_CASE("and do so where the other keeps nothing for long") {
   const auto x = fl::iota<int>(20'000);
-  const auto is_late = [](auto v) { return v >= 19'990; };
-  const auto early = x | fl::filter([&](auto v) { return !is_late(v); });
+  static constexpr auto is_late = [](auto v) { return v >= 19'990; };
+  const auto early = x | fl::filter([](auto v) { return !is_late(v); });
   const auto [late, shifts] = fl::eval(x | fl::filter(is_late), early | fl::enumerate() | fl::map(fl::minus));
   CHECK(late.size() == 10);
   CHECK(first_difference(shifts.to_host(), longs(19'990, 0)) == -1);

@@ -47,6 +47,17 @@ menu<T> scan_stages() {
              std::erase_if(x.items, std::not_fn(keeps));
            },
            6},
+          {"opposite filters",
+           [](s& x) {
+             // A functor with captures has arguments of its own, which would hide that the two are opposite.
+             static constexpr auto is_rare = [](auto w) { return w % 64U == 5U; };
+             const auto is_common = [](auto w) { return !is_rare(w); };
+             const auto only = [&](auto keeps) {
+               return x.lazy | fl::filter([](auto item) { return decltype(keeps){}(to_word<T>{}(item)); });
+             };
+             x.lazy = fl::concat(only(is_rare), only(is_common));
+             std::stable_partition(x.items.begin(), x.items.end(), is_rare);
+           }},
           {"unique",
            [](s& x) {
              const auto alike = [](auto a, auto b) { return to_word<T>{}(a) % 3U == to_word<T>{}(b) % 3U; };
