@@ -121,6 +121,20 @@ TEST_CASE_TEMPLATE("an output needs room only for what is written", Side, host_r
   }
 }
 
+TEST_CASE("the distance between two outputs selects no other kernel") {
+  const stl::device_vector<short> keys = std::vector<short>{1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2};
+  stl::device_vector<short> out(100);
+  const auto sums_at = [&](int distance) {
+    const auto sums = out.begin() + distance;
+    stl::reduce_by_key(keys.begin(), keys.end(), keys.begin(), out.begin(), sums);
+    return std::vector<short>{sums[0], sums[1]};
+  };
+  CHECK(sums_at(64) == std::vector<short>{6, 12});
+  const auto before = fl::counters();
+  CHECK(sums_at(8) == std::vector<short>{6, 12});
+  CHECK(fl::counters().compiles + fl::counters().disk_hits == before.compiles + before.disk_hits);
+}
+
 TEST_CASE("an output that runs backwards may be the input") {
   stl::device_vector<int> v(100'000);
   stl::sequence(v.begin(), v.end());
