@@ -1,6 +1,5 @@
 #include "fusion/algorithms/expand.hpp"
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <set>
@@ -206,13 +205,7 @@ class expander {
   }
 
   value expand(const stages::store&) { return store_to(input(0), inputs_from(1)); }
-
-  value expand(const stages::store_prefix& stage) {
-    const std::vector<value> destinations = inputs_from(1);
-    const auto is_open = [&](const value& to) { return module_.memory[to->as<primitives::input>().number].open; };
-    const bool may_meet = destinations.size() > 1 && std::any_of(destinations.begin(), destinations.end(), is_open);
-    return store_to_front(input(0), destinations, stage.room_apart, may_meet);
-  }
+  value expand(const stages::store_prefix& stage) { return store_to_front(input(0), inputs_from(1), stage.room_apart); }
 
   value expand(const stages::sort& stage) {
     return in_row() ? rows().sort(input(0), bound(stage.by)) : sorted(input(0), bound(stage.by));

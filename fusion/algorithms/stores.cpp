@@ -42,7 +42,7 @@ value store_to(value operand, std::span<const value> destinations) {
   });
 }
 
-value store_to_front(value operand, std::span<const value> destinations, size room_apart, bool may_meet) {
+value store_to_front(value operand, std::span<const value> destinations, size room_apart) {
   // A sort or merge hands each item on with its place. Any other kernel stores faster as a compaction.
   if (!operand->is_masked() && !operand->from_multipass) {
     const auto always = [](const auto&) { return val<bool>(true); };
@@ -57,7 +57,8 @@ value store_to_front(value operand, std::span<const value> destinations, size ro
       require(count <= room, otherwise, room, count);
     };
     if (!done->as<primitives::compact>().fits) require_room(shortest(destinations), parts::problem::output_too_short);
-    if (may_meet || room_apart < operand->length) require_room(room_apart, parts::problem::outputs_overlap);
+    // Checked however far apart the outputs are, so that the kernel does not depend on where an allocator put them.
+    if (destinations.size() > 1) require_room(room_apart, parts::problem::outputs_overlap);
     return count;
   });
 }

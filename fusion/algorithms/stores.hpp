@@ -9,8 +9,7 @@ namespace fuselage::detail::fusion {
 
 value store_to(value operand, std::span<const value> destinations);
 
-/// Gives the count. Destinations `may_meet` if their ends are unknown. The count is then always checked against
-/// `room_apart`, so that the kernel does not depend on where an allocator put them.
-value store_to_front(value operand, std::span<const value> destinations, size room_apart, bool may_meet);
+/// Gives the count.
+value store_to_front(value operand, std::span<const value> destinations, size room_apart);
 
 }  // namespace fuselage::detail::fusion
