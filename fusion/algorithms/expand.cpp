@@ -36,7 +36,7 @@ std::vector<bool> find_last_maps(const module& stages) {
 /// A stage that is computed from a row is expanded for all rows at once, by the scheme that its `stages::row` chose.
 class expander {
  public:
-  explicit expander(const module& stages) : module_(stages) {}
+  expander(const module& stages, const target& on) : module_(stages), on_(on) {}
   expander(const expander&) = delete;
   expander& operator=(const expander&) = delete;
 
@@ -80,8 +80,7 @@ class expander {
     const module::node& from = module_.nodes[id];
     if (is_table(as)) return compacted(values_[id]);
     if (!in_row()) return values_[id];
-    if (from.row == none)
-      return from.shape == rank::sequence ? gather("columns", values_[id], rows().columns()) : values_[id];
+    if (from.row == none) return from.shape == rank::sequence ? rows().in_each_row(values_[id]) : values_[id];
     return from.shape == rank::scalar && stage_->shape != rank::scalar ? rows().broadcast(values_[id]) : values_[id];
   }
 
@@ -123,6 +122,7 @@ class expander {
 
   value expand(const stages::map& stage) {
     const function_ptr body = bound(stage.body);
+    compact_before_repeating(*body);
     if (!in_row() && is_last_map_[values_.size()]) {
       if (value made = map_before_mirrors(stage_->name, stage_->element, *body)) return made;
     }
@@ -211,7 +211,7 @@ class expander {
     return in_row() ? rows().sort(input(0), bound(stage.by)) : sorted(input(0), bound(stage.by));
   }
 
-  value expand(const stages::top_k& stage) { return top_of(input(0), stage.count, bound(stage.by)); }
+  value expand(const stages::top_k& stage) { return top_of(input(0), stage.count, bound(stage.by), on_); }
   value expand(const stages::merge& stage) { return merged(stage.how, input(0), input(1), bound(stage.by)); }
   value expand(const stages::shuffle& stage) { return shuffled(input(0), stage.round_keys); }
   value expand(const stages::expand&) { return repeated(input(0), input(1)); }
@@ -226,7 +226,7 @@ class expander {
 
   value expand(const stages::row& stage) {
     schemes_[stage_->row] = stage_->inputs.size() == 1
-                                ? even_rows(input(0), stage.width)
+                                ? even_rows(input(0), stage.width, on_)
                                 : segments(input(0), input(1), rows_with_item_for_each_.contains(stage_->row));
     return rows().items();
   }
@@ -237,6 +237,7 @@ class expander {
   }
 
   const module& module_;
+  const target& on_;
   const std::vector<bool> is_last_map_ = find_last_maps(module_);
   const module::node* stage_ = nullptr;
   std::vector<value> values_;
@@ -247,8 +248,8 @@ class expander {
 
 }  // namespace
 
-dataflow expand_stages(const module& stages, size_table& sizes) {
-  expander expanded(stages);
+dataflow expand_stages(const module& stages, size_table& sizes, const target& on) {
+  expander expanded(stages, on);
   return {expanded.roots(), stages, sizes};
 }
 

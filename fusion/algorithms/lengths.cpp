@@ -37,7 +37,7 @@ void unify_masks(primitive& made) {
   if (std::any_of(first, made.operands.end(),
                   [&](const primitive::edge& other) { return sets_length(other) && other.to->mask() != mask; })) {
     const auto before = std::exchange(made.operands, {});
-    made.from_scan = made.is<primitives::scan>();
+    made.scan_rounds = 0;
     for (const primitive::edge& operand : before)
       made.add(sets_length(operand) ? compacted(operand.to) : operand.to, operand.as);
   } else if (mask) {
@@ -57,6 +57,14 @@ std::shared_ptr<primitive> compaction_to_temporary(const value& masked) {
   auto made = new_compaction("compact", masked->element, masked);
   made->set_extent({masked->length, count_of_compaction(*made)});
   return made;
+}
+
+/// Whether a few steps lead from a single value to a reduction of items under this mask.
+bool reduces_under(const primitive& single, const value& mask, int steps = 3) {
+  if (single.is<primitives::reduce>()) return single.operands[single.source_slot].to->mask() == mask;
+  return single.single && steps > 0 && std::ranges::any_of(single.operands, [&](const primitive::edge& operand) {
+           return reduces_under(*operand.to, mask, steps - 1);
+         });
 }
 
 }  // namespace
@@ -138,6 +146,17 @@ value compacted(value sequence) {
   value made = sequence->compaction.lock();
   if (!made) sequence->compaction = made = compaction_to_temporary(sequence);
   return made;
+}
+
+void compact_before_repeating(function& body) {
+  const auto value_of = [](const operand& given) { return std::static_pointer_cast<const primitive>(given.source); };
+  for (operand& each : body.operands) {
+    const value items = value_of(each);
+    if (!items->is_masked() || items->scan_rounds < 2) continue;
+    const auto is_its_total = [&](const operand& other) { return reduces_under(*value_of(other), items->mask()); };
+    if (std::ranges::any_of(body.operands, is_its_total) && !is_huge(items->length, *items->element))
+      each.source = compacted(items);
+  }
 }
 
 value compacted_result(value sequence) {

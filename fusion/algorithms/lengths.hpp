@@ -31,8 +31,12 @@ value count_of_compaction(const primitive& compaction);
 /// The same sequence with its items side by side. That takes memory only if it is masked.
 value compacted(value sequence);
 
-/// The same, as the result of an evaluation. If room for the whole source would be huge, the survivors are counted in
-/// an earlier kernel, so that the host can wait for that and allocate no more.
+/// Compacts the filtered operands of a map that also takes a reduction of them, if two or more rounds of scans lead to
+/// them. The map's kernel follows the reduction's, and repeating those rounds would cost more than a store and a load.
+void compact_before_repeating(function& body);
+
+/// The same as `compacted`, for the result of an evaluation. If room for the whole source would be huge, the survivors
+/// are counted in an earlier kernel, so that the host can wait for that and allocate no more.
 value compacted_result(value sequence);
 
 /// A length that is `f` of another. `bound` is what that makes of the other's bound.

@@ -91,7 +91,7 @@ value stored(value operand) {
   made->add(std::move(operand), use::item);
   infer_length(*made);
   made->stored = true;
-  made->from_scan = false;
+  made->scan_rounds = 0;
   return made;
 }
 

@@ -65,7 +65,8 @@ void primitive::add(value operand, use how) {
   depth = std::max(depth, operand->depth + 1);
   writes |= how == use::written_table;
   effects |= writes || operand->effects;
-  from_scan |= operand->from_scan && is_per_item(how) && !reduces_or_compacts();
+  if (is_per_item(how) && !reduces_or_compacts())
+    scan_rounds = std::max(scan_rounds, operand->scan_rounds + (is<primitives::scan>() ? 1 : 0));
   from_multipass |= operand->from_multipass && is_per_item(how) && !operand->single;
   operands.push_back({std::move(operand), how});
 }
@@ -87,7 +88,6 @@ void primitive::make_single() {
 
 std::shared_ptr<primitive> new_primitive(primitive_kind op, const char* name, const layout* element) {
   auto made = std::make_shared<primitive>(primitive{std::move(op), name, element});
-  made->from_scan = made->is<primitives::scan>();
   made->from_multipass = made->is_multipass();
   if (const function* body = made->body()) {
     for (const operand& each : body->operands)

@@ -218,6 +218,9 @@ struct primitive {
            (how == use::written_table && is<primitives::compact>() && as<primitives::compact>().fills);
   }
 
+  /// Whether its items can be computed only in order.
+  bool from_scan() const { return scan_rounds > 0; }
+
   value mask() const { return mask_slot == none ? nullptr : operands[mask_slot].to; }
   value count() const { return count_slot == none ? nullptr : operands[count_slot].to; }
   bool is_masked() const { return mask_slot != none; }
@@ -242,10 +245,10 @@ struct primitive {
   bool single = false;          ///< Whether it is done once, and not at each position. An effect may be either.
   bool writes = false;          ///< Whether its own functor stores.
   bool effects = false;         ///< Whether any functor below it does, or may.
-  bool from_scan = false;       ///< Whether its items come from a scan, and so can be computed only in order.
-  bool from_multipass = false;  ///< Whether they come from a sort, a merge or bins.
+  bool from_multipass = false;  ///< Whether its items come from a sort, a merge or bins.
   bool stored = false;          ///< Whether it must go to memory.
   std::uint32_t depth = 0;
+  std::uint32_t scan_rounds = 0;  ///< The longest chain of scans that its items come from.
   std::uint32_t source_slot = none;
   std::uint32_t mask_slot = none;
   std::uint32_t count_slot = none;

@@ -7,6 +7,7 @@
 #include "fusion/algorithms/lengths.hpp"
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
+#include "fusion/algorithms/views.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -21,17 +22,24 @@ value is_zero(const value& numbers) {
   return map_of("equal", [&] { return item_of(numbers) == literal(0); });
 }
 
-/// The most items that one block takes: 32 KiB of them, which leaves a processor room for several blocks.
+/// The items of a wide row that one block takes: 32 KiB of them, which leaves a processor room for several blocks.
 std::int64_t chunk_for(const layout& element) {
   return std::clamp(std::bit_floor(32'768U / element.size), 256U, 8192U);
+}
+
+/// The widest row that one block takes whole. That saves reading it again, which is worth a tile of 64 KiB where a
+/// multiprocessor can hold three of those, and on the CPU.
+std::int64_t widest_row(const layout& element, const target& on) {
+  const std::int64_t doubled = 2 * chunk_for(element);
+  return !on.is_gpu() || 3 * 65'536 <= on.block_shared_bytes ? doubled : doubled / 2;
 }
 
 /// Rows that fit a block need no look-back, and a reduced value is simply an item for each item.
 /// Wider ones are reduced chunk by chunk, and the chunks' totals as rows again.
 class even_scheme final : public row_scheme {
  public:
-  even_scheme(value items, size width)
-      : items_(std::move(items)), width_(width), fits_(width <= chunk_for(*items_->element)) {
+  even_scheme(value items, size width, const target& on)
+      : items_(std::move(items)), width_(width), fits_(width <= widest_row(*items_->element, on)) {
     if (items_->is_counted()) {
       const value in_whole_rows = map_of("check_width", [&] {
         const position_value count = item_of(items_->count());
@@ -76,11 +84,11 @@ class even_scheme final : public row_scheme {
   }
 
   value broadcast(const value& single) override {
-    if (fits_) return single;
-    // In this form, four neighbouring items share one division and one load.
-    const int shift = width_ % 4 == 0 ? 2 : 0;
-    const auto row_of = [&](const auto& i) { return (i >> shift) / traced(width_ / (1 << shift)); };
-    return gather("broadcast", single, over_positions("row", items_->positions(), row_of));
+    return fits_ ? single : viewed("broadcast", single, {0, {{rows_.bound, 1}, {width_, 0}}}, items_->positions());
+  }
+
+  value in_each_row(const value& sequence) override {
+    return viewed("columns", sequence, {0, {{rows_.bound, 0}, {width_, 1}}}, items_->positions());
   }
 
   value one_for_each_row(const value& single) override {
@@ -143,6 +151,7 @@ class segment_scheme final : public row_scheme {
 
   value columns() override { return columns_; }
   value scan(const row_fold& wanted, scan_form form) override { return scan_of(wanted, form, heads_); }
+  value in_each_row(const value& sequence) override { return gather("columns", sequence, columns_); }
   value one_for_each_row(const value& single) override { return single; }
 
   value sort(value source, const ordering& order) override {
@@ -204,8 +213,8 @@ class segment_scheme final : public row_scheme {
 
 }  // namespace
 
-std::unique_ptr<row_scheme> even_rows(value items, size width) {
-  return std::make_unique<even_scheme>(compacted(std::move(items)), width);
+std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on) {
+  return std::make_unique<even_scheme>(compacted(std::move(items)), width, on);
 }
 
 std::unique_ptr<row_scheme> segments(value items, value offsets, bool must_cover) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "fusion/algorithms/primitive.hpp"
+#include "fusion/target.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -30,6 +31,8 @@ class row_scheme {
   virtual value scan(const row_fold& wanted, scan_form form) = 0;
   virtual value sort(value source, const ordering& order) = 0;
   virtual value broadcast(const value& single) = 0;
+  /// The same `sequence`, which has an item for each column, in every row.
+  virtual value in_each_row(const value& sequence) = 0;
 
   // Each gives a single value for each row.
   virtual value lengths() = 0;
@@ -38,7 +41,7 @@ class row_scheme {
   virtual value one_for_each_row(const value& single) = 0;
 };
 
-std::unique_ptr<row_scheme> even_rows(value items, size width);
+std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on);
 
 /// With `must_cover`, the offsets must run from 0 to the length.
 std::unique_ptr<row_scheme> segments(value items, value offsets, bool must_cover);

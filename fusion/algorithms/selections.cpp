@@ -18,7 +18,7 @@ value at_most(const value& items, size count) {
 }
 
 /// The numbers, in rising order, of the `count` whole chunks whose best items are best.
-value best_chunks(const value& items, size width, size count, const ordering& order) {
+value best_chunks(const value& items, size width, size count, const ordering& order, const target& on) {
   const layout* element = items->element;
   const auto in_whole_chunks = [&](const auto& length) {
     const position_value each = traced(width);
@@ -33,7 +33,7 @@ value best_chunks(const value& items, size width, size count, const ordering& or
     for (std::size_t k = 0; k < b.size(); ++k) b[k] = trace_op(op::select, element->fields[k].of, takes_b, b[k], a[k]);
     return b;
   });
-  const auto chunks = even_rows(whole, width);
+  const auto chunks = even_rows(whole, width, on);
   const value bests = chunks->one_for_each_row(chunks->reduce({"best", better, chunks->items(), nullptr}));
 
   const layout* number = layout_of<std::int64_t>();
@@ -93,13 +93,13 @@ class feistel_network {
 }  // namespace
 
 // An item outside the best chunks has a better one in each of them. So only those, and the last few items, are sorted.
-value top_of(value items, size count, const ordering& order) {
+value top_of(value items, size count, const ordering& order, const target& on) {
   constexpr std::int64_t sorted_in_one_pass = 2048;
   items = compacted(std::move(items));
   const size width = smaller(size(1) << bit_width(items->length / larger(count, 1)) / 2, 1024);
   if (width < 4 || items->length <= sorted_in_one_pass) return at_most(sorted(items, order), count);
 
-  const value chunks = best_chunks(items, width, count, order);
+  const value chunks = best_chunks(items, width, count, order, on);
   const value length = dynamic_count(items);
   const size most = smaller(items->length, count * width + (items->is_counted() ? width : items->length % width));
   const extent candidates = derived(items->positions(), most, [&](const auto& all) {

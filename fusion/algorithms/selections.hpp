@@ -5,10 +5,11 @@
 #include <span>
 
 #include "fusion/algorithms/primitive.hpp"
+#include "fusion/target.hpp"
 
 namespace fuselage::detail::fusion {
 
-value top_of(value items, size count, const ordering& order);
+value top_of(value items, size count, const ordering& order, const target& on);
 value shuffled(value items, std::span<const size> round_keys);
 value repeated(value items, value counts);
 

@@ -1,5 +1,8 @@
 #include "fusion/algorithms/views.hpp"
 
+#include <limits>
+#include <optional>
+
 #include "fusion/algorithms/lengths.hpp"
 
 namespace fuselage::detail::fusion {
@@ -19,8 +22,34 @@ value mirrored(value operand) {
   made->length = operand->length;
   made->add(std::move(operand), use::item);
   made->stored = true;
-  made->from_scan = false;
+  made->scan_rounds = 0;
   return made;
+}
+
+/// `position / extent`, for positions below `bound`, in the cheapest form that those allow.
+position_value quotient_of(const position_value& position, size extent, size bound) {
+  // Four neighbouring items then share one division, and what is loaded with it.
+  if (extent % 4 == 0) return (position >> literal(2)) / traced(extent / 4);
+  if (bound > std::numeric_limits<std::uint32_t>::max()) return position / traced(extent);
+  return position_value(val<std::uint32_t>(position) / traced<std::uint32_t>(extent));
+}
+
+/// Takes a position's coordinates off one by one, from the last axis on.
+position_value mapped_position(const index_map& where, size bound, position_value rest) {
+  const auto is = [](size given, std::int64_t constant) { return given.is_constant() && given == constant; };
+  std::optional<position_value> sum;
+  const auto add = [&](const position_value& term) { sum.emplace(sum ? position_value(*sum + term) : term); };
+  if (!is(where.offset, 0)) add(traced(where.offset));
+  for (std::size_t k = where.axes.size(); k-- > 0;) {
+    const auto [extent, stride] = where.axes[k];
+    position_value coordinate = rest;
+    if (k > 0) {
+      rest = quotient_of(rest, extent, bound);
+      coordinate = coordinate - rest * traced(extent);
+    }
+    if (!is(stride, 0)) add(is(stride, 1) ? coordinate : position_value(coordinate * traced(stride)));
+  }
+  return sum ? *sum : position_value(literal(0));
 }
 
 bool is_sequence_of_items(const operand& given) {
@@ -31,10 +60,19 @@ bool is_sequence_of_items(const operand& given) {
 
 value sliced(const char* name, value operand, const stages::slice& wanted) {
   if (operand->has_dynamic_length()) operand = checked_prefix(compacted(std::move(operand)), wanted.needed);
-  if (operand->from_scan && wanted.step == -1 && wanted.length == operand->length) return mirrored(std::move(operand));
-  auto made = new_primitive(primitives::slice{wanted.first, wanted.step}, name, operand->element);
+  return viewed(name, std::move(operand), wanted.where, wanted.where.length());
+}
+
+value viewed(const char* name, value operand, const index_map& where, const extent& over) {
+  if (where.axes.size() > 1 || over.count) {
+    const auto in_operand = [&](const auto& i) { return mapped_position(where, over.bound, i); };
+    return gather(name, std::move(operand), over_positions("positions", over, in_operand));
+  }
+  const size step = where.axes[0].stride;
+  if (operand->from_scan() && step == -1 && over.bound == operand->length) return mirrored(std::move(operand));
+  auto made = new_primitive(primitives::slice{where.offset, step}, name, operand->element);
   made->add(std::move(operand), use::table);
-  made->length = wanted.length;
+  made->length = over.bound;
   return made;
 }
 
@@ -53,7 +91,7 @@ value map_before_mirrors(const char* name, const layout* element, const function
     const value given = std::static_pointer_cast<const primitive>(each.source);
     const size length = given->length;
     each.source = given->is<primitives::mirror>() ? given->operands[0].to
-                                                  : sliced("reverse", given, {length - 1, -1, length, length});
+                                                  : viewed("reverse", given, strided(length - 1, -1, length), length);
   }
   return mirrored(new_map(name, element, backwards));
 }

@@ -1,4 +1,4 @@
-// Slices, reversals and stencils of sequences whose length may be dynamic.
+// Views, reversals and stencils of sequences whose length may be dynamic.
 #pragma once
 
 #include "fusion/algorithms/primitive.hpp"
@@ -6,6 +6,9 @@
 namespace fuselage::detail::fusion {
 
 value sliced(const char* name, value operand, const stages::slice& wanted);
+
+/// The items of `operand`, which has all that `where` leads to. The map's first extent may be only a bound on `over`'s.
+value viewed(const char* name, value operand, const index_map& where, const extent& over);
 
 /// Turns `f(reverse(scan), y)` into `reverse(f(scan, reverse(y)))`, so that the scan's kernel can store the result.
 /// Gives null if no operand is a `primitives::mirror`, or if the order of the items could matter to `body`.

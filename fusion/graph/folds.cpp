@@ -26,7 +26,7 @@ node_ptr make_with_previous(const char* name, const layout* element, node_ptr op
 
 node_ptr make_adjacent(const layout* element, node_ptr operand, const function_ptr& f) {
   fusion::draft<fusion::stages::adjacent> made("adjacent", element);
-  made->resize(operand->over, std::max<std::int64_t>(operand->over.length - 1, 0));
+  made->resize(operand->over, std::max<std::int64_t>(operand->over.length() - 1, 0));
   made->add(std::move(operand), fusion::use::item);
   made.stage().f = made->adopt(f);
   made->effects |= f->has_kept_call();

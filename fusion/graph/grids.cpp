@@ -22,7 +22,7 @@ void drop_needless_checks(function& body, std::int64_t all_threads, std::int64_t
   for (fusion::statement& s : body.statements) {
     if (s.code != op::load && !fusion::writes_table(s.code)) continue;
     const fusion::statement& position = body.statements[s.a];
-    const std::int64_t length = static_cast<const node*>(body.operands[s.slot].source.get())->over.length;
+    const std::int64_t length = static_cast<const node*>(body.operands[s.slot].source.get())->over.length();
     const bool is_local = position.code == op::cast && body.statements[position.a].code == op::local_index;
     if (is_local ? length >= block_threads : position.code == op::index && length >= all_threads) s.bits = 0;
   }
@@ -40,14 +40,14 @@ node_ptr make_kernel(const char* name, const function_ptr& body, std::int64_t bl
   made.stage() = {made->adopt(body), blocks, threads, shared_bytes};
   made->effects |= body->has_kept_call();
   made->shape = rank::effect;
-  made->over.length = blocks * threads;
+  made->over = {blocks * threads};
   return made;
 }
 
 node_ptr make_shared_array(const layout* element, std::int64_t size) {
   check_grid_figure("such items in a shared array", size, 0, max_shared_bytes / element->size);
   fusion::draft<fusion::stages::shared_array> made("shared", element, {size});
-  made->over.length = size;
+  made->over = {size};
   return made;
 }
 

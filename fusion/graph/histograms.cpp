@@ -109,15 +109,15 @@ node_ptr even_bins(const node_ptr& items, std::int64_t bins, long double low, lo
 node_ptr make_histogram(node_ptr bins, std::int64_t count) {
   fusion::draft<fusion::stages::histogram> made("histogram", layout_of<std::int64_t>(), {count});
   made->add(std::move(bins), fusion::use::item);
-  made->over.length = count;
+  made->over = {count};
   return made;
 }
 
 node_ptr make_histogram(node_ptr bins, node_ptr edges) {
-  if (edges->over.length == 0) throw error("histogram is given no edges. Give one more than there are bins.");
-  fusion::check_bins(edges->over.length - 1, 0);
+  if (edges->over.length() == 0) throw error("histogram is given no edges. Give one more than there are bins.");
+  fusion::check_bins(edges->over.length() - 1, 0);
   fusion::draft<fusion::stages::histogram> made("histogram", layout_of<std::int64_t>());
-  made->resize(edges->over, edges->over.length - 1);
+  made->resize(edges->over, edges->over.length() - 1);
   made->add(std::move(bins), fusion::use::item);
   made->add(std::move(edges), fusion::use::table);
   return made;

@@ -88,29 +88,26 @@ void node::infer_domain() {
   for (const auto& [input, as] : inputs) {
     if (input->shape != rank::sequence || !(is_per_item(as) || as == use::destination)) continue;
     const fusion::domain& its = input->over;
-    if (its.dynamic == nullptr && exact != nullptr && exact->over.length != its.length) {
+    if (its.dynamic == nullptr && exact != nullptr && exact->over != its) {
       throw size_mismatch(
           fmt::format("{} is given sequences of {} and {} items. Make their lengths equal, with fl::slice for example.",
-                      name, exact->over.length, its.length));
+                      name, exact->over.length(), its.length()));
     }
     if (its.dynamic == nullptr) exact = input.get();
-    over = !std::exchange(is_sequence, true)
-               ? its
-               : fusion::domain{std::min(over.length, its.length), over.dynamic == its.dynamic ? its.dynamic : this};
+    over = !std::exchange(is_sequence, true) ? its
+                                             : fusion::domain{std::min(over.length(), its.length()),
+                                                              over.dynamic == its.dynamic ? its.dynamic : this};
   }
   shape = element == nullptr ? rank::effect : is_sequence ? rank::sequence : rank::scalar;
-  if (row != nullptr && is_sequence && (over.length != row->over.length || over.dynamic != row->over.dynamic))
-    fusion::refuse_in_row("a sequence of another length");
+  if (row != nullptr && is_sequence && over != row->over) fusion::refuse_in_row("a sequence of another length");
 }
 
 bool has_dynamic_length(const node& sequence) { return sequence.over.dynamic != nullptr; }
-std::int64_t length_of(const node& sequence) { return sequence.over.length; }
+std::int64_t length_of(const node& sequence) { return sequence.over.length(); }
 bool has_effects(const node& root) { return root.effects; }
 bool may_read_any_memory(const node& root) { return root.effects || root.has_pointers; }
 
-bool is_same_length(const node& a, const node& b) {
-  return a.over.dynamic == b.over.dynamic && a.over.length == b.over.length;
-}
+bool is_same_length(const node& a, const node& b) { return a.over == b.over; }
 
 void refuse_row(const char* stage, const node& items) {
   if (items.row != nullptr) fusion::refuse_in_row(stage);

@@ -3,9 +3,12 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/container/static_vector.hpp>
 #include <cstdint>
+#include <functional>
 #include <fuselage/detail/graph.hpp>
 #include <memory>
+#include <numeric>
 
 #include "fusion/graph/stages.hpp"
 
@@ -29,9 +32,18 @@ inline bool is_unbounded(size bound) { return bound > std::int64_t{1} << 40; }
 
 /// The positions that a sequence has.
 struct domain {
-  std::int64_t length = 1;  ///< Only a bound, if it is dynamic.
+  domain(std::int64_t length = 1, const node* decided_by = nullptr) : extents{length}, dynamic(decided_by) {}
+
+  /// Only a bound, if it is dynamic.
+  std::int64_t length() const {
+    return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
+  }
+
+  friend bool operator==(const domain&, const domain&) = default;
+
+  boost::container::static_vector<std::int64_t, max_axes> extents;  ///< A sequence has one axis.
   /// Set if only the device knows the length: the node that decides it. Sequences with the same are equally long.
-  const node* dynamic = nullptr;
+  const node* dynamic;
 };
 
 struct edge {

@@ -27,7 +27,7 @@ node_ptr make_sort(node_ptr items, const ordering& order) {
 
 node_ptr make_top(node_ptr items, std::int64_t count, const ordering& order) {
   fusion::draft<fusion::stages::top_k> made("top_k", items->element);
-  made->resize(items->over, std::min(items->over.length, count));
+  made->resize(items->over, std::min(items->over.length(), count));
   made->add(std::move(items), fusion::use::table);
   if (count < 0) throw error(fmt::format("top_k is asked for {} items. Ask for 0 or more.", count));
   made.stage() = {adopt_order(*made, order), count};
@@ -37,8 +37,8 @@ node_ptr make_top(node_ptr items, std::int64_t count, const ordering& order) {
 node_ptr make_merge(combination how, node_ptr both, node_ptr first, const ordering& order) {
   fusion::draft<fusion::stages::merge> made(name_of(how), both->element);
   const bool only_of_first = how == combination::in_both || how == combination::in_first_only;
-  made->over =
-      how == combination::merge ? both->over : fusion::domain{(only_of_first ? first : both)->over.length, made.get()};
+  made->over = how == combination::merge ? both->over
+                                         : fusion::domain{(only_of_first ? first : both)->over.length(), made.get()};
   made->add(std::move(both), fusion::use::table);
   made->add(std::move(first), fusion::use::table);
   made.stage() = {adopt_order(*made, order), how};

@@ -13,7 +13,7 @@ std::shared_ptr<node> new_row(node_ptr items, std::int64_t width) {
   fusion::draft<fusion::stages::row> made("row", items->element, {width});
   refuse_row("another per_row or per_segment", *items);
   made->add(std::move(items), fusion::use::table);
-  made->over.length = width;
+  made->over = {width};
   made->row = made.get();
   return made;
 }
@@ -24,15 +24,16 @@ node_ptr make_row(node_ptr items, std::int64_t width) {
   if (width < 1) throw error(fmt::format("a row's width is {}. Give a positive one.", width));
   const fusion::domain all = items->over;
   node_ptr made = new_row(std::move(items), width);
-  if (all.dynamic == nullptr && all.length % width != 0) {
-    throw size_mismatch(
-        fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.", all.length, width));
+  if (all.dynamic == nullptr && all.length() % width != 0) {
+    throw size_mismatch(fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.",
+                                    all.length(), width));
   }
   return made;
 }
 
 node_ptr make_segment(node_ptr items, node_ptr offsets) {
-  if (offsets->over.length == 0) throw error("per_segment is given no offsets. Give one more than there are segments.");
+  if (offsets->over.length() == 0)
+    throw error("per_segment is given no offsets. Give one more than there are segments.");
   refuse_row("another per_row or per_segment", *offsets);
   const auto made = new_row(std::move(items), fusion::max_length);
   made->add(std::move(offsets), fusion::use::table);
@@ -49,12 +50,12 @@ node_ptr make_all_rows(const node_ptr& row, node_ptr result) {
   const fusion::domain& items = row->inputs[0].to->over;
   const bool has_item_for_each = result->shape == rank::sequence;
   if (row->inputs.size() == 1) {
-    const std::int64_t width = row->over.length;
-    made->resize(items, items.length / width * (has_item_for_each ? width : 1));
+    const std::int64_t width = row->over.length();
+    made->resize(items, items.length() / width * (has_item_for_each ? width : 1));
   } else if (has_item_for_each) {
     made->over = items;
   } else {
-    made->resize(row->inputs[1].to->over, row->inputs[1].to->over.length - 1);
+    made->resize(row->inputs[1].to->over, row->inputs[1].to->over.length() - 1);
   }
   made->add(std::move(result), fusion::use::item);
   made->row = nullptr;

@@ -12,7 +12,7 @@
 #include <variant>
 #include <vector>
 
-#include "fusion/graph/size.hpp"
+#include "fusion/graph/index_map.hpp"
 #include "fusion/scalar/function.hpp"
 #include "fusion/scalar/taps.hpp"
 
@@ -91,12 +91,11 @@ struct label {
   std::string text;
 };
 
-/// Item i is the input's item `first + step * i`. The input must have at least `needed` items.
+/// An edge with an index map: it changes where its input is read, and nothing else. The input must have at least
+/// `needed` items.
 struct slice {
-  static constexpr int members = 4;
-  size first;
-  size step;
-  size length;
+  static constexpr int members = 2;
+  index_map where;
   size needed;
 };
 
@@ -228,7 +227,7 @@ using stage_kind =
                  stages::shuffle, stages::expand, stages::histogram, stages::reduce_by_index, stages::row,
                  stages::all_rows>;
 
-/// Calls `visit` on each member, and on the parts of those that are structs of members or lists of sizes.
+/// Calls `visit` on each member, and on the parts of those that are structs of members or lists.
 template <class Stage, class Visit>
 void each_field(Stage& whole, const Visit& visit) {
   using bare = std::remove_const_t<Stage>;
@@ -237,6 +236,10 @@ void each_field(Stage& whole, const Visit& visit) {
     std::visit(each, whole);
   } else if constexpr (std::is_same_v<bare, std::vector<size>> || std::is_same_v<bare, std::array<size, 3>>) {
     for (auto& part : whole) visit(part);
+  } else if constexpr (std::is_same_v<bare, std::vector<axis>>) {
+    const std::size_t rank = whole.size();
+    visit(rank);
+    for (auto& part : whole) each(part);
   } else if constexpr (!requires { bare::members; }) {
     if constexpr (!std::is_empty_v<bare>) visit(whole);
   } else if constexpr (bare::members == 1) {

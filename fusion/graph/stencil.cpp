@@ -42,10 +42,10 @@ std::int64_t items_in(std::span<const std::int64_t> extents, const domain& given
   bool is_possible = true;
   for (const std::int64_t extent : extents)
     is_possible &= extent >= 0 && !__builtin_mul_overflow(items, extent, &items);
-  if (!is_possible || (given.dynamic != nullptr ? items > given.length : items != given.length)) {
+  if (!is_possible || (given.dynamic != nullptr ? items > given.length() : items != given.length())) {
     throw size_mismatch(
         fmt::format("a stencil's shape is {}, and it is given {} items. Make the extents multiply to the length.",
-                    fmt::join(extents, " x "), given.length));
+                    fmt::join(extents, " x "), given.length()));
   }
   return items;
 }
@@ -86,7 +86,7 @@ node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t d
 
   std::int64_t length = 1;
   for (std::size_t k = 0; k < dimensions; ++k) {
-    const std::int64_t read = stage.has_shape ? extents[dimensions - 1 - k] : operand->over.length;
+    const std::int64_t read = stage.has_shape ? extents[dimensions - 1 - k] : operand->over.length();
     const std::int64_t lost = edge == edge_kind::valid ? stage.form.highest[2 - k] : 0;
     const std::int64_t written = std::max<std::int64_t>(read - lost, 0);
     if (k == 0 && dimensions > 1) stage.form.run = (read | written) % 16 == 0 ? 16 : (read | written) % 4 == 0 ? 4 : 1;

@@ -19,9 +19,9 @@ std::int64_t room_apart(const char* stage, std::initializer_list<node_ptr> desti
   std::int64_t room = fusion::max_length;
   for (const node_ptr& lower : destinations) {
     for (const node_ptr& upper : destinations) {
-      if (&lower == &upper || upper->over.length == 0 || start_of(upper) < start_of(lower)) continue;
+      if (&lower == &upper || upper->over.length() == 0 || start_of(upper) < start_of(lower)) continue;
       const std::int64_t between = (start_of(upper) - start_of(lower)) / lower->element->size;
-      if (between < lower->over.length) room = std::min(room, between);
+      if (between < lower->over.length()) room = std::min(room, between);
     }
   }
   if (room < needed) throw error(fmt::format("two outputs of one fl::{} overlap. Store to them separately.", stage));

@@ -28,16 +28,16 @@ node_ptr strided_view(const char* name, node_ptr operand, std::int64_t first, st
                       std::int64_t needed) {
   refuse_row(name, *operand);
   if (length <= 1) step = step < 0 ? -1 : 1;  // Unused, and so kept from overflowing below.
+  fusion::index_map where = fusion::strided(length == 0 ? 0 : first, step, length);
   if (const auto* inner = std::get_if<stages::slice>(&operand->op)) {
-    first = length == 0 ? 0 : inner->first.number() + inner->step.number() * first;
-    step *= inner->step.number();
+    where = where.then(inner->where);
     needed = inner->needed.number();
     operand = node_ptr(operand->inputs[0].to);
     name = "slice";
   }
-  draft<stages::slice> made(name, operand->element, {first, step, length, needed});
+  draft<stages::slice> made(name, operand->element, {std::move(where), needed});
   made->add(std::move(operand), use::table);
-  made->over.length = length;
+  made->over = {length};
   return made;
 }
 
@@ -47,7 +47,7 @@ node_ptr make_input(const layout* element, view memory, rank shape) {
   draft<stages::input> made("input", element);
   made->shape = shape;
   made->has_pointers = memory.reach == view_extent::open;
-  made->over.length = memory.length;
+  made->over = {memory.length};
   if (memory.dynamic) {
     made->add(memory.dynamic->count, use::count);
     made->over.dynamic = memory.dynamic->count.get();
@@ -64,7 +64,7 @@ node_ptr count_of(const node_ptr& sequence) {
     made = draft<stages::dynamic_length>("count", number);
     made->add(sequence, use::count);
   } else {
-    made = draft<stages::known_length>("value", number, {sequence->over.length});
+    made = draft<stages::known_length>("value", number, {sequence->over.length()});
   }
   made->shape = rank::scalar;
   return made;
@@ -79,7 +79,8 @@ node_ptr make_map(const char* name, const layout* element, const function_ptr& b
 node_ptr make_source(const char* name, const layout* element, const function_ptr& body, std::int64_t length) {
   check_length(length);
   auto made = with_body<stages::tabulate>(name, element, body);
-  made.stage().length = made->over.length = length;
+  made.stage().length = length;
+  made->over = {length};
   return made;
 }
 
@@ -88,8 +89,8 @@ node_ptr make_concat(const layout* element, const function_ptr& body) {
   const fusion::domain& front = made->inputs.front().to->over;
   const fusion::domain& back = made->inputs.back().to->over;
   const bool is_dynamic = front.dynamic != nullptr || back.dynamic != nullptr;
-  if (!is_dynamic) check_length(front.length + back.length);
-  made->over = {std::min(front.length + back.length, fusion::max_length), is_dynamic ? made.get() : nullptr};
+  if (!is_dynamic) check_length(front.length() + back.length());
+  made->over = {std::min(front.length() + back.length(), fusion::max_length), is_dynamic ? made.get() : nullptr};
   return made;
 }
 
@@ -104,7 +105,7 @@ node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std
   refuse_row("slice", *operand);
   if (step <= 0)
     throw error(fmt::format("a slice's step is {}. Give a positive one; fl::reverse() goes backwards.", step));
-  const std::int64_t length = operand->over.length;
+  const std::int64_t length = operand->over.length();
   if (first < 0 || first > last || last > length) {
     const std::string items = !has_dynamic_length(*operand)  ? fmt::format("{} items", length)
                               : fusion::is_unbounded(length) ? "the sequence"
@@ -119,7 +120,7 @@ node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std
 node_ptr make_reverse(node_ptr operand) {
   const fusion::domain over = operand->over;
   if (over.dynamic == nullptr)
-    return strided_view("reverse", std::move(operand), over.length - 1, -1, over.length, over.length);
+    return strided_view("reverse", std::move(operand), over.length() - 1, -1, over.length(), over.length());
   draft<stages::reverse> made("reverse", operand->element);
   made->add(std::move(operand), use::table);
   made->over = over;

@@ -18,7 +18,7 @@ constexpr std::uint32_t max_argument_bytes = 32'764;
 
 argument_id argument_table::find(argument::role is, type of, node_id node, std::uint32_t number, binding_id binding) {
   const auto [entry, is_new] =
-      known_.try_emplace({is, node, number}, static_cast<argument_id>(kernel_.arguments.size()));
+      known_.try_emplace({is, of, node, number}, static_cast<argument_id>(kernel_.arguments.size()));
   if (is_new) kernel_.arguments.push_back({is, of, node, number, binding});
   return entry->second;
 }

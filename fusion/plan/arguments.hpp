@@ -54,7 +54,7 @@ class argument_table {
   const dataflow& graph_;
   const schedule& planned_;
   kernel& kernel_;
-  std::map<std::tuple<argument::role, node_id, std::uint32_t>, argument_id> known_;
+  std::map<std::tuple<argument::role, type, node_id, std::uint32_t>, argument_id> known_;
 };
 
 }  // namespace fuselage::detail::fusion

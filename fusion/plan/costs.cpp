@@ -14,8 +14,6 @@ namespace {
 constexpr std::int64_t sector_bytes = 32;
 /// A loop's length is unknown, so it is taken to run this often.
 constexpr std::int64_t loop_rounds = 8;
-/// On an H200, a round of scans adds about as much to a kernel as moving six bytes an item.
-constexpr time_estimate scan_instructions = 60;
 /// Of a load that is not vectorised, with its address.
 constexpr time_estimate load_instructions = 5;
 /// Of a tap that finds its row by a division.
@@ -58,7 +56,7 @@ bool cost_model::is_scattered(node_id user, value_id position) const {
 cost_model::work cost_model::own_work(node_id id) const {
   const primitive& n = graph_[id];
   work made;
-  if (n.is<primitives::scan>()) made.instructions = scan_instructions;
+  if (n.is<primitives::scan>()) made.instructions = tiling_of(graph_, id).needs->costs.instructions;
   if (!n.maps()) return made;
   const code& statements = n.body()->statements;
   std::vector<std::int64_t> rounds(statements.size(), 1);
@@ -161,19 +159,25 @@ std::optional<std::string> cost_model::against_repeating(node_id id, std::int64_
                      graph_[id].name, stored, positions, fused);
 }
 
-std::optional<std::string> cost_model::against_scattering(node_id user, std::uint32_t slot) const {
-  const primitive& reader = graph_[user];
-  const node_id table = graph_.operands(user)[slot];
-  if (!reader.maps() || reader.single || is_in_memory(table)) return {};
+std::int64_t cost_model::scattered_reads_of(node_id user, std::uint32_t slot) const {
+  if (!graph_[user].maps() || graph_[user].single) return 0;
   std::int64_t reads = 0;
-  const code& statements = reader.body()->statements;
+  const code& statements = graph_[user].body()->statements;
   for (const statement& s : statements) {
     if (s.code != op::load || s.slot != slot || s.leaf != 0 || !is_scattered(user, s.a)) continue;
     reads += is_in_loop(statements, s.region) ? loop_rounds : 1;
   }
+  return reads;
+}
+
+std::optional<std::string> cost_model::against_scattering(node_id user, std::uint32_t slot) const {
+  const primitive& reader = graph_[user];
+  const node_id table = graph_.operands(user)[slot];
+  const std::int64_t reads = scattered_reads_of(user, slot);
+  if (reads == 0 || is_in_memory(table)) return {};
   // Only the items that are asked for are computed, so one that might fail must not be computed to be stored.
   const work item = whole_work(table);
-  if (reads == 0 || !item.is_total) return {};
+  if (!item.is_total) return {};
 
   const std::int64_t bytes = graph_[table].element->size;
   // Arithmetic goes on while scattered reads are awaited.
@@ -191,6 +195,29 @@ std::optional<std::string> cost_model::against_scattering(node_id user, std::uin
       "{} is stored, at a cost of about {} instructions an item. Reading it at scattered positions then costs {} for "
       "each item of {}, where computing it there would cost {}",
       graph_[table].name, storing, loaded, reader.name, fused);
+}
+
+// Of the reads of a table that is larger than the cache, the share that hit is the cache's share of the table.
+// A miss fetches two sectors.
+std::optional<std::string> cost_model::against_spreading(node_id user, std::uint32_t slot) const {
+  const node_id table = graph_.operands(user)[slot];
+  const primitive& view = graph_[table];
+  const std::int64_t reads = scattered_reads_of(user, slot);
+  if (!on_.is_gpu() || reads == 0 || !view.is<primitives::slice>() || !is_in_memory(graph_.operands(table)[0]) ||
+      is_unbounded(graph_[user].length) || view.element->size >= sector_bytes)
+    return {};
+  const std::int64_t bytes = view.element->size;
+  const size step = view.as<primitives::slice>().step;
+  const size spread = smaller(larger(step, 0 - step), sector_bytes / bytes);
+  const auto missed_bytes = [&](size table_bytes) {
+    return 2 * sector_bytes * larger(table_bytes - on_.l2_bytes, 0) / larger(table_bytes, 1);
+  };
+  const size saved = missed_bytes(view.length * bytes * spread) - missed_bytes(view.length * bytes);
+  if (graph_[user].length * reads * saved <= view.length * bytes * (spread + 1) + on_.bytes_per_launch) return {};
+  return fmt::format(
+      "{} is stored, at a cost of about {} instructions an item. With no gaps, more of it stays in the cache, where "
+      "each miss by {} would cost {}",
+      view.name, time_to_store(table), graph_[user].name, time_of({.scattered_reads = 2}));
 }
 
 std::optional<std::string> cost_model::against_moving(node_id user, std::uint32_t slot) const {
@@ -230,21 +257,6 @@ std::optional<std::string> cost_model::against_recomputing(node_id id, std::int6
   return fmt::format(
       "{} is stored, at a cost of about {} instructions an item. Computing it in {} kernels would cost {}",
       graph_[id].name, stored, kernels, fused);
-}
-
-// On an H200, reads that miss L2 take a third longer there than in a map.
-std::optional<std::string> cost_model::against_waiting(node_id id) const {
-  const primitive& n = graph_[id];
-  const time_estimate waiting = time_of({.scattered_reads = own_work(id).scattered_reads}) / 3;
-  const time_estimate stored = time_to_store(id);
-  if (!on_.is_gpu() || waiting <= stored || n.from_scan || n.effects) return {};
-  const auto misses_cache = [&](const primitive::edge& table) {
-    return table.as == use::table && table.to->length > on_.l2_bytes / table.to->element->size;
-  };
-  if (std::ranges::none_of(n.operands, misses_cache)) return {};
-  return fmt::format(
-      "{} is stored, at a cost of about {} instructions an item. Its scattered reads would hold up a scan by {}",
-      n.name, stored, waiting);
 }
 
 }  // namespace fuselage::detail::fusion

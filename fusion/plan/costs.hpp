@@ -31,19 +31,18 @@ class cost_model {
   /// The answer depends on the two lengths, and so adds a guard.
   std::optional<std::string> against_scattering(node_id user, std::uint32_t slot) const;
 
+  /// The same where the table is a slice with gaps, whose items would take less of the L2 cache side by side.
+  std::optional<std::string> against_spreading(node_id user, std::uint32_t slot) const;
+
   /// The same where `user` is a view that reads it in order. A stencil in the table then loses its vectorised taps.
   std::optional<std::string> against_moving(node_id user, std::uint32_t slot) const;
 
   /// The same for a value that so many kernels would each compute.
   std::optional<std::string> against_recomputing(node_id id, std::int64_t kernels) const;
 
-  /// The same for a gather that feeds a look-back, in which every tile waits for the slowest one before it.
-  std::optional<std::string> against_waiting(node_id id) const;
-
   /// Whether a node is a slice that takes nearly all of a stencil's results. Those are then faster to store than it is.
   bool is_nearly_whole(node_id id) const;
 
- private:
   /// Of computing one item from stored values.
   struct work {
     time_estimate instructions = 0;
@@ -53,6 +52,12 @@ class cost_model {
     bool is_total = true;              ///< Whether it is sure to end with no error, at any position.
   };
 
+  work own_work(node_id id) const;
+  work whole_work(node_id id) const;
+  time_estimate time_of(const work& each) const;
+  time_estimate time_to_store(node_id id) const;
+
+ private:
   /// Of the stencils that a value is computed from item by item.
   struct tap_counts {
     time_estimate instructions = 0;  ///< To find each tap by itself.
@@ -62,10 +67,7 @@ class cost_model {
   tap_counts taps_under(node_id id) const;
   bool is_in_memory(node_id id) const;
   bool is_scattered(node_id user, value_id position) const;
-  work own_work(node_id id) const;
-  work whole_work(node_id id) const;
-  time_estimate time_of(const work& each) const;
-  time_estimate time_to_store(node_id id) const;
+  std::int64_t scattered_reads_of(node_id user, std::uint32_t slot) const;
   time_estimate time_to_repeat(node_id id, std::int64_t positions, bool may_store, int& budget) const;
 
   const dataflow& graph_;

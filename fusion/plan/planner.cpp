@@ -58,7 +58,9 @@ module verified(module stages) {
 }  // namespace
 
 compilation::compilation(request& given, const target& on)
-    : sizes_(given.bound().values), stages_(verified(given.to_module(sizes_))), graph_(expand_stages(stages_, sizes_)) {
+    : sizes_(given.bound().values),
+      stages_(verified(given.to_module(sizes_))),
+      graph_(expand_stages(stages_, sizes_, on)) {
   verify(graph_);
   program_ = plan_and_check(graph_, on);
   add_results(graph_, program_);

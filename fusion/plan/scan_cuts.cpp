@@ -21,7 +21,7 @@ class scan_cutter {
         const use as = n.operands[slot].as;
         if (as == use::count && !graph_[operand].is<primitives::input>()) parts_.mark(operand, cut::length);
         if (!needs_tiles(operand)) continue;
-        if (is_table(as) && graph_[operand].from_scan) {
+        if (is_table(as) && graph_[operand].from_scan()) {
           cut_at_narrowest(operand, cut::scanned);
         } else if (!tilings_[id].agrees_with(tilings_[operand])) {
           cut_at_narrowest(operand, cut::tiling);

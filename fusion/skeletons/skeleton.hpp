@@ -9,8 +9,19 @@
 
 namespace fuselage::detail::fusion {
 
+class cost_cutter;
 struct kernel_context;
 struct partition;
+
+/// What a skeleton adds to the cost model (plan/costs.hpp).
+struct skeleton_costs {
+  /// For each item of one of its primitives, beside the functors.
+  std::int64_t instructions = 0;
+  /// What it pays for each item of a sort's source, as a multiple of the cost in a plain map.
+  std::int64_t source_repeats = 1;
+  /// Stores what would run more slowly in this skeleton than in a map of its own. It may be null.
+  void (*add_cuts)(cost_cutter& cutter) = nullptr;
+};
 
 /// What the planner asks of a skeleton.
 struct skeleton {
@@ -24,6 +35,8 @@ struct skeleton {
   /// Adds its own arguments and helpers to a kernel, whose sections are finished. `claimed` is what `claim` gave.
   /// It gives nothing if dead code has taken all that needed this skeleton, and the default one then serves.
   tuner (*lower)(kernel_context& context, node_id claimed, kernel& made);
+
+  skeleton_costs costs = {};
 
   /// If set, it runs over no other sequence than its own, and this is the reason that `explain` gives.
   const char* why_alone = nullptr;

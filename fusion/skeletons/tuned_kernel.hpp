@@ -30,7 +30,8 @@ struct launch_shape {
   std::size_t shared_bytes = 0;  ///< Dynamic. On the CPU, memory that each thread keeps for its tasks.
   std::uint32_t runs = 0;
   std::uint32_t threads_per_row = 0;
-  bool has_users_shared = false;  ///< Whether the user chose `shared_bytes`, so that the device may lack them.
+  std::uint32_t specialisation = 0;  ///< Which of the kernel's it runs.
+  bool has_users_shared = false;     ///< Whether the user chose `shared_bytes`, so that the device may lack them.
 
   // The CPU only.
   std::int64_t items = 0;
@@ -89,6 +90,10 @@ class tuned_kernel {
   virtual bool is_in_lanes(const fold&) const { return false; }
 
   bool runs_if_empty;  ///< Whether it has work to do even with no items.
+
+  /// If there are several, a GPU's source is compiled once for each, side by side, with FL_SPECIALISATION set to its
+  /// number. Each then has the code of only some launches. Without the macro, the source serves all launches.
+  std::uint32_t specialisations = 1;
 
   // For __launch_bounds__.
   std::uint32_t block_threads = 1;

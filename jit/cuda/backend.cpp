@@ -106,21 +106,21 @@ class gpu_backend final : public backend {
   fusion::target target() const override { return fusion::gpu_target(architecture_); }
   fusion::machine machine() const override { return machine_; }
 
+  /// Gives a function for each specialisation.
   void* load(const fusion::tuned_kernel& planned) override {
     return kernels_.get(recipe_of(planned, product::loadable), [&](const entry& built) {
       const call_scope call(context_);
-      CUmodule module = nullptr;
-      CUfunction function = nullptr;
-      check(api_.cuModuleLoadData_(&module, built.binary.c_str()), "load a kernel");
-      std::unique_ptr<CUmod_st, PFN_cuModuleUnload_v2000> unless_ready(module, api_.cuModuleUnload_);
-      check(api_.cuModuleGetFunction_(&function, module, planned.code().name.c_str()), "find a kernel");
-      if (const std::int64_t most = planned.most_shared_bytes(machine_); most > 0) {
-        check(api_.cuFuncSetAttribute_(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                       std::min<std::int64_t>(most, free_shared_bytes(function))),
-              "give a kernel its shared memory");
+      std::vector<std::unique_ptr<CUmod_st, PFN_cuModuleUnload_v2000>> unless_ready;
+      std::vector<CUfunction> functions;
+      for (const std::string& code : modules_in(built)) {
+        CUmodule module = nullptr;
+        check(api_.cuModuleLoadData_(&module, code.c_str()), "load a kernel");
+        unless_ready.emplace_back(module, api_.cuModuleUnload_);
+        functions.push_back(function_in(module, planned));
       }
-      static_cast<void>(unless_ready.release());  // A captured graph may hold it for ever.
-      return function;
+      // A captured graph may hold them for ever.
+      for (auto& each : unless_ready) static_cast<void>(each.release());
+      return new std::vector(std::move(functions));
     });
   }
 
@@ -129,7 +129,7 @@ class gpu_backend final : public backend {
   }
 
   void launch(void* code, std::byte* arguments, std::size_t bytes, const fusion::launch_shape& shape) override {
-    auto* const function = static_cast<CUfunction>(code);
+    CUfunction function = (*static_cast<const std::vector<CUfunction>*>(code))[shape.specialisation];
     if (shape.has_users_shared && shape.shared_bytes > 0)
       check_shared_bytes(where_, static_cast<std::int64_t>(shape.shared_bytes), free_shared_bytes(function));
     std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
@@ -240,6 +240,17 @@ class gpu_backend final : public backend {
     } catch (const error&) {
       return CU_STREAM_LEGACY;  // The driver has failed, and a later call reports it.
     }
+  }
+
+  CUfunction function_in(CUmodule module, const fusion::tuned_kernel& planned) const {
+    CUfunction function = nullptr;
+    check(api_.cuModuleGetFunction_(&function, module, planned.code().name.c_str()), "find a kernel");
+    if (const std::int64_t most = planned.most_shared_bytes(machine_); most > 0) {
+      check(api_.cuFuncSetAttribute_(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                     std::min<std::int64_t>(most, free_shared_bytes(function))),
+            "give a kernel its shared memory");
+    }
+    return function;
   }
 
   /// What a block can have beside the kernel's own __shared__ variables.

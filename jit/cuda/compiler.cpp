@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <fuselage/error.hpp>
 #include <regex>
 
 #include "fusion/emit/source.hpp"
+#include "jit/cache/parallel.hpp"
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/cuda/nvrtc.hpp"
@@ -28,7 +31,29 @@ kernel_resources read_resources(const std::string& log) {
   return {figure("registers"), figure("bytes spill stores") + figure("bytes spill loads"), figure("bytes smem")};
 }
 
+kernel_resources larger(const kernel_resources& a, const kernel_resources& b) {
+  return {std::max(a.registers, b.registers), std::max(a.spill_bytes, b.spill_bytes),
+          std::max(a.shared_bytes, b.shared_bytes)};
+}
+
+/// Several modules are each a zero byte, with which no cubin or PTX starts, their length in eight bytes, and their code.
+std::string with_heading(const std::string& code) {
+  const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{code.size()});
+  return '\0' + std::string(length.begin(), length.end()) + code;
+}
+
 }  // namespace
+
+std::vector<std::string> modules_in(const entry& built) {
+  if (!built.binary.starts_with('\0')) return {built.binary};
+  std::vector<std::string> modules;
+  for (std::size_t at = 0; at < built.binary.size(); at += modules.back().size()) {
+    std::uint64_t length = 0;
+    at += 1 + built.binary.copy(reinterpret_cast<char*>(&length), sizeof length, at + 1);
+    modules.push_back(built.binary.substr(at, length));
+  }
+  return modules;
+}
 
 std::string compiler_target(int architecture, product wanted, const std::vector<int>& supported) {
   // Only the first target of a major version stands in for others: the later ones may be Tegra's, as sm_101 is.
@@ -53,14 +78,21 @@ recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted) {
   // A profiler finds each instruction's line in the dumped file.
   const std::string file = is_strict() ? "" : dump_file_of(planned, source).string();
   if (!file.empty()) flags.emplace_back("-lineinfo");
+  const std::uint32_t count = wanted == product::ptx ? 1 : tuned.specialisations;
   const auto compile = [=, &planned](const recipe& given, entry& built) {
-    std::vector<std::string> options = given.options;
-    options.push_back("-arch=" + compiler_target(architecture, wanted, nvrtc_architectures()));
-    nvrtc_output output;
-    with_origins(planned, given.source,
-                 [&] { output = run_nvrtc(given.source, options, file.empty() ? "kernel.cu" : file); });
-    built.binary = std::move(output.binary);
-    built.resources = read_resources(output.log);
+    const std::string target = compiler_target(architecture, wanted, nvrtc_architectures());
+    std::vector<nvrtc_output> outputs(count);
+    build_side_by_side(count, [&](std::size_t k) {
+      std::vector<std::string> options = given.options;
+      options.push_back("-arch=" + target);
+      if (count > 1) options.push_back(fmt::format("-DFL_SPECIALISATION={}", k));
+      with_origins(planned, given.source,
+                   [&] { outputs[k] = run_nvrtc(given.source, options, file.empty() ? "kernel.cu" : file); });
+    });
+    for (const nvrtc_output& each : outputs) {
+      built.binary += count > 1 ? with_heading(each.binary) : each.binary;
+      built.resources = larger(built.resources, read_resources(each.log));
+    }
   };
   return {.name = planned.name,
           .target = fmt::format("sm_{}", architecture),

@@ -22,4 +22,7 @@ std::string compiler_target(int architecture, product wanted, const std::vector<
 /// For the GPU that the kernel is tuned for. The kernel must outlive the recipe.
 recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted);
 
+/// What the driver loads: a cubin or PTX for each of the kernel's specialisations.
+std::vector<std::string> modules_in(const entry& built);
+
 }  // namespace fuselage::detail::jit::cuda

@@ -94,6 +94,7 @@ void print_cuts(int size);
 void print_cliffs();
 
 void print_sweep();
+void print_width_sweep();
 void print_sort_sweep();
 
 /// Argument bytes, registers and time of chains and stencils; and source functors beside their traced twins.

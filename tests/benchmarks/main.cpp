@@ -1,5 +1,5 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "sorts", "groups", "cuts",
-// "cliffs", "functors" or "stl". docs/performance.md gives the method.
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "widths", "sorts", "groups",
+// "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -49,7 +49,8 @@ int main(int count, char** words) try {
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls", "cliffs", "cuts", "functors", "groups", "sorts", "stl", "sweep"};
+  const std::set<std::string> tables{"calls", "cliffs", "cuts",  "functors", "groups",
+                                     "sorts", "stl",    "sweep", "widths"};
   if (names.empty() || !std::includes(tables.begin(), tables.end(), names.begin(), names.end()))
     print_rows(size, sorted_size, wanted);
   if (wanted("groups")) print_group_sums(size);
@@ -60,6 +61,7 @@ int main(int count, char** words) try {
   if (wanted("cliffs")) print_cliffs();
   if (wanted("functors")) print_functor_costs();
   if (wanted("sweep")) print_sweep();
+  if (wanted("widths")) print_width_sweep();
   if (wanted("sorts")) print_sort_sweep();
 #endif
 } catch (const std::exception& failure) {

@@ -122,7 +122,10 @@ void print_sweep() {
   sweep_type<affine>([](auto bits) { return fl::make<affine>(bits | 1U, bits >> 9); },
                      [](auto f, auto g) { return fl::make<affine>(f.a * g.a, f.b * g.a + g.b); },
                      [](auto f) { return f.b; });
+}
 
+void print_width_sweep() {
+  fmt::print("\nRows\n");
   for (const int width : sizes_between(2, 20)) {
     workload data((1 << 26) / width * width);
     const row softmax = softmax_row(data, width);

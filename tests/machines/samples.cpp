@@ -78,6 +78,17 @@ void add_streaming_samples(std::vector<sample>& all, const fl::vector<int>& x, c
   all.push_back(giving("rows", x | fl::per_row(width, [](auto row) { return row | fl::scan(fl::plus); }),
                        changed_by_row(items, scan_range)));
 
+  // As wide as any target's block takes whole.
+  constexpr int widest = 16'384;
+  const auto part = [&](int first) { return x | fl::slice(first, first + widest); };
+  ints products(widest);
+  for (int i = 0; i < widest; ++i) products[i] = items[i] * items[i + 4];
+  std::partial_sum(products.begin(), products.end(), products.begin());
+  const auto running_product = [](auto row) {
+    return row | fl::map([](auto a, auto b) { return a * b; }) | fl::scan(fl::plus);
+  };
+  all.push_back(giving("widest rows", fl::zip(part(0), part(4)) | fl::per_row(widest, running_product), products));
+
   ints roots = items;
   for (int& v : roots) v = 2 * std::min(v, 50);
   all.push_back(giving("source functor", x | fl::map(limited_root{50}), roots));

@@ -59,13 +59,16 @@ const std::string& nvrtc_identity() {
 
 std::vector<int> nvrtc_architectures() { return {75}; }
 
-nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>&, const std::string&) {
+nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>& options, const std::string&) {
   std::smatch name;
   const std::string kernel = source.substr(source.rfind("__launch_bounds__"), 200);
   std::regex_search(kernel, name, std::regex(R"(\) (\w+)\()"));
   std::string text = replaced(source, "extern __shared__ __align__(128) uint4 shared_memory[];",
                               "#define shared_memory static_cast<uint4*>(runner::here().shared_memory)");
   text = replaced(text, setting("RUNNER_FIND"), setting("RUNNER_PLANT"));
+  for (const std::string& option : options) {
+    if (option.starts_with("-D")) text.insert(0, fmt::format("#define {}\n", replaced(option.substr(2), "=", " ")));
+  }
   text += fmt::format(
       "extern \"C\" [[gnu::visibility(\"default\")]] void run_thread(const char* packed) {{ call_with_packed({}, "
       "packed); }}\n",

@@ -122,3 +122,32 @@ TEST_CASE("filtered keys that follow from the items are compacted with them") {
   CHECK(plan.kernels()[0].bytes_moved() == fl::explain(kept).bytes_moved());
   CHECK(totals.to_host() == ints{23, 83});
 }
+
+TEST_CASE("a filtered sequence that several rounds of scans lead to is compacted once, and not scanned twice") {
+  const auto kept = fl::vector<int>{3, -1, 1, 4, -2, 2} | fl::filter([](auto v) { return v > 0; });
+  const auto twice = kept | fl::scan(fl::plus) | fl::scan(fl::plus);
+  const auto below_most = (twice | fl::max()) - twice;
+  const fl::plan plan = fl::explain(below_most);
+  REQUIRE(plan.kernels().size() == 2);
+  CHECK(occurrences(plan.kernels()[1].cuda_source(), "grid.carry(") == 0);
+  CHECK(below_most.to_host() == ints{22, 18, 10, 0});
+}
+
+TEST_CASE("what misses a GPU's cache is kept out of a sort's last pass, and out of a gather's gaps" *
+          doctest::test_suite("large")) {
+  // The sizes suit the cache of sm_90, for which `explain` plans on the CPU.
+  const auto check_cut = [](const auto& work, const char* reason) {
+    if (!fl::default_device().is_gpu()) CHECK_MENTIONS(fl::explain(work).kernels().back().cut_reason(), reason);
+  };
+  const fl::vector<int> large = fl::iota<int>(1 << 25) | fl::reverse();
+  const auto small = fl::span(large).subspan(0, 1000);
+  const auto beside_sorted = [](const auto& x) { return (x | fl::sort()) + x; };
+  CHECK(kernel_count(beside_sorted(small)) == 1);
+  check_cut(beside_sorted(large), "the sort's last pass");
+  CHECK(((beside_sorted(large) == (1 << 25) - 1) | fl::all()).get());
+
+  const auto from_evens = [](const auto& x) { return x | fl::slice(0, x.size(), 2) | fl::gather(x % (x.size() / 2)); };
+  CHECK(kernel_count(from_evens(small)) == 1);
+  check_cut(from_evens(large), "With no gaps");
+  CHECK(((from_evens(large) == (1 << 25) - 1 - 2 * (large % (1 << 24))) | fl::all()).get());
+}

@@ -55,6 +55,28 @@ TEST_CASE("compaction in place takes no memory for items, at every size") {
   }
 }
 
+TEST_CASE("a tile lets later ones store before its items have arrived, but not if they store over those") {
+  constexpr int size = 1'000'003;
+  const fl::vector<int> marks = fl::iota<int>(size) % 3;
+  fl::vector<int> x = fl::iota<int>(size);
+  fl::vector<int> other(size);
+  const auto kept = fl::zip(x, marks) | fl::filter([](auto, auto mark) { return mark != 0; }) |
+                    fl::map([](auto item, auto) { return item; });
+  const auto publishes_early = [&](fl::vector<int>& out) {
+    const fl::plan plan = fl::explain(kept | fl::store_prefix(out));
+    REQUIRE(plan.kernels().size() == 1);
+    return occurrences(plan.kernels()[0].cuda_source(), "grid.publish_early(") == 1;
+  };
+  CHECK(publishes_early(other));
+  CHECK_FALSE(publishes_early(x));
+  for (fl::vector<int>* out : {&other, &x}) {
+    const std::int64_t count = (kept | fl::store_prefix(*out)).get();
+    const auto rank = fl::iota<int>(count);
+    CHECK(count == size - (size + 2) / 3);
+    CHECK(((fl::span(*out).subspan(0, count) == rank + rank / 2 + 1) | fl::all()).get());
+  }
+}
+
 TEST_CASE("beside a compaction in place, all else reads the old items") {
   constexpr int size = 100'003;
   const auto odd = fl::filter([](auto v) { return v % 2 != 0; });

@@ -37,7 +37,7 @@ const auto total = [](auto row) { return row | fl::sum(); };
 }  // namespace
 
 TEST_CASE("rows of any width") {
-  for (const std::int64_t width : {1, 3, 4, 32, 100, 1024, 4096, 4097, 8192, 8193, 20'000}) {
+  for (const std::int64_t width : {1, 3, 4, 32, 100, 1024, 4096, 4097, 8192, 8193, 16'384, 16'385, 20'000}) {
     for (const std::int64_t rows : {std::int64_t{0}, 30'000 / width + 2}) {
       CAPTURE(width);
       CAPTURE(rows);
@@ -109,6 +109,30 @@ TEST_CASE("a row may meet values from outside") {
   const auto product =
       matrix | fl::per_row(2, [&](auto row) { return ((row * weights) | fl::sum()) + (weights | fl::max()); });
   CHECK(product.to_host() == longs{22, 44, 66});
+}
+
+TEST_CASE("a vector beside rows, and each row's total, reach every item") {
+  for (const std::int64_t width : {7, 12, 16'385, 16'388}) {
+    CAPTURE(width);
+    const ints items = random_items(3 * width);
+    const ints weights = random_items(width, -100, 100, 2);
+    const fl::vector<int> beside(weights);
+    const auto weighted = [&](auto row) { return row * beside - (row | fl::reduce(fl::plus)); };
+    ints expected;
+    for (auto row = items.begin(); row != items.end(); row += width) {
+      const int sum = std::accumulate(row, row + width, 0);
+      for (std::int64_t k = 0; k < width; ++k) expected.push_back(row[k] * weights[k] - sum);
+    }
+    CHECK(first_difference((fl::vector<int>(items) | fl::per_row(width, weighted)).to_host(), expected) == -1);
+  }
+}
+
+TEST_CASE("a vector beside rows reaches items past 2^32") {
+  constexpr std::int64_t width = 1'000'003;
+  constexpr std::int64_t rows = 4400;
+  const auto columns = fl::iota(width);
+  const auto row_starts = fl::iota(rows * width) | fl::per_row(width, [&](auto row) { return row - columns; });
+  CHECK((row_starts | fl::slice(rows * width - 2, rows * width)).to_host() == longs(2, (rows - 1) * width));
 }
 
 TEST_CASE("rows combine with filters and scans on either side") {

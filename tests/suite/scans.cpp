@@ -161,6 +161,54 @@ TEST_CASE("so are those of 1 KiB" * doctest::test_suite("large")) {
   check_scan_and_filter<std::array<std::int64_t, 128>>();
 }
 
+namespace {
+
+/// Just too large for a GPU's registers. Its first two numbers are an affine map, which does not commute.
+using large_item = std::array<unsigned, 65>;
+
+constexpr auto join_large = [](auto a, const auto& b) {
+  a[1] = a[1] * b[0] + b[1];
+  a[0] = a[0] * b[0];
+  a[64] += b[64];
+  return a;
+};
+
+constexpr auto large_item_at = [](auto i) {
+  std::array<decltype(i), 65> made;
+  made.fill(i);
+  made[0] = 2U * i + 1U;
+  return made;
+};
+
+constexpr auto summary_of = [](const auto& item) { return item[0] ^ item[1] ^ (item[32] + item[64]); };
+
+/// Scans that start again every `period` items, by a key or as rows.
+void check_large_scans(unsigned size, unsigned period, bool as_rows) {
+  std::vector<unsigned> expected(size);
+  large_item running{};
+  for (unsigned i = 0; i < size; ++i) {
+    running = i % period == 0 ? large_item_at(i) : join_large(running, large_item_at(i));
+    expected[i] = summary_of(running);
+  }
+  const auto positions = fl::iota<unsigned>(size);
+  const auto items = positions | fl::map(large_item_at);
+  const fl::expr<large_item> scanned =
+      as_rows ? items | fl::per_row(period, [](auto row) { return row | fl::scan(join_large); })
+              : items | fl::scan_by_key(positions / period, join_large);
+  CHECK(first_difference((scanned | fl::map(summary_of)).to_host(), expected) == -1);
+}
+
+}  // namespace
+
+TEST_CASE("scans of elements that are too large for registers keep their order, and start again") {
+  for (const unsigned period : {1'000'000, 700}) check_large_scans(26'001, period, false);
+  for (const unsigned width : {3, 200}) check_large_scans(1200, width, true);
+}
+
+TEST_CASE("they do so over thousands of tiles" * doctest::test_suite("large")) {
+  for (const unsigned period : {9'000'000, 1'400'001}) check_large_scans(3'000'001, period, false);
+}
+
 TEST_CASE("keyed scans start again at each run") {
   const fl::vector<int> keys{11, 12, 25, 25, 12};
   const fl::vector<int> values{1, 2, 3, 4, 5};

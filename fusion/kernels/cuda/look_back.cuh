@@ -10,6 +10,17 @@
 
 namespace fuselage::parts {
 
+// Run by one whole warp. Publishes a tile's count, or its group's if it is the last there, ahead of its `look_back`.
+FL_INLINE void publish_count(slot<i64>* slots, u32 tiles, u32 epoch, u32 tile, u32 count, bool any) {
+  if (tile % 32 != 31) {
+    if (lane() == 0) slots[tile].publish(epoch, status::own, {count, any});
+    return;
+  }
+  const aggregate<i64> earlier = await(slots + tile - 31 + lane(), epoch, lane() != 31);
+  const u32 in_group = add_lanes(lane() == 31 ? count : u32(earlier.value));
+  if (lane() == 31) slots[tiles + tile / 32].publish(epoch, status::own, {in_group, true});
+}
+
 // Run by one whole warp. `slots` has one for each of `tiles`, and then one for each group.
 template <class Scan, class T>
 FL_INLINE aggregate<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u32 epoch, u32 tile,
@@ -20,6 +31,14 @@ FL_INLINE aggregate<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u3
   const bool closes_group = place == 31 && lane() == 31;
   slot<T>* groups = slots + tiles;
   if (lane() == 0 && place != 31) slots[tile].publish(epoch, status::own, total);
+
+  // If the scan starts again in this tile, it probably does in the one before, which is then all that counts.
+  if constexpr (Scan::restarts) {
+    if (place != 0 && place != 31 && __any_sync(all_lanes, total.closed)) {
+      const aggregate<T> previous = await(slots + tile - 1, epoch, true);
+      if (__any_sync(all_lanes, previous.closed)) return previous;
+    }
+  }
 
   // Each lane watches one tile of this group, and one of the 32 groups before it. Both loads are in flight at once.
   slot<T> seen_tile{};
@@ -40,10 +59,6 @@ FL_INLINE aggregate<T> look_back(const Scan& scan, slot<T>* slots, u32 tiles, u3
     if (lanes_group >= 0) group_is = seen_group.state(epoch);
     if (!has_sets && group_is == status::complete) group_is = status::missing;
 
-    if constexpr (Scan::restarts) {
-      if (place != 31 && __any_sync(all_lanes, lane() == place - 1 && has_tile && seen_tile.contents().closed))
-        return from_lane(seen_tile.contents(), place - 1);
-    }
     if (!has_within && __all_sync(all_lanes, has_tile)) {
       has_within = true;
       const aggregate<T> scanned = scan_lanes(scan, lane() == place ? total : seen_tile.contents());

@@ -46,4 +46,14 @@ struct alignas(line_bytes) slot {
   }
 };
 
+// Run by one whole warp, whose lanes wait together. One that `wants` nothing gets an empty range.
+template <class T>
+FL_INLINE aggregate<T> await(const slot<T>* from, u32 epoch, bool wants) {
+  slot<T> seen{};
+  while (__any_sync(all_lanes, wants && seen.state(epoch) == status::missing)) {
+    if (wants) seen.refresh(*from);
+  }
+  return seen.contents();
+}
+
 }  // namespace fuselage::parts

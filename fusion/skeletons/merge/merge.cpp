@@ -32,6 +32,7 @@ class merge_kernel final : public multipass_kernel {
     if (form.by == method::combine_sets) items_per_thread_ = std::min(items_per_thread_ - 2, 27U);
     resident_blocks =
         resident_at_most(item_registers() == 1 && form.by == method::merge_sort ? 5 : 4, block_threads, on);
+    specialisations = on.is_gpu() && form.by == method::merge_sort ? 2 : 1;
   }
 
   void print(listing& out) const override {
@@ -131,6 +132,7 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
 
 }  // namespace merge_rules
 
-extern const skeleton merge_skeleton = multipass_skeleton(merge_rules::claim, merge_rules::lower);
+extern const skeleton merge_skeleton =
+    multipass_skeleton(merge_rules::claim, merge_rules::lower, {.source_repeats = sort_source_repeats});
 
 }  // namespace fuselage::detail::fusion

@@ -21,11 +21,17 @@ namespace fuselage::detail::fusion {
 /// Stores the last node that all uses of a multi-pass primitive's items pass through, as it gives each item only once.
 void cut_after_multipass(const dataflow& graph, partition& parts);
 
+/// A sort reads its source twice, has few threads with which to hide that work, and has several copies of it to
+/// compile.
+constexpr std::int64_t sort_source_repeats = 5;
+
 /// The rules of a skeleton that claims and lowers its primitives in these ways.
-constexpr skeleton multipass_skeleton(decltype(skeleton::claim) claim, decltype(skeleton::lower) lower) {
+constexpr skeleton multipass_skeleton(decltype(skeleton::claim) claim, decltype(skeleton::lower) lower,
+                                      skeleton_costs costs = {}) {
   return {.claim = claim,
           .add_cuts = cut_after_multipass,
           .lower = lower,
+          .costs = costs,
           .why_alone = "a sort, a merge or a histogram has its kernel to itself",
           .has_tiles = false};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "fusion/plan/cost_cuts.hpp"
 #include "fusion/skeletons/multipass/multipass.hpp"
 #include "fusion/skeletons/radix/device/workspace.hpp"
 
@@ -20,6 +21,7 @@ class radix_kernel final : public multipass_kernel {
       : multipass_kernel(std::move(lowered), on, planned), digits_(digits), is_whole_(is_whole) {
     items_per_thread_ = std::bit_floor(std::max(64 / item_registers(), 4U));
     resident_blocks = 2;
+    specialisations = on.is_gpu() ? 2 : 1;
   }
 
   void print(listing& out) const override {
@@ -93,8 +95,42 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   return tuner_for<radix_kernel>(lower_multipass(context, claimed, made), int{sort.digits}, sort.is_whole);
 }
 
+/// The last pass gives its items in short scattered ranges, and waits for whatever its consumer loads beside them.
+/// On an H100, such a load of what misses L2 takes four times as long as in a map.
+void cut_before_loads(cost_cutter& cutter) {
+  const dataflow& graph = cutter.graph;
+  std::vector<node_id> sorted_operand(graph.node_count(), none);
+  const auto is_in_last_pass = [&](node_id id) {
+    return cutter.is_candidate(id) && (graph[id].is<primitives::radix_sort>() || sorted_operand[id] != none);
+  };
+  for (node_id id = 0; cutter.on.is_gpu() && id < graph.node_count(); ++id) {
+    if (!graph[id].from_multipass) continue;
+    std::int64_t bytes = 0;
+    for (std::size_t slot = 0; slot < graph.operands(id).size(); ++slot) {
+      const node_id operand = graph.operands(id)[slot];
+      if (graph[id].operands[slot].as != use::item) continue;
+      if (is_in_last_pass(operand)) {
+        sorted_operand[id] = operand;
+      } else {
+        bytes += cutter.costs.whole_work(operand).bytes;
+      }
+    }
+    const node_id sorted = sorted_operand[id];
+    if (sorted == none) continue;
+    const time_estimate waiting = cutter.costs.time_of({.bytes = 3 * bytes});
+    const time_estimate stored = cutter.costs.time_to_store(sorted);
+    if (waiting <= stored || graph[id].length <= cutter.on.l2_bytes / bytes) continue;
+    cutter.cut_if(sorted, fmt::format("{} is stored, at a cost of about {} instructions an item. What {} loads "
+                                      "would hold up the sort's last pass by {}",
+                                      graph[sorted].name, stored, graph[id].name, waiting));
+    sorted_operand[id] = none;
+  }
+}
+
 }  // namespace radix_rules
 
-extern const skeleton radix_skeleton = multipass_skeleton(radix_rules::claim, radix_rules::lower);
+extern const skeleton radix_skeleton =
+    multipass_skeleton(radix_rules::claim, radix_rules::lower,
+                       {.source_repeats = sort_source_repeats, .add_cuts = radix_rules::cut_before_loads});
 
 }  // namespace fuselage::detail::fusion

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "fusion/skeletons/skeleton.hpp"
 #include "fusion/skeletons/tiled/phased.hpp"
@@ -34,10 +35,12 @@ class rows_kernel final : public phased_kernel {
     phases_ = direct_phases(code());
     if (!on.is_gpu()) return;
     block_threads = tile_threads;
+    large_carry_part_ = "rows/device/large_carry.cuh";
     is_striped_ = needs_no_order(code(), phases_);
-    if (!is_striped_) divide_into_phases(room_on_target() / rows.most_items);
+    if (!is_striped_) divide_into_phases(std::min<std::int64_t>(room_on_target() / rows.most_items, max_run_bytes));
     if (is_striped_ || keeps_values_) choose_run(rows.run);
     if (keeps_values_) choose_batch();
+    if (is_striped_ && rows.run == 1) choose_narrow_batch();
   }
 
   void print(listing& out) const override {
@@ -78,11 +81,19 @@ class rows_kernel final : public phased_kernel {
     return made;
   }
 
-  std::int64_t most_shared_bytes(const machine& device) const override {
-    return keeps_values_ ? std::min<std::int64_t>(max_tile_bytes, room_on(device)) : 0;
-  }
+  std::int64_t most_shared_bytes(const machine& device) const override { return keeps_values_ ? room_on(device) : 0; }
 
  private:
+  /// Rows of odd width are loaded item by item, so it takes more loads to keep as many bytes in flight.
+  void choose_narrow_batch() {
+    std::uint32_t bytes = 0;
+    for (const tile_access& each : code().accesses)
+      bytes += each.used ? code().arguments[each.buffer].element->size : 0;
+    runs_ = std::bit_floor(packets_in_flight * packet_bytes / std::max(bytes, 4U));
+    while (runs_ * item_weight(false) > max_unrolled_weight) runs_ /= 2;
+    if (runs_ <= packets_in_flight) runs_ = 1;
+  }
+
   binding_id width_ = code().arguments[code().argument_for(role::width)].binding;
   binding_id chunk_ = code().arguments[code().argument_for(role::chunk)].binding;
 };
@@ -98,11 +109,15 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   context.arguments.require(role::chunk, type::i32, chunk);
   context.arguments.require(role::threads_per_row, type::i32);
   const std::uint32_t run = width % 16 == 0 ? 16 : width % 4 == 0 ? 4 : 1;
-  return tuner_for<rows_kernel>(row_class{run, chunk <= 1024 ? 1024U : chunk <= 4096 ? 4096U : 8192U});
+  return tuner_for<rows_kernel>(row_class{run, chunk <= 1024   ? 1024U
+                                               : chunk <= 4096 ? 4096U
+                                               : chunk <= 8192 ? 8192U
+                                                               : 16384U});
 }
 
 }  // namespace rows_rules
 
-extern const skeleton rows_skeleton{.claim = rows_rules::claim, .lower = rows_rules::lower};
+extern const skeleton rows_skeleton{
+    .claim = rows_rules::claim, .lower = rows_rules::lower, .costs = {.instructions = round_instructions}};
 
 }  // namespace fuselage::detail::fusion

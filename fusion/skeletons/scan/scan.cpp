@@ -6,6 +6,7 @@
 
 #include "fusion/kernels/common/slots.hpp"
 #include "fusion/kernels/cpu/task.hpp"
+#include "fusion/skeletons/scan/costs.hpp"
 #include "fusion/skeletons/skeleton.hpp"
 #include "fusion/skeletons/tiled/phased.hpp"
 
@@ -18,6 +19,7 @@ class gpu_scan final : public phased_kernel {
  public:
   gpu_scan(std::shared_ptr<const kernel> lowered, const target& on) : phased_kernel(std::move(lowered), on) {
     block_threads = tile_threads;
+    large_carry_part_ = "scan/device/large_carry.cuh";
     divide_into_phases(std::min<std::int64_t>(room_on_target() / tile_threads, max_run_bytes));
     if (!keeps_values_) return;
     choose_run(packet_bytes);
@@ -138,6 +140,9 @@ tuner lower(kernel_context& context, node_id, kernel& made) {
 
 }  // namespace scan_rules
 
-extern const skeleton scan_skeleton{.claim = scan_rules::claim, .lower = scan_rules::lower, .has_scan_totals = true};
+extern const skeleton scan_skeleton{.claim = scan_rules::claim,
+                                    .lower = scan_rules::lower,
+                                    .costs = {.instructions = round_instructions, .add_cuts = cut_before_look_backs},
+                                    .has_scan_totals = true};
 
 }  // namespace fuselage::detail::fusion

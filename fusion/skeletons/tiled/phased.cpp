@@ -73,7 +73,7 @@ std::int64_t phased_kernel::static_shared_bytes() const {
 }
 
 std::int64_t phased_kernel::room_on_target() const {
-  return std::clamp<std::int64_t>(room_on({0, on().block_shared_bytes}), 0, max_tile_bytes);
+  return std::max<std::int64_t>(room_on({0, on().block_shared_bytes}), 0);
 }
 
 // The driver keeps up to 1 KiB of a processor's for itself.
@@ -158,8 +158,14 @@ void phased_kernel::print_phase(listing& out, transposed_arrays& state, const ph
     print_pass(out, each.body, !is_by_thread ? "each_tile(" : is_striped_ ? "each_stripe(" : "each_run(");
   if (on().is_gpu()) print_tallies();
   std::vector<std::string> carried;
-  for (const std::uint32_t i : each.carried) carried.push_back(out.names.folds[i]);
+  std::vector<std::string> large;
+  for (const std::uint32_t i : each.carried)
+    (is_too_large_for_registers(code().folds[i], on()) ? large : carried).push_back(out.names.folds[i]);
   if (!carried.empty()) out.line(fmt::format("grid.carry({});", fmt::join(carried, ", ")));
+  for (const std::string& name : large) {
+    out.parts.insert(large_carry_part_);
+    out.line(fmt::format("fl::carry_large(grid, {});", name));
+  }
 }
 
 void phased_kernel::print_compacted_store(listing& out, transposed_arrays& state, const compacted_store& each) const {
@@ -187,13 +193,16 @@ std::vector<std::string> phased_kernel::print_phases(listing& out) const {
   print_stencil_domains(out);
   std::vector<std::string> reductions = print_folds(out);
   print_arrays(out);
-  const bool has_later_copies = std::any_of(phases_.arrays.begin(), phases_.arrays.end(),
-                                            [](const phasing::array& each) { return each.arrives_later; });
   transposed_arrays state;
   out.open("while (grid.next())");
   for (const phase& each : phases_.phases) {
     print_phase(out, state, each);
-    if (has_later_copies && &each == &phases_.phases.front()) out.line("grid.await_later_copies();");
+    if (!phases_.has_later_copies() || &each != &phases_.phases.front()) continue;
+    if (const auto [ranks, flags] = phases_.early_tally; ranks != none) {
+      out.line(fmt::format("grid.tally({}, saved{});", out.names.folds[ranks], flags));
+      out.line(fmt::format("grid.publish_early({});", out.names.folds[ranks]));
+    }
+    out.line("grid.await_later_copies();");
   }
   for (const compacted_store& each : phases_.compacted_stores) print_compacted_store(out, state, each);
   if (!code().per_chunk.empty()) {

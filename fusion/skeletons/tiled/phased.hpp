@@ -12,8 +12,8 @@ namespace fuselage::detail::fusion {
 /// The least tile, a run for each thread, must leave room for several blocks on any GPU.
 constexpr std::uint32_t max_run_bytes = 72;
 
-/// The most that a tile of rows keeps in shared memory.
-constexpr std::uint32_t max_tile_bytes = 56 * 1024;
+/// On an H200, a round of scans adds about as much to a kernel as moving six bytes an item.
+constexpr std::int64_t round_instructions = 60;
 
 /// The four-byte words in the elements of all the scans that are in use.
 std::uint32_t carry_words_of(const kernel& lowered);
@@ -44,9 +44,10 @@ class phased_kernel : public tiled_kernel {
   std::vector<std::string> print_phases(listing& out) const;
 
   phasing phases_;
-  bool keeps_values_ = false;  ///< Whether the phases pass values on in shared arrays.
-  bool in_lanes_ = false;      ///< Whether the CPU scans a blocked range of items in each lane of a vector.
-  bool is_striped_ = false;    ///< Whether threads take runs in turn, straight from memory, as order does not matter.
+  const char* large_carry_part_ = nullptr;  ///< On a GPU, the part that has this skeleton's `carry_large`.
+  bool keeps_values_ = false;               ///< Whether the phases pass values on in shared arrays.
+  bool in_lanes_ = false;    ///< Whether the CPU scans a blocked range of items in each lane of a vector.
+  bool is_striped_ = false;  ///< Whether threads take runs in turn, straight from memory, as order does not matter.
 
  private:
   /// For each array with memory of its own, whether the CPU has it transposed.

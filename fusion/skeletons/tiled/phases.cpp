@@ -102,6 +102,7 @@ class phase_planner {
     }
     const std::size_t first_round = made_.phases.size();
     add_rounds(made_, ordered, levels_, find_tallies());
+    if (made_.has_later_copies() && first_round < made_.phases.size()) take_early_tally(made_.phases[first_round]);
     if (!kernel_.callees.empty()) keep_calls(first_round, ordered);
 
     for (const value_id id : leaving_) {
@@ -249,6 +250,18 @@ class phase_planner {
     return tallies;
   }
 
+  /// Once a tile has published its count, later tiles store. So it must not if they may overwrite what it has yet to
+  /// copy.
+  void take_early_tally(phase& first_round) {
+    const auto is_at_risk = [&](const phasing::array& each) {
+      return each.arrives_later && kernel_.arguments[kernel_.accesses[each.staged].buffer].written;
+    };
+    if (first_round.tallies.empty() || std::ranges::any_of(made_.arrays, is_at_risk)) return;
+    made_.early_tally = *first_round.tallies.begin();
+    first_round.tallies.erase(first_round.tallies.begin());
+    std::ranges::stable_partition(first_round.carried, [&](std::uint32_t i) { return i == made_.early_tally.first; });
+  }
+
   /// The last phase reads a run of each array before it writes any, so it may write over one that does not leave.
   std::uint32_t reused_array(type of) {
     const bool is_flags = of == type::boolean;
@@ -362,6 +375,8 @@ class phase_planner {
 };
 
 }  // namespace
+
+bool phasing::has_later_copies() const { return std::ranges::any_of(arrays, &array::arrives_later); }
 
 std::uint32_t phasing::run_bytes(std::uint32_t run, std::uint32_t end) const {
   std::uint32_t bytes = 0;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "fusion/plan/kernel.hpp"
@@ -42,6 +43,11 @@ struct phasing {
   std::vector<array> arrays;
   std::vector<phase> phases;
   std::vector<compacted_store> compacted_stores;
+
+  /// A scan that counts flags while later copies arrive, and its array of flags. It is the first of the first round.
+  std::pair<std::uint32_t, std::uint32_t> early_tally{none, none};
+
+  bool has_later_copies() const;
 
   /// What a run of items takes in the arrays before `end`.
   std::uint32_t run_bytes(std::uint32_t run, std::uint32_t end = none) const;

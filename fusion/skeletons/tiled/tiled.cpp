@@ -11,10 +11,7 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-// Not a scan's: its look-back has so many temporaries that 1 KiB elements would then need 40 KiB of stack a thread.
-bool is_large(const listing& out, const fold& folded) {
-  return out.tuned.on().is_gpu() && !folded.scans && folded.element->size > parts::most_register_bytes;
-}
+bool is_large(const listing& out, const fold& folded) { return is_too_large_for_registers(folded, out.tuned.on()); }
 
 /// The type in which a fold keeps its element.
 std::string state_of(const listing& out, const fold& folded) {
@@ -36,6 +33,10 @@ std::string member_for(const char* name, const tile_access& access) {
 }
 
 }  // namespace
+
+bool is_too_large_for_registers(const fold& folded, const target& on) {
+  return on.is_gpu() && folded.element->size > parts::most_register_bytes;
+}
 
 std::uint32_t partial_bytes_of(const kernel& lowered) {
   std::uint32_t bytes = 0;

@@ -18,6 +18,9 @@ constexpr std::uint32_t tile_threads = 256;
 /// A reducing thread keeps this many packets in flight.
 constexpr std::uint32_t packets_in_flight = 4;
 
+/// Such a fold's values are copied by loops, and its operator is compiled out of line.
+bool is_too_large_for_registers(const fold& folded, const target& on);
+
 /// Each block's partial results, for all the reductions that are in use.
 std::uint32_t partial_bytes_of(const kernel& lowered);
 

@@ -31,15 +31,37 @@ struct radix_items {
   // `then` is also given what `body` gave, some items later, so that it need not wait.
   template <class Body, class Then>
   FL_INLINE void each(const Body& body, const Then& then) {
-    constexpr int batch = Items < 32 ? Items / 4 : 8;
 #pragma unroll
-    for (int start = 0; start < Items; start += batch) {
-      if (start % (Items / 4) == 0 && start >= runs) break;
+    for (int start = 0; start < Items; start += quarter) {
+      if (start >= runs) break;
+      each_in_quarter(start, first + 32 * start, body, then);
+    }
+  }
+
+  // The same with a quarter of the code to compile. Each quarter moves to the front in turn, so the items are lost.
+  template <class Body, class Then>
+  FL_INLINE void use_up(const Body& body, const Then& then) {
+#pragma unroll 1
+    for (int start = 0; start < runs; start += quarter) {
+      each_in_quarter(0, first + 32 * start, body, then);
+#pragma unroll
+      for (int k = quarter; k < Items; ++k) held[k - quarter] = held[k];
+    }
+  }
+
+ private:
+  static constexpr int quarter = Items / 4;
+
+  template <class Body, class Then>
+  FL_INLINE void each_in_quarter(int front, int place, const Body& body, const Then& then) {
+    constexpr int batch = quarter < 8 ? quarter : 8;
+#pragma unroll
+    for (int start = 0; start < quarter; start += batch) {
       items<u32, batch> given;
 #pragma unroll
-      for (int k = 0; k < batch; ++k) given[k] = body(held[start + k], first + 32 * (start + k));
+      for (int k = 0; k < batch; ++k) given[k] = body(held[front + start + k], place + 32 * (start + k));
 #pragma unroll
-      for (int k = 0; k < batch; ++k) then(held[start + k], first + 32 * (start + k), given[k]);
+      for (int k = 0; k < batch; ++k) then(held[front + start + k], place + 32 * (start + k), given[k]);
     }
   }
 };
@@ -124,33 +146,34 @@ struct radix_pass {
       atomicAdd(&counters.own(digit_of(ordered[at].item)), 1U);
   }
 
-  template <class Rank>
-  FL_INLINE void put(radix_items<T, Items>& own, const Rank& rank_of) const {
-    own.each(rank_of, [&](const T& item, int origin, u32 rank) {
+  FL_INLINE auto put() const {
+    return [this](const T& item, int origin, u32 rank) {
       ordered[rank] = {item};
       if constexpr (!Whole) origins[rank] = origin;
-    });
+    };
   }
 
   FL_INLINE void rank(radix_items<T, Items>& own) const {
-    put(own, [&](const T& item, int) {
+    const auto rank_of = [&](const T& item, int) {
       __syncwarp();
       return atomicAdd(&counters.own(digit_of(item)), 1U);
-    });
+    };
+    own.each(rank_of, put());
   }
 
   // Atomics on one counter take turns, so a value that is common in the tile is ranked by a ballot.
   // Past the end of a short tile, copies of its last item stay where they are.
   FL_INLINE void rank_apart(radix_items<T, Items>& own, int count, u32 common) const {
     u32 next = common < radix ? counters.own(common) : 0;
-    put(own, [&](const T& item, int at) {
+    const auto rank_of = [&](const T& item, int at) {
       const u32 digit = digit_of(item);
       const u32 alike = __ballot_sync(all_lanes, digit == common);
       const u32 counted = atomicAdd(&counters.own(digit == common || at >= count ? counters.unread() : digit), 1U);
       const u32 rank = digit == common ? next + __popc(alike & ((1U << lane()) - 1)) : counted;
       next += __popc(alike);
       return at < count ? rank : at;
-    });
+    };
+    own.use_up(rank_of, put());
   }
 
   // Each thread checks one range, of a length that keeps the threads on different banks.

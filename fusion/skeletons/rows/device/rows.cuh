@@ -13,6 +13,7 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
 
   int row_threads;  // a power of two
   i64 chunk;        // the number of this thread's
+  int chunk_end;    // its place in the tile
   int stripe_first;
   int stripes;
 
@@ -34,7 +35,7 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
     count = int(max(min(end, size) - start, 0LL));
     this->warp_items = (tile_rows * chunk_items + Threads * Run - 1) / (Threads * Run) * 32 * Run;
     own_first = own_row * chunk_items + (threadIdx.x & (row_threads - 1)) * Run * runs;
-    const int chunk_end = min((own_row + 1) * chunk_items, count);
+    chunk_end = min((own_row + 1) * chunk_items, count);
     own_last = min(own_first + Run * runs, chunk_end);
     stripe_first = own_row * chunk_items + (threadIdx.x & (row_threads - 1)) * Run;
     stripes = ((chunk_end - stripe_first) / Run + row_threads - 1) >> shift;
@@ -43,8 +44,19 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
   // Where order does not matter, a row's threads take runs in turn, so that their loads coalesce.
   template <class Body>
   FL_INLINE void each_stripe(const Body& body) const {
+    if (Batch == 1 || row_threads < 32) {
 #pragma unroll 4
-    for (int k = 0; k < stripes; ++k) body(tile<1, Run, 1, true>{start + stripe_first + k * row_threads * Run, 0});
+      for (int k = 0; k < stripes; ++k) body(tile<1, Run, 1, true>{start + stripe_first + k * row_threads * Run, 0});
+    } else {
+      // Whole warps take turns, and each loads a batch at once.
+      constexpr int batch_items = 32 * Run * Batch;
+      const int own = lane() * Run;
+      int at = stripe_first - own + (threadIdx.x & (row_threads - 32)) * Run * (Batch - 1);
+#pragma unroll 1
+      for (; at + batch_items <= chunk_end; at += row_threads / 32 * batch_items)
+        body(tile<32, Run, Batch, true>{start + at + own, 0});
+      if (at < chunk_end) body(tile<32, Run, Batch, false>{start + at + own, chunk_end - at - own});
+    }
   }
 
   FL_INLINE bool is_last() const { return threadIdx.x == 0 && blockIdx.x == 0; }

@@ -60,6 +60,19 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     ranks.now = {set, own_first < own_last};
   }
 
+  // Publishes the tile's total of `ranks` while later inputs are still arriving, so that other tiles' look-backs need
+  // not wait for those. The next `carry` must have `ranks` first.
+  template <class Scan>
+  FL_INLINE void publish_early(const Scan& ranks) const {
+    __shared__ u32 counts[warps];
+    const u32 in_warp = add_lanes(u32(ranks.now.value));
+    if (lane() == 31) counts[warp] = in_warp;
+    __syncthreads();
+    if (warp != warps - 1 || gridDim.x == 1) return;
+    const u32 in_tile = __shfl_sync(all_lanes, add_lanes(lane() < warps ? counts[lane()] : 0), 31);
+    publish_count(reinterpret_cast<slot<i64>*>(slots), gridDim.x, epoch, number, in_tile, count > 0);
+  }
+
   // Calls `body(item, rank)` on the items whose flags are set, which `ranks` has counted. It may read only `arrays`.
   template <class Scan, class Body, class... T, int... Step>
   FL_INLINE void store_compacted(const Scan& ranks, shared_flags<Run> flags, const Body& body,

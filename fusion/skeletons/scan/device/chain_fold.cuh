@@ -15,12 +15,9 @@ FL_INLINE void hand_up(partial<T>& total, void*& scratch, u32 epoch, u32 own, u3
   if (threadIdx.x == 0) slots[own].publish(epoch, status::own, {total.value, total.any});
   if (!gathers) return;
 
-  slot<T> seen{};
   const u32 wanted = own - own % Threads + threadIdx.x;
-  while (__any_sync(all_lanes, wanted <= own && seen.state(epoch) == status::missing)) {
-    if (wanted <= own) seen.refresh(slots[wanted]);
-  }
-  total = {seen.contents().value, seen.contents().any};
+  const aggregate<T> seen = await(slots + wanted, epoch, wanted <= own);
+  total = {seen.value, seen.any};
 }
 
 // True in the one thread whose folds then hold the totals.

@@ -23,7 +23,7 @@ FL_INLINE void copy_bytes(To* to, const From* from) {
   }
 }
 
-// The element of a reduction, if it is that large. It is not cleared when it is made.
+// The element of a fold, if it is that large. It is not cleared when it is made.
 template <class T>
 struct large : T {
   FL_INLINE large() {}
