@@ -36,7 +36,8 @@ kernel_resources larger(const kernel_resources& a, const kernel_resources& b) {
           std::max(a.shared_bytes, b.shared_bytes)};
 }
 
-/// Several modules are each a zero byte, with which no cubin or PTX starts, their length in eight bytes, and their code.
+/// Several modules are each a zero byte, with which no cubin or PTX starts, their length in eight bytes, and their
+/// code.
 std::string with_heading(const std::string& code) {
   const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{code.size()});
   return '\0' + std::string(length.begin(), length.end()) + code;

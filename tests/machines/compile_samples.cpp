@@ -25,7 +25,8 @@ void check_kernel(const std::string& name, const fuselage::planned_kernel& kerne
   setenv("FUSELAGE_CACHE_DIR", (scratch / "cache").c_str(), 1);
   const fuselage::kernel_resources needs = kernel.resources(target);
   const jit::cache_folder cache;
-  for (const std::string& each : jit::cuda::modules_in(cache.inspect(cache.files().at(0).path).read.value())) check_cubin(name, each);
+  for (const std::string& each : jit::cuda::modules_in(cache.inspect(cache.files().at(0).path).read.value()))
+    check_cubin(name, each);
 
   const int threads = threads_of(kernel.cuda_source());
   std::cout << name << ": " << threads << " threads, " << needs.registers << " registers, " << needs.shared_bytes

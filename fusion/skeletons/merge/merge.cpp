@@ -32,7 +32,6 @@ class merge_kernel final : public multipass_kernel {
     if (form.by == method::combine_sets) items_per_thread_ = std::min(items_per_thread_ - 2, 27U);
     resident_blocks =
         resident_at_most(item_registers() == 1 && form.by == method::merge_sort ? 5 : 4, block_threads, on);
-    specialisations = on.is_gpu() && form.by == method::merge_sort ? 2 : 1;
   }
 
   void print(listing& out) const override {

@@ -194,7 +194,8 @@ std::vector<std::string> phased_kernel::print_phases(listing& out) const {
   std::vector<std::string> reductions = print_folds(out);
   print_arrays(out);
   transposed_arrays state;
-  out.open("while (grid.next())");
+  // A block has one tile, and a task of the CPU may have many.
+  out.open(on().is_gpu() ? "if (grid.next())" : "while (grid.next())");
   for (const phase& each : phases_.phases) {
     print_phase(out, state, each);
     if (!phases_.has_later_copies() || &each != &phases_.phases.front()) continue;

@@ -22,15 +22,12 @@ struct phased_tile {
   int warp_items = 0;  // a multiple of 32 runs
   int own_first = 0;
   int own_last = 0;
-  bool waiting = true;
   bool is_staging = false;
 
-  // True once, if the tile has work. The first tile always has.
-  FL_INLINE bool next() {
-    const bool has_work = waiting && (count > 0 || number == 0);
-    if (waiting && is_staging) end_copies(false);
-    waiting = false;
-    return has_work;
+  // Waits for the first copies, and says whether the tile has work. The first tile always has.
+  FL_INLINE bool next() const {
+    if (is_staging) end_copies(false);
+    return count > 0 || number == 0;
   }
 
   // `offset` counts the bytes that a run has in the arrays before this one.
@@ -50,9 +47,9 @@ struct phased_tile {
   FL_INLINE staged<T> stage(const T* from, int offset, bool later = false) {
     T* to = array<T>(offset).first;
     from += start;
+    copy_items(to, from, reinterpret_cast<u64>(from) % 16 == 0, later);
     const T before = count > 0 ? from[start > 0 ? -1 : 0] : T{};
     const T after = count > 0 ? from[start + count < size ? count : count - 1] : T{};
-    copy_items(to, from, reinterpret_cast<u64>(from) % 16 == 0, later);
     return {{to}, count, before, after};
   }
 
