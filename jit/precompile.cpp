@@ -25,6 +25,23 @@ std::vector<std::vector<bool>> alignments_of(std::size_t buffers) {
   return all;
 }
 
+/// A program for each way that the choices by size can go, those that differ least from the sample's first.
+std::vector<fusion::program> programs_for_any_size(fusion::request& wanted, const fusion::target& on) {
+  constexpr std::size_t most_programs = 32;
+  std::vector<fusion::program> programs;
+  std::vector<std::vector<bool>> suppositions(1);
+  for (std::size_t k = 0; k < std::min(suppositions.size(), most_programs); ++k) {
+    fusion::compilation planned(wanted, on, suppositions[k]);
+    for (std::size_t last = suppositions[k].size(); last < planned.choices().size(); ++last) {
+      std::vector<bool>& other = suppositions.emplace_back(planned.choices());
+      other.resize(last + 1);
+      other.back().flip();
+    }
+    programs.push_back(std::move(planned.result()));
+  }
+  return programs;
+}
+
 }  // namespace
 
 std::int64_t precompile(const std::vector<std::string>& targets, const node_ptr* roots, std::size_t count,
@@ -37,9 +54,11 @@ std::int64_t precompile(const std::vector<std::string>& targets, const node_ptr*
   const auto add_variant = [&] {
     for (const std::string& name : targets) {
       const fusion::target on = jit::word_from(name) == "cpu" ? fusion::cpu_target : jit::cuda::target_named(name);
-      for (const auto& each : programs.emplace_back(std::move(fusion::compilation(wanted, on).result())).kernels) {
-        jit::recipe made = on.is_gpu() ? jit::cuda::loadable_recipe(*each) : jit::host::recipe_of(*each);
-        recipes.try_emplace(made.key(), std::move(made));
+      for (fusion::program& planned : programs_for_any_size(wanted, on)) {
+        for (const auto& each : programs.emplace_back(std::move(planned)).kernels) {
+          jit::recipe made = on.is_gpu() ? jit::cuda::loadable_recipe(*each) : jit::host::recipe_of(*each);
+          recipes.try_emplace(made.key(), std::move(made));
+        }
       }
     }
   };

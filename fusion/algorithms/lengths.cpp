@@ -154,8 +154,7 @@ void compact_before_repeating(function& body) {
     const value items = value_of(each);
     if (!items->is_masked() || items->scan_rounds < 2) continue;
     const auto is_its_total = [&](const operand& other) { return reduces_under(*value_of(other), items->mask()); };
-    if (std::ranges::any_of(body.operands, is_its_total) && !is_huge(items->length, *items->element))
-      each.source = compacted(items);
+    if (std::ranges::any_of(body.operands, is_its_total) && may_store_for_speed(*items)) each.source = compacted(items);
   }
 }
 

@@ -57,7 +57,14 @@ value checked_count(const value& count, std::int64_t limit);
 /// The first `length` items of a sequence with a count, which is checked.
 value checked_prefix(const value& operand, size length);
 
-/// Whether room for a sequence would pass 8 GiB.
-inline bool is_huge(size length, const layout& element) { return length > (std::int64_t{8} << 30) / element.size; }
+/// Room for a sequence of more items than this passes 8 GiB.
+inline std::int64_t most_roomy_length(const layout& element) { return (std::int64_t{8} << 30) / element.size; }
+
+inline bool is_huge(size length, const layout& element) { return length > most_roomy_length(element); }
+
+/// Time is not worth a temporary that the device may have no room for.
+inline bool may_store_for_speed(const primitive& items) {
+  return !choose_if_less(most_roomy_length(*items.element), items.length);
+}
 
 }  // namespace fuselage::detail::fusion

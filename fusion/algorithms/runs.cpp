@@ -14,7 +14,7 @@ namespace {
 bool is_addressable(const primitive& items) {
   constexpr std::uint32_t most_scanned_bytes = 64;
   if (items.element->size > most_scanned_bytes) return true;
-  return !items.is_masked() && !(items.from_scan() && is_huge(items.length, *items.element));
+  return !items.is_masked() && (!items.from_scan() || may_store_for_speed(items));
 }
 
 /// A filtered sequence, computed by light maps from one that is compacted anyway. Null if it is no such sequence.

@@ -30,7 +30,7 @@ value mirrored(value operand) {
 position_value quotient_of(const position_value& position, size extent, size bound) {
   // Four neighbouring items then share one division, and what is loaded with it.
   if (extent % 4 == 0) return (position >> literal(2)) / traced(extent / 4);
-  if (bound > std::numeric_limits<std::uint32_t>::max()) return position / traced(extent);
+  if (choose_if_less(std::numeric_limits<std::uint32_t>::max(), bound)) return position / traced(extent);
   return position_value(val<std::uint32_t>(position) / traced<std::uint32_t>(extent));
 }
 

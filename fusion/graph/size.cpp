@@ -78,7 +78,15 @@ bool size::compare(size a, size b, bool tests_less) {
   return table->compare(left, table->binding_of(b), tests_less);
 }
 
-size_table::size_table(std::vector<std::uint64_t> values) : values_(std::move(values)) {
+bool size::choose(size a, size b) {
+  size_table* table = a.is_constant() ? b.table_ : a.table_;
+  if (table == nullptr) return a.number_ < b.number_;
+  const binding_id left = table->binding_of(a);
+  return table->choose(left, table->binding_of(b));
+}
+
+size_table::size_table(std::vector<std::uint64_t> values, std::vector<bool> supposed)
+    : values_(std::move(values)), choices_(std::move(supposed)) {
   rules_.given = values_.size();
 }
 
@@ -100,6 +108,12 @@ bool size_table::compare(binding_id a, binding_id b, bool tests_less) {
   const size_rules::guard made{a, b, tests_less, comparison_of(values_[a], values_[b], tests_less)};
   if (a != b && guarded_.insert(made).second) rules_.guards.push_back(made);
   return made.expected;
+}
+
+bool size_table::choose(binding_id a, binding_id b) {
+  const std::size_t number = choice_numbers_.try_emplace({a, b}, choice_numbers_.size()).first->second;
+  if (number == choices_.size()) choices_.push_back(compare(a, b, true));
+  return choices_[number];
 }
 
 std::vector<std::size_t> size_table::find_equal(std::span<const size> sizes) {

@@ -73,6 +73,9 @@ class size {
   friend bool operator<=(size a, size b) { return !(b < a); }
   friend bool operator>=(size a, size b) { return !(a < b); }
 
+  /// `a < b`, where a plan is right for a small sample either way. `precompile` plans for both answers.
+  friend bool choose_if_less(size a, size b) { return choose(a, b); }
+
   bool is_constant() const { return table_ == nullptr; }
   /// The constant, or else the binding id.
   std::int64_t number() const { return number_; }
@@ -84,6 +87,7 @@ class size {
   size(size_table& table, binding_id id) : table_(&table), number_(id) {}
   static size derive(operation what, size a, size b);
   static bool compare(size a, size b, bool tests_less);
+  static bool choose(size a, size b);
 
   size_table* table_ = nullptr;
   std::int64_t number_;
@@ -92,7 +96,8 @@ class size {
 /// The values of the call that is being planned, and the rules that planning has added so far.
 class size_table {
  public:
-  explicit size_table(std::vector<std::uint64_t> values);
+  /// The first choices get the `supposed` answers, whatever the values.
+  size_table(std::vector<std::uint64_t> values, std::vector<bool> supposed);
   size_table(const size_table&) = delete;
   size_table& operator=(const size_table&) = delete;
   ~size_table() = default;
@@ -107,6 +112,9 @@ class size_table {
 
   const size_rules& rules() const { return rules_; }
 
+  /// The answers to `choose_if_less`, in order.
+  const std::vector<bool>& choices() const { return choices_; }
+
   /// With the derived ones. They are for reports on this call, and no plan may depend on them.
   const std::vector<std::uint64_t>& values() const { return values_; }
 
@@ -115,11 +123,14 @@ class size_table {
 
   binding_id derive(const size_rules::derivation& wanted);
   bool compare(binding_id a, binding_id b, bool tests_less);
+  bool choose(binding_id a, binding_id b);
 
   std::vector<std::uint64_t> values_;
   size_rules rules_;
   std::map<std::tuple<size_rules::operation, std::int64_t, binding_id>, binding_id> derived_;
   std::set<size_rules::guard> guarded_;
+  std::vector<bool> choices_;
+  std::map<std::pair<binding_id, binding_id>, std::size_t> choice_numbers_;
 };
 
 }  // namespace fuselage::detail::fusion

@@ -87,9 +87,8 @@ bool cost_cutter::is_candidate(node_id id) const {
   return !n.single && !n.is_masked() && !n.is_trivial() && !is_cut(id);
 }
 
-// Time is not worth a temporary that the device may have no room for.
 void cost_cutter::cut_if(node_id id, std::optional<std::string> estimate) {
-  if (!estimate || is_huge(graph[id].length, *graph[id].element)) return;
+  if (!estimate || !may_store_for_speed(graph[id])) return;
   parts_.mark(id, cut::cost);
   parts_.estimates[id] = std::move(*estimate);
 }

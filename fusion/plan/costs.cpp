@@ -188,8 +188,8 @@ std::optional<std::string> cost_model::against_scattering(node_id user, std::uin
   // A bound says little of a length, so the choice is made only where both lengths are known or have close bounds.
   if (fused <= loaded || is_unbounded(reader.length) || is_unbounded(graph_[table].length)) return {};
   const time_estimate launch = time_of({.bytes = on_.bytes_per_launch});
-  if (reader.length * std::min<time_estimate>(fused - loaded, 1 << 20) <=
-      graph_[table].length * std::min<time_estimate>(storing, 1 << 20) + launch)
+  if (!choose_if_less(graph_[table].length * std::min<time_estimate>(storing, 1 << 20) + launch,
+                      reader.length * std::min<time_estimate>(fused - loaded, 1 << 20)))
     return {};
   return fmt::format(
       "{} is stored, at a cost of about {} instructions an item. Reading it at scattered positions then costs {} for "
@@ -213,7 +213,8 @@ std::optional<std::string> cost_model::against_spreading(node_id user, std::uint
     return 2 * sector_bytes * larger(table_bytes - on_.l2_bytes, 0) / larger(table_bytes, 1);
   };
   const size saved = missed_bytes(view.length * bytes * spread) - missed_bytes(view.length * bytes);
-  if (graph_[user].length * reads * saved <= view.length * bytes * (spread + 1) + on_.bytes_per_launch) return {};
+  if (!choose_if_less(view.length * bytes * (spread + 1) + on_.bytes_per_launch, graph_[user].length * reads * saved))
+    return {};
   return fmt::format(
       "{} is stored, at a cost of about {} instructions an item. With no gaps, more of it stays in the cache, where "
       "each miss by {} would cost {}",
@@ -229,8 +230,8 @@ std::optional<std::string> cost_model::against_moving(node_id user, std::uint32_
   if (moved <= stored || !whole_work(table).is_total || is_unbounded(reader.length) ||
       is_unbounded(graph_[table].length))
     return {};
-  if (reader.length * std::min<time_estimate>(moved, 1 << 20) <=
-      graph_[table].length * stored + time_of({.bytes = on_.bytes_per_launch}))
+  if (!choose_if_less(graph_[table].length * stored + time_of({.bytes = on_.bytes_per_launch}),
+                      reader.length * std::min<time_estimate>(moved, 1 << 20)))
     return {};
   return fmt::format(
       "{} is stored, at a cost of about {} instructions an item. Finding a stencil's taps for {} would cost {}",
@@ -241,7 +242,7 @@ bool cost_model::is_nearly_whole(node_id id) const {
   if (!graph_[id].is<primitives::slice>()) return false;
   const node_id table = graph_.operands(id)[0];
   return !is_in_memory(table) && taps_under(table).instructions > 0 && whole_work(table).is_total &&
-         graph_[id].length >= graph_[table].length - graph_[table].length / 8;
+         !choose_if_less(graph_[id].length, graph_[table].length - graph_[table].length / 8);
 }
 
 // A temporary is made only if it is no larger than what it is computed from, and if it gains a quarter.

@@ -57,8 +57,8 @@ module verified(module stages) {
 
 }  // namespace
 
-compilation::compilation(request& given, const target& on)
-    : sizes_(given.bound().values),
+compilation::compilation(request& given, const target& on, std::vector<bool> supposed)
+    : sizes_(given.bound().values, std::move(supposed)),
       stages_(verified(given.to_module(sizes_))),
       graph_(expand_stages(stages_, sizes_, on)) {
   verify(graph_);

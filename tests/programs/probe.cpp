@@ -55,6 +55,12 @@ std::int64_t run_variants() {
   return sum;
 }
 
+/// Its plan stores the differences if there are many more reads than items.
+fl::scalar_expr<std::int64_t> looked_up(int reads) {
+  const fl::vector<int> places(std::vector(reads, 1));
+  return (fl::vector<int>{5, 7} - fl::vector<int>{1, 2}) | fl::gather(places) | fl::sum();
+}
+
 enum class disk { sound, full, fatal } cache_disk = disk::sound;
 
 bool is_entry(const char* name) { return std::string_view(name).find(".kernel") != std::string_view::npos; }
@@ -68,6 +74,8 @@ std::int64_t step(const std::string& action) {
     fl::vector<int> out(4);
     return fl::precompile({action.substr(4)}, fours(out, 0, 0));
   }
+  if (action == "sample") return fl::precompile({"cpu"}, looked_up(3));
+  if (action == "lookups") return looked_up(3).get() + looked_up(1'000'000).get();
   if (action.starts_with("cd:")) return std::filesystem::current_path(action.substr(3)), 0;
   if (action == "ranks") return (fl::iota<int>(4) | fl::sort() | fl::scan(fl::plus) | fl::max()).get();
   if (action == "bits") return float_bits();

@@ -7,6 +7,7 @@ export FUSELAGE_CACHE_DIR=$work/built
 
 # An input and an output, each aligned or not, make four variants. Some of a CPU's have the same source.
 FUSELAGE_DEVICE=cpu "$probe" for:cpu
+FUSELAGE_DEVICE=cpu "$probe" sample
 for target in "$@"; do
   expect "precompile for $target needs no GPU" "4 4 0" "$(FUSELAGE_DEVICE=cpu CUDA_VISIBLE_DEVICES='' "$probe" "for:$target")"
   expect "and is listed" 4 "$("$fuselage" cache list | grep -c " $target ")"
@@ -18,6 +19,7 @@ export FUSELAGE_CACHE_DIR="$work/shipped here" FUSELAGE_STRICT=1
 mv "$work/built" "$FUSELAGE_CACHE_DIR"
 chmod -R a-w "$FUSELAGE_CACHE_DIR"
 expect "strict mode runs every variant from it" "48 0 [1-4]" "$("$probe" variants)"
+expect "and each plan of a small sample, at any length" "5000015 0 *" "$(FUSELAGE_DEVICE=cpu "$probe" lookups)"
 expect "and refuses a miss" "error: FUSELAGE_STRICT forbids compiling fused_*there is no*fl::precompile*" "$(output "$probe" 1)"
 chmod 777 "$FUSELAGE_CACHE_DIR"
 expect "with the reason" "error: *another user can write to*" "$(output "$probe" variants)"

@@ -119,7 +119,7 @@ void cut_before_loads(cost_cutter& cutter) {
     if (sorted == none) continue;
     const time_estimate waiting = cutter.costs.time_of({.bytes = 3 * bytes});
     const time_estimate stored = cutter.costs.time_to_store(sorted);
-    if (waiting <= stored || graph[id].length <= cutter.on.l2_bytes / bytes) continue;
+    if (waiting <= stored || !choose_if_less(cutter.on.l2_bytes / bytes, graph[id].length)) continue;
     cutter.cut_if(sorted, fmt::format("{} is stored, at a cost of about {} instructions an item. What {} loads "
                                       "would hold up the sort's last pass by {}",
                                       graph[sorted].name, stored, graph[id].name, waiting));

@@ -17,7 +17,7 @@ std::optional<std::string> against_waiting(const cost_cutter& cutter, node_id id
   const time_estimate stored = costs.time_to_store(id);
   if (!cutter.on.is_gpu() || waiting <= stored || n.from_scan() || n.effects) return {};
   const auto misses_cache = [&](const primitive::edge& table) {
-    return table.as == use::table && table.to->length > cutter.on.l2_bytes / table.to->element->size;
+    return table.as == use::table && choose_if_less(cutter.on.l2_bytes / table.to->element->size, table.to->length);
   };
   if (std::ranges::none_of(n.operands, misses_cache)) return {};
   return fmt::format(
