@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fuselage/detail/axes.hpp>
 #include <fuselage/detail/tensors.hpp>
 #include <fuselage/error.hpp>
 #include <fuselage/stream.hpp>
@@ -21,15 +22,26 @@ std::string name_of_item(tensor_item item) {
                      item.lanes == 1 ? "" : fmt::format("x{}", item.lanes));
 }
 
+strided_range strided_items(const foreign_tensor& tensor, std::span<std::int64_t> strides) {
+  if (tensor.dimensions != std::ssize(strides)) {
+    throw error(fmt::format("the tensor has {} dimensions, and is imported with {}. Name its own number.",
+                            tensor.dimensions, strides.size()));
+  }
+  const per_axis extents(tensor.shape, strides.size());
+  fill_dense_strides(extents, strides);
+  if (tensor.strides != nullptr) std::copy_n(tensor.strides, strides.size(), strides.begin());
+  return range_of(extents, strides);
+}
+
 std::int64_t dense_length(const foreign_tensor& tensor) {
-  if (tensor.dimensions < 0 || (tensor.dimensions > 0 && tensor.shape == nullptr))
-    throw error(fmt::format("the tensor has no shape for its {} dimensions. Give it one.", tensor.dimensions));
   const std::int64_t* const end = tensor.shape + tensor.dimensions;
   if (std::find(tensor.shape, end, 0) != end) return 0;
   std::int64_t length = 1;
   for (int k = tensor.dimensions; k-- > 0;) {
     if (tensor.strides != nullptr && tensor.shape[k] != 1 && tensor.strides[k] != length)
-      throw error("the tensor is strided or transposed. Make it contiguous first.");
+      throw error(
+          "the tensor is strided or transposed. Make it contiguous first, or import it with its number of dimensions: "
+          "<T, N>.");
     if (tensor.shape[k] < 0 || __builtin_mul_overflow(length, tensor.shape[k], &length))
       throw error(fmt::format("the tensor's extent {} is {}. Give a shape that memory can hold.", k, tensor.shape[k]));
   }
@@ -73,7 +85,7 @@ struct tensor_return {
 }  // namespace
 
 view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
-                  const std::function<void()>& release) {
+                  const std::function<void()>& release, std::span<std::int64_t> strides) {
   jit::release_graph_memory();
   enum device_type { in_cpu = 1, in_cuda = 2, pinned = 3, managed = 13 };
   const bool is_on_host = tensor.device_type == in_cpu || tensor.device_type == pinned;
@@ -83,8 +95,12 @@ view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_it
     throw error(fmt::format("the tensor holds {}, and is imported as {}. Name its own type, and convert with fl::cast.",
                             name_of_item(tensor.item), name_of_item(wanted)));
   }
-  const char* first = tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
-  view memory = borrow(element, first, dense_length(tensor));
+  if (tensor.dimensions < 0 || (tensor.dimensions > 0 && tensor.shape == nullptr))
+    throw error(fmt::format("the tensor has no shape for its {} dimensions. Give it one.", tensor.dimensions));
+  const strided_range range = strides.empty() ? strided_range{0, dense_length(tensor)} : strided_items(tensor, strides);
+  const char* lowest = static_cast<char*>(tensor.data);
+  if (lowest != nullptr) lowest = lowest + tensor.byte_offset - range.first * element.size;
+  view memory = borrow(element, lowest, range.length);
   storage& items = *memory.owner;
   if (memory.length > 0 && !is_on_host && !items.where.is_gpu())
     throw error("the tensor is on a GPU that Fuselage cannot use. `fuselage doctor` says why.");

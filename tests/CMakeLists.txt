@@ -118,7 +118,7 @@ if(FUSELAGE_HAS_CUDA)
   if(NOT BUILD_SHARED_LIBS)
     add_subdirectory(runner)
     add_test(NAME suite_runner COMMAND runner --test-suite-exclude=large,nvrtc
-      --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*)
+      --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*,*tensors*,*along*)
     set_tests_properties(suite_runner PROPERTIES
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
     add_test(NAME faults COMMAND faults)

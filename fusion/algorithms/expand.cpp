@@ -34,6 +34,7 @@ std::vector<bool> find_last_maps(const module& stages) {
 }
 
 /// A stage that is computed from a row is expanded for all rows at once, by the scheme that its `stages::row` chose.
+/// A slice of a row gives rows of another width, which have a scheme of their own.
 class expander {
  public:
   expander(const module& stages, const target& on) : module_(stages), on_(on) {}
@@ -54,6 +55,7 @@ class expander {
     }
     for (const module::node& each : module_.nodes) {
       stage_ = &each;
+      scheme_of_.push_back(choose_scheme());
       values_.push_back(std::visit([&](const auto& kind) -> value { return expand(kind); }, each.op));
       // `infer_length` trusts that the lengths which the host knows were compared when the stage was built.
       ensure(
@@ -72,7 +74,24 @@ class expander {
 
  private:
   bool in_row() const { return stage_->row != none; }
-  row_scheme& rows() const { return *schemes_.at(stage_->row); }
+  row_scheme& rows() const { return *schemes_.at(scheme_of_.back()); }
+
+  /// The stage whose scheme suits this one: that of the row's items that it takes, or else of its single values.
+  node_id choose_scheme() const {
+    node_id chosen = stage_->shape == rank::scalar ? none : stage_->row;
+    for (const auto [id, as] : stage_->inputs) {
+      if (module_.nodes[id].row == none) continue;
+      if (module_.nodes[id].shape == rank::sequence) return scheme_of_[id];
+      if (chosen == none) chosen = scheme_of_[id];
+    }
+    return chosen;
+  }
+
+  value start_rows(std::unique_ptr<row_scheme> scheme) {
+    scheme_of_.back() = static_cast<node_id>(values_.size());
+    schemes_[scheme_of_.back()] = std::move(scheme);
+    return rows().items();
+  }
 
   /// Beside a row, a sequence serves every row, and a row's single value each of its items.
   value input(std::size_t slot) const {
@@ -81,7 +100,11 @@ class expander {
     if (is_table(as)) return compacted(values_[id]);
     if (!in_row()) return values_[id];
     if (from.row == none) return from.shape == rank::sequence ? rows().in_each_row(values_[id]) : values_[id];
-    return from.shape == rank::scalar && stage_->shape != rank::scalar ? rows().broadcast(values_[id]) : values_[id];
+    if (from.shape != rank::scalar) return values_[id];
+    const value single = scheme_of_[id] == scheme_of_.back()
+                             ? values_[id]
+                             : rows().as_single(schemes_.at(scheme_of_[id])->one_for_each_row(values_[id]));
+    return stage_->shape != rank::scalar ? rows().broadcast(single) : single;
   }
 
   value input_if(bool exists, std::size_t slot) const { return exists ? input(slot) : nullptr; }
@@ -165,7 +188,11 @@ class expander {
     return made;
   }
 
-  value expand(const stages::slice& stage) { return sliced(stage_->name, input(0), stage); }
+  value expand(const stages::slice& stage) {
+    return in_row() ? start_rows(rows().sliced(input(0), stage.where)) : sliced(stage_->name, input(0), stage);
+  }
+
+  value expand(const stages::reshape& stage) { return reshaped(input(0), stage.items); }
   value expand(const stages::reverse&) { return reversed(input(0)); }
   value expand(const stages::stencil& stage) { return stencil_of(stage_->element, bound(stage.body), stage); }
   value expand(const stages::filter&) { return filtered(stage_->name, input(0), input(1)); }
@@ -225,15 +252,14 @@ class expander {
   }
 
   value expand(const stages::row& stage) {
-    schemes_[stage_->row] = stage_->inputs.size() == 1
-                                ? even_rows(input(0), stage.width, on_)
-                                : segments(input(0), input(1), rows_with_item_for_each_.contains(stage_->row));
-    return rows().items();
+    return start_rows(stage_->inputs.size() == 1
+                          ? even_rows(input(0), stage.width, on_)
+                          : segments(input(0), input(1), rows_with_item_for_each_.contains(stage_->row)));
   }
 
   value expand(const stages::all_rows&) {
     const module::node& result = module_.nodes[stage_->inputs[0].to];
-    return result.shape == rank::scalar ? schemes_.at(result.row)->one_for_each_row(input(0)) : input(0);
+    return result.shape == rank::scalar ? rows().one_for_each_row(input(0)) : input(0);
   }
 
   const module& module_;
@@ -243,6 +269,7 @@ class expander {
   std::vector<value> values_;
   input_id inputs_seen_ = 0;
   std::map<node_id, std::unique_ptr<row_scheme>> schemes_;
+  std::vector<node_id> scheme_of_;
   std::set<node_id> rows_with_item_for_each_;
 };
 

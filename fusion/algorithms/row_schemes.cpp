@@ -8,6 +8,7 @@
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/algorithms/views.hpp"
+#include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -39,7 +40,7 @@ std::int64_t widest_row(const layout& element, const target& on) {
 class even_scheme final : public row_scheme {
  public:
   even_scheme(value items, size width, const target& on)
-      : items_(std::move(items)), width_(width), fits_(width <= widest_row(*items_->element, on)) {
+      : items_(std::move(items)), width_(width), on_(on), fits_(width <= widest_row(*items_->element, on)) {
     if (items_->is_counted()) {
       const value in_whole_rows = map_of("check_width", [&] {
         const position_value count = item_of(items_->count());
@@ -83,8 +84,13 @@ class even_scheme final : public row_scheme {
     return totals;
   }
 
-  value broadcast(const value& single) override {
-    return fits_ ? single : viewed("broadcast", single, {0, {{rows_.bound, 1}, {width_, 0}}}, items_->positions());
+  value broadcast(const value& single) override { return fits_ ? single : spread(single); }
+  value as_single(const value& for_each_row) override { return fits_ ? spread(for_each_row) : for_each_row; }
+
+  std::unique_ptr<row_scheme> sliced(value source, const index_map& within) override {
+    const axis columns = within.axes[0];
+    const index_map where{within.offset, {{rows_.bound, width_}, columns}};
+    return even_rows(viewed("slice", std::move(source), where, scaled(rows_, 1, columns.extent)), columns.extent, on_);
   }
 
   value in_each_row(const value& sequence) override {
@@ -96,6 +102,10 @@ class even_scheme final : public row_scheme {
   }
 
  private:
+  value spread(const value& for_each_row) const {
+    return viewed("broadcast", for_each_row, {0, {{rows_.bound, 1}, {width_, 0}}}, items_->positions());
+  }
+
   static extent scaled(const extent& from, size divisor, size factor) {
     return derived(from, from.bound / divisor * factor, [&](const auto& count) {
       const position_value quotient = count / traced(divisor);
@@ -119,6 +129,7 @@ class even_scheme final : public row_scheme {
 
   value items_;
   size width_;
+  const target& on_;
   bool fits_;
   extent rows_{0};
   value columns_;
@@ -212,6 +223,9 @@ class segment_scheme final : public row_scheme {
 };
 
 }  // namespace
+
+std::unique_ptr<row_scheme> row_scheme::sliced(value, const index_map&) { report_bug("a segment is sliced"); }
+value row_scheme::as_single(const value&) { report_bug("a segment meets a value from other rows"); }
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on) {
   return std::make_unique<even_scheme>(compacted(std::move(items)), width, on);

@@ -39,6 +39,13 @@ class row_scheme {
   virtual value reduce(const row_fold& wanted) = 0;
 
   virtual value one_for_each_row(const value& single) = 0;
+
+  // Only rows of one width have these two.
+
+  /// The rows that a view takes from each row of `source`.
+  virtual std::unique_ptr<row_scheme> sliced(value source, const index_map& within);
+  /// Undoes `one_for_each_row`, also of another scheme with as many rows.
+  virtual value as_single(const value& for_each_row);
 };
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on);

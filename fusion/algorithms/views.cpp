@@ -26,6 +26,22 @@ value mirrored(value operand) {
   return made;
 }
 
+/// The same map with the fewest axes, and with constants for strides of 0 and 1. The guards that this adds are the few
+/// classes into which a tensor's extents and strides fall.
+index_map collapsed(const index_map& given) {
+  index_map made{given.offset, {}};
+  for (axis next : given.axes) {
+    if (next.extent == 1) continue;
+    if (!made.axes.empty() && made.axes.back().stride == next.extent * next.stride) {
+      next.extent = next.extent * made.axes.back().extent;
+      made.axes.pop_back();
+    }
+    made.axes.push_back({next.extent, next.stride == 0 ? 0 : next.stride == 1 ? 1 : next.stride});
+  }
+  if (made.axes.empty()) made.axes.push_back({1, 1});
+  return made;
+}
+
 /// `position / extent`, for positions below `bound`, in the cheapest form that those allow.
 position_value quotient_of(const position_value& position, size extent, size bound) {
   // Four neighbouring items then share one division, and what is loaded with it.
@@ -60,7 +76,15 @@ bool is_sequence_of_items(const operand& given) {
 
 value sliced(const char* name, value operand, const stages::slice& wanted) {
   if (operand->has_dynamic_length()) operand = checked_prefix(compacted(std::move(operand)), wanted.needed);
-  return viewed(name, std::move(operand), wanted.where, wanted.where.length());
+  if (wanted.where.axes.size() == 1) return viewed(name, std::move(operand), wanted.where, wanted.where.length());
+  const index_map where = collapsed(wanted.where);
+  const size length = wanted.where.length();
+  const bool is_whole = where.axes.size() == 1 && where.axes[0].stride == 1 && length == operand->length;
+  return is_whole ? operand : viewed(name, std::move(operand), where, length);
+}
+
+value reshaped(value operand, size items) {
+  return operand->has_dynamic_length() ? with_length(compacted(std::move(operand)), items) : operand;
 }
 
 value viewed(const char* name, value operand, const index_map& where, const extent& over) {

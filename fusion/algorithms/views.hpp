@@ -7,6 +7,9 @@ namespace fuselage::detail::fusion {
 
 value sliced(const char* name, value operand, const stages::slice& wanted);
 
+/// The same sequence, which is checked to have so many items if only the device knows.
+value reshaped(value operand, size items);
+
 /// The items of `operand`, which has all that `where` leads to. The map's first extent may be only a bound on `over`'s.
 value viewed(const char* name, value operand, const index_map& where, const extent& over);
 

@@ -7,8 +7,6 @@
 
 namespace fuselage::detail::fusion {
 
-constexpr std::size_t max_axes = 8;
-
 struct axis {
   static constexpr int members = 2;
   size extent;

@@ -6,6 +6,7 @@
 #include <fuselage/error.hpp>
 #include <utility>
 
+#include "fusion/graph/axes.hpp"
 #include "fusion/scalar/tracer.hpp"
 
 namespace fuselage::detail {
@@ -22,7 +23,8 @@ bool is_one_of(const node& n) {
 void join_row(node& user, const node& input, use as) {
   const bool takes_rows = is_one_of<stages::map, stages::label, stages::reduce, stages::scan, stages::sort,
                                     stages::dynamic_length, stages::all_rows>(user);
-  if (!takes_rows || is_table(as) || as == use::heads) fusion::refuse_in_row(user.name);
+  const bool slices_row = is_one_of<stages::slice>(user) && input.over.dynamic == nullptr;
+  if (!slices_row && (!takes_rows || is_table(as) || as == use::heads)) fusion::refuse_in_row(user.name);
   if (user.row != nullptr && user.row != input.row) fusion::refuse_in_row("another per_row or per_segment");
   user.row = input.row;
 }
@@ -36,7 +38,8 @@ void fusion::refuse_large_graph() {
 
 void fusion::refuse_in_row(const char* stage) {
   throw error(fmt::format(
-      "{} cannot be used on a row or segment, which takes maps, scans, sorts and reductions. Apply it before or after.",
+      "{} cannot be used on a row or segment, which takes maps, scans, sorts and reductions, and in a row slices. "
+      "Apply it before or after.",
       stage));
 }
 
@@ -83,8 +86,11 @@ fusion::functor node::adopt(const function_ptr& code) {
 }
 
 void node::infer_domain() {
+  if (std::ranges::any_of(inputs, [](const fusion::edge& input) { return input.to->over.extents.size() > 1; }))
+    fusion::broadcast_inputs(*this);
   const node* exact = nullptr;
   bool is_sequence = false;
+  bool has_row_items = false;
   for (const auto& [input, as] : inputs) {
     if (input->shape != rank::sequence || !(is_per_item(as) || as == use::destination)) continue;
     const fusion::domain& its = input->over;
@@ -94,16 +100,21 @@ void node::infer_domain() {
                       name, exact->over.length(), its.length()));
     }
     if (its.dynamic == nullptr) exact = input.get();
-    over = !std::exchange(is_sequence, true) ? its
-                                             : fusion::domain{std::min(over.length(), its.length()),
-                                                              over.dynamic == its.dynamic ? its.dynamic : this};
+    has_row_items |= input->row != nullptr;
+    over =
+        !std::exchange(is_sequence, true) || over == its
+            ? its
+            : fusion::domain{std::min(over.length(), its.length()), over.dynamic == its.dynamic ? its.dynamic : this};
   }
   shape = element == nullptr ? rank::effect : is_sequence ? rank::sequence : rank::scalar;
-  if (row != nullptr && is_sequence && over != row->over) fusion::refuse_in_row("a sequence of another length");
+  if (row == nullptr || !is_sequence || over == row->over) return;
+  const bool is_sliced_row = has_row_items && over.dynamic == nullptr;
+  if (!is_sliced_row) fusion::refuse_in_row("a sequence of another length");
 }
 
 bool has_dynamic_length(const node& sequence) { return sequence.over.dynamic != nullptr; }
 std::int64_t length_of(const node& sequence) { return sequence.over.length(); }
+bool is_effect(const node& root) { return root.shape == rank::effect; }
 bool has_effects(const node& root) { return root.effects; }
 bool may_read_any_memory(const node& root) { return root.effects || root.has_pointers; }
 

@@ -6,7 +6,7 @@
 #include <boost/container/static_vector.hpp>
 #include <cstdint>
 #include <functional>
-#include <fuselage/detail/graph.hpp>
+#include <fuselage/detail/axes.hpp>
 #include <memory>
 #include <numeric>
 
@@ -33,6 +33,10 @@ inline bool is_unbounded(size bound) { return bound > std::int64_t{1} << 40; }
 /// The positions that a sequence has.
 struct domain {
   domain(std::int64_t length = 1, const node* decided_by = nullptr) : extents{length}, dynamic(decided_by) {}
+
+  explicit domain(per_axis all) : extents(all.begin(), all.end()), dynamic(nullptr) {}
+
+  per_axis axes() const { return {extents.data(), extents.size()}; }
 
   /// Only a bound, if it is dynamic.
   std::int64_t length() const {
@@ -65,7 +69,8 @@ struct node {
   /// Appends a functor's operands. `code` may be null.
   fusion::functor adopt(const function_ptr& code);
 
-  /// Takes the rank and domain of the inputs that it reads item by item or overwrites, which must be equally long.
+  /// Takes the rank and domain of the inputs that it reads item by item or overwrites. Sequences must be equally long,
+  /// and tensors are broadcast.
   void infer_domain();
 
   /// Gives it a length that follows from another's, and so is dynamic if that is.

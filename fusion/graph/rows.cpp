@@ -51,7 +51,7 @@ node_ptr make_all_rows(const node_ptr& row, node_ptr result) {
   const bool has_item_for_each = result->shape == rank::sequence;
   if (row->inputs.size() == 1) {
     const std::int64_t width = row->over.length();
-    made->resize(items, items.length() / width * (has_item_for_each ? width : 1));
+    made->resize(items, items.length() / width * (has_item_for_each ? result->over.length() : 1));
   } else if (has_item_for_each) {
     made->over = items;
   } else {

@@ -99,6 +99,12 @@ struct slice {
   size needed;
 };
 
+/// The same items under another shape, of so many.
+struct reshape {
+  static constexpr int members = 1;
+  size items;
+};
+
 /// Of a sequence whose length only the device knows. Any other reversal is a slice.
 struct reverse {};
 
@@ -221,11 +227,11 @@ struct all_rows {};
 
 using stage_kind =
     std::variant<stages::input, stages::known_length, stages::dynamic_length, stages::map, stages::tabulate,
-                 stages::concat, stages::grid, stages::shared_array, stages::label, stages::slice, stages::reverse,
-                 stages::stencil, stages::filter, stages::with_previous, stages::adjacent, stages::reduce, stages::scan,
-                 stages::reduce_by_key, stages::store, stages::store_prefix, stages::sort, stages::top_k, stages::merge,
-                 stages::shuffle, stages::expand, stages::histogram, stages::reduce_by_index, stages::row,
-                 stages::all_rows>;
+                 stages::concat, stages::grid, stages::shared_array, stages::label, stages::slice, stages::reshape,
+                 stages::reverse, stages::stencil, stages::filter, stages::with_previous, stages::adjacent,
+                 stages::reduce, stages::scan, stages::reduce_by_key, stages::store, stages::store_prefix, stages::sort,
+                 stages::top_k, stages::merge, stages::shuffle, stages::expand, stages::histogram,
+                 stages::reduce_by_index, stages::row, stages::all_rows>;
 
 /// Calls `visit` on each member, and on the parts of those that are structs of members or lists.
 template <class Stage, class Visit>

@@ -37,7 +37,7 @@ void find_reach(stencil_form& form, std::vector<tap_offset>& offsets) {
 }
 
 /// The number of items in a shape. Throws if a sequence cannot have that many.
-std::int64_t items_in(std::span<const std::int64_t> extents, const domain& given) {
+std::int64_t items_in_stencil(std::span<const std::int64_t> extents, const domain& given) {
   std::int64_t items = 1;
   bool is_possible = true;
   for (const std::int64_t extent : extents)
@@ -81,7 +81,7 @@ node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t d
   std::vector<tap_offset> offsets = offsets_from(steps, dimensions);
   find_reach(stage.form, offsets);
   stage.has_shape = extents != nullptr;
-  if (stage.has_shape) stage.shape_items = items_in({extents, dimensions}, operand->over);
+  if (stage.has_shape) stage.shape_items = items_in_stencil({extents, dimensions}, operand->over);
   stage.body = made->adopt(trace_stencil(operand, fill, offsets));
 
   std::int64_t length = 1;
@@ -95,6 +95,10 @@ node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t d
   }
   made->over = {length, stage.has_shape ? nullptr : operand->over.dynamic};
   if (edge == edge_kind::valid) made->resize(made->over, length);
+  if (operand->over.extents.size() > 1) {
+    made->over.extents.clear();
+    for (std::size_t k = dimensions; k-- > 0;) made->over.extents.push_back(stage.extents[k].number());
+  }
   return made;
 }
 

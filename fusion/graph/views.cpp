@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fuselage/detail/trace.hpp>
 #include <fuselage/error.hpp>
 #include <utility>
 
@@ -23,10 +24,17 @@ draft<Stage> with_body(const char* name, const layout* element, const function_p
   return made;
 }
 
+/// Rows have items, and an empty slice is the same for all of them.
+node_ptr no_items_like(const node& items) {
+  const trace recording;
+  for (const field& part : items.element->fields) trace_result(trace_constant(part.of, 0));
+  return make_source("slice", items.element, recording.finish(), 0);
+}
+
 /// A slice of a slice is one slice.
-node_ptr strided_view(const char* name, node_ptr operand, std::int64_t first, std::int64_t step, std::int64_t length,
-                      std::int64_t needed) {
-  refuse_row(name, *operand);
+node_ptr new_slice(const char* name, node_ptr operand, std::int64_t first, std::int64_t step, std::int64_t length,
+                   std::int64_t needed) {
+  if (operand->row != nullptr && length == 0) return no_items_like(*operand);
   if (length <= 1) step = step < 0 ? -1 : 1;  // Unused, and so kept from overflowing below.
   fusion::index_map where = fusion::strided(length == 0 ? 0 : first, step, length);
   if (const auto* inner = std::get_if<stages::slice>(&operand->op)) {
@@ -39,6 +47,20 @@ node_ptr strided_view(const char* name, node_ptr operand, std::int64_t first, st
   made->add(std::move(operand), use::table);
   made->over = {length};
   return made;
+}
+
+std::int64_t checked_slice_length(std::int64_t first, std::int64_t last, std::int64_t step, const fusion::domain& of) {
+  if (step <= 0)
+    throw error(fmt::format("a slice's step is {}. Give a positive one; fl::reverse() goes backwards.", step));
+  const std::int64_t length = of.length();
+  if (first < 0 || first > last || last > length) {
+    const std::string items = of.dynamic == nullptr          ? fmt::format("{} items", length)
+                              : fusion::is_unbounded(length) ? "the sequence"
+                                                             : fmt::format("at most {} items", length);
+    throw out_of_range(
+        fmt::format("the slice from {} to {} is not within {}. Keep 0 <= first <= last <= size.", first, last, items));
+  }
+  return first == last ? 0 : (last - first - 1) / step + 1;
 }
 
 }  // namespace
@@ -101,26 +123,20 @@ node_ptr make_label(node_ptr operand, std::string text) {
   return made;
 }
 
+std::int64_t slice_length(std::int64_t first, std::int64_t last, std::int64_t step, std::int64_t length) {
+  return checked_slice_length(first, last, step, {length});
+}
+
 node_ptr make_slice(node_ptr operand, std::int64_t first, std::int64_t last, std::int64_t step) {
-  refuse_row("slice", *operand);
-  if (step <= 0)
-    throw error(fmt::format("a slice's step is {}. Give a positive one; fl::reverse() goes backwards.", step));
-  const std::int64_t length = operand->over.length();
-  if (first < 0 || first > last || last > length) {
-    const std::string items = !has_dynamic_length(*operand)  ? fmt::format("{} items", length)
-                              : fusion::is_unbounded(length) ? "the sequence"
-                                                             : fmt::format("at most {} items", length);
-    throw out_of_range(
-        fmt::format("the slice from {} to {} is not within {}. Keep 0 <= first <= last <= size.", first, last, items));
-  }
-  return strided_view("slice", std::move(operand), first, step, first == last ? 0 : (last - first - 1) / step + 1,
-                      last);
+  if (has_dynamic_length(*operand)) refuse_row("slice", *operand);
+  const std::int64_t length = checked_slice_length(first, last, step, operand->over);
+  return new_slice("slice", std::move(operand), first, step, length, last);
 }
 
 node_ptr make_reverse(node_ptr operand) {
   const fusion::domain over = operand->over;
   if (over.dynamic == nullptr)
-    return strided_view("reverse", std::move(operand), over.length() - 1, -1, over.length(), over.length());
+    return new_slice("reverse", std::move(operand), over.length() - 1, -1, over.length(), over.length());
   draft<stages::reverse> made("reverse", operand->element);
   made->add(std::move(operand), use::table);
   made->over = over;

@@ -37,6 +37,7 @@ constexpr std::array<operation_row, static_cast<std::size_t>(op::nothing)> rows{
   {op::logical_or, "logical_or", {"{0} | {1}"}, {}, true, [](u64 a, u64 b) -> u64 { return a | b; }, 0},
   {op::logical_not, "logical_not", {"!{0}"}},
   {op::select, "select", {"{0} ? {1} : {2}"}},
+  {op::checked_position, "checked_position", {"{0} ? {1} : -1"}},  // Where false, a check has already reported it.
   {op::cast, "cast", {"fl::convert<{type}>({0})", "common/convert.hpp"}, {"{type}({0})"}},
   {op::bit_cast, "bit_cast", {"fl::bit_cast<{type}>({0})", "common/types.hpp"}},
   {op::minimum, "minimum", {"fl::minimum({0}, {1})", "common/extremes.hpp"}, {"{0} < {1} ? {0} : {1}"}, true},

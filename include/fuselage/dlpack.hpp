@@ -7,7 +7,7 @@
 #include <fuselage/complex.hpp>
 #include <fuselage/detail/tensors.hpp>
 #include <fuselage/error.hpp>
-#include <fuselage/span.hpp>
+#include <fuselage/tensor.hpp>
 #include <string>
 
 namespace fuselage {
@@ -44,12 +44,12 @@ constexpr tensor_item tensor_item_of() {
 }
 
 /// Fills in the members that both kinds of managed tensor have.
-template <class Managed, class T>
-Managed* export_tensor(const span<const T>& items) {
+template <class Managed, class T, std::size_t N>
+Managed* export_tensor(const tensor_span<const T, N>& items) {
   struct exported {
     Managed tensor;
-    std::int64_t size;
-    std::int64_t stride;
+    std::array<std::int64_t, N> extents;
+    std::array<std::int64_t, N> strides;
     std::shared_ptr<void> allocation;
   };
   const view memory = access::memory(items);
@@ -57,16 +57,34 @@ Managed* export_tensor(const span<const T>& items) {
 
   constexpr tensor_item item = tensor_item_of<T>();
   const DLDevice where = items.where().is_gpu() ? DLDevice{kDLCUDA, items.where().ordinal()} : DLDevice{kDLCPU, 0};
-  void* const data = items.empty() ? nullptr : memory.address(*layout_of<T>());
-  auto* made = new exported{{}, items.size(), 1, memory.current().allocation};
-  made->tensor.dl_tensor = {data, where, 1, {item.code, item.bits, item.lanes}, &made->size, &made->stride, 0};
+  void* const data = items.empty() ? nullptr : const_cast<T*>(items.data());
+  auto* made = new exported{{}, items.shape().extents, items.strides(), memory.current().allocation};
+  made->tensor.dl_tensor = {
+      data, where, N, {item.code, item.bits, item.lanes}, made->extents.data(), made->strides.data(), 0};
   made->tensor.manager_ctx = made;
   made->tensor.deleter = [](Managed* self) { delete static_cast<exported*>(self->manager_ctx); };
   return &made->tensor;
 }
 
-template <class T>
-span<T> import_tensor(const DLTensor& given, const std::function<void()>& release) {
+template <class X>
+using item_in = typename std::remove_cvref_t<X>::value_type;
+
+template <class X>
+auto to_export(X& items) {
+  if constexpr (any_tensor<std::remove_const_t<X>>) {
+    return tensor_span<const item_in<X>, tensor_rank<std::remove_const_t<X>>>(items);
+  } else {
+    const span<const item_in<X>> all = items;
+    return tensor_span<const item_in<X>, 1>(all, shape{all.size()});
+  }
+}
+
+/// A span, or with a number of axes a tensor_span.
+template <class T, std::size_t N>
+using imported_t = std::conditional_t<N == 0, span<T>, tensor_span<T, N>>;
+
+template <class T, std::size_t N>
+imported_t<T, N> import_tensor(const DLTensor& given, const std::function<void()>& release) {
   using item = std::remove_const_t<T>;
   const foreign_tensor tensor{given.data,
                               given.byte_offset,
@@ -75,7 +93,16 @@ span<T> import_tensor(const DLTensor& given, const std::function<void()>& releas
                               given.ndim,
                               given.shape,
                               given.strides};
-  return access::wrap<span<T>>(adopt_tensor(tensor, *layout_of<item>(), tensor_item_of<item>(), release));
+  if constexpr (N == 0) {
+    return access::wrap<span<T>>(adopt_tensor(tensor, *layout_of<item>(), tensor_item_of<item>(), release));
+  } else {
+    // An empty tensor is released at once, and its extents with it.
+    std::array<std::int64_t, N> extents{};
+    if (given.ndim == N && given.shape != nullptr) std::copy_n(given.shape, N, extents.begin());
+    std::array<std::int64_t, N> strides{};
+    view range = adopt_tensor(tensor, *layout_of<item>(), tensor_item_of<item>(), release, strides);
+    return access::wrap<tensor_span<T, N>>(std::move(range), shape<N>(extents), strides);
+  }
 }
 
 template <class T>
@@ -88,34 +115,31 @@ void check_versioned(const versioned_tensor& tensor) {
     throw error("the tensor is read-only. Import it as a const type, or give a tensor that can be written.");
 }
 
-template <class T, class Managed>
-span<T> take_tensor(Managed* managed) {
-  return import_tensor<T>(managed->dl_tensor, [managed, deleter = managed->deleter] {
+template <class T, std::size_t N, class Managed>
+imported_t<T, N> take_tensor(Managed* managed) {
+  return import_tensor<T, N>(managed->dl_tensor, [managed, deleter = managed->deleter] {
     if (deleter != nullptr) deleter(managed);
   });
 }
 
-template <class X>
-using item_in = typename std::remove_cvref_t<X>::value_type;
-
-template <class X>
-inline constexpr bool has_mutable_items = std::is_convertible_v<std::remove_reference_t<X>&, span<item_in<X>>>;
+template <class X, std::size_t N = tensor_rank<std::remove_cvref_t<X>>>
+inline constexpr bool has_mutable_items = std::is_convertible_v<std::remove_reference_t<X>&, imported_t<item_in<X>, N>>;
 
 }  // namespace detail
 
-/// A tensor of one dimension over a vector's or span's memory, which it keeps alive until its deleter is called.
-/// It waits, so the items are ready for any stream, and throws if they come from an evaluation that failed.
+/// A DLPack tensor over the memory of a vector, span, tensor or tensor_span, which it keeps alive until its deleter is
+/// called. It waits, so the items are ready for any stream, and throws if they come from an evaluation that failed.
 template <class X>
 DLManagedTensor* to_dlpack(X&& items) {
   static_assert(detail::has_mutable_items<X>,
                 "fuselage: a DLManagedTensor cannot be marked read-only. Export const items with to_dlpack_versioned.");
-  return detail::export_tensor<DLManagedTensor, detail::item_in<X>>(items);
+  return detail::export_tensor<DLManagedTensor>(detail::to_export(items));
 }
 
 /// The same in the form of DLPack 1.x. It is read-only if the items are const.
 template <class X>
 versioned_tensor* to_dlpack_versioned(X&& items) {
-  auto* made = detail::export_tensor<versioned_tensor, detail::item_in<X>>(items);
+  auto* made = detail::export_tensor<versioned_tensor>(detail::to_export(items));
   made->version = {1, 0};
   made->flags = detail::has_mutable_items<X> ? 0 : detail::read_only_flag;
   return made;
@@ -126,7 +150,7 @@ versioned_tensor* to_dlpack_versioned(X&& items) {
 template <class T>
 span<T> from_dlpack(DLManagedTensor* managed) {
   if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensor.");
-  return detail::take_tensor<T>(managed);
+  return detail::take_tensor<T, 0>(managed);
 }
 
 /// The same for DLPack 1.x. A read-only tensor needs a const T.
@@ -134,20 +158,45 @@ template <class T, std::same_as<versioned_tensor> Managed>
 span<T> from_dlpack(Managed* managed) {
   if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensorVersioned.");
   detail::check_versioned<T>(*managed);
-  return detail::take_tensor<T>(managed);
+  return detail::take_tensor<T, 0>(managed);
 }
 
 /// The same for a tensor that stays the caller's, so nothing waits when the span goes. Its memory must outlive the work
 /// on it, which an allocator that is ordered on the same stream ensures.
 template <class T>
 span<T> borrow_dlpack(const DLTensor& tensor) {
-  return detail::import_tensor<T>(tensor, {});
+  return detail::import_tensor<T, 0>(tensor, {});
 }
 
 template <class T>
 span<T> borrow_dlpack(const versioned_tensor& tensor) {
   detail::check_versioned<T>(tensor);
   return borrow_dlpack<T>(tensor.dl_tensor);
+}
+
+/// Each of those four also takes a number of axes. It then gives a `tensor_span`, with any strides.
+template <class T, std::size_t N>
+tensor_span<T, N> from_dlpack(DLManagedTensor* managed) {
+  if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensor.");
+  return detail::take_tensor<T, N>(managed);
+}
+
+template <class T, std::size_t N, std::same_as<versioned_tensor> Managed>
+tensor_span<T, N> from_dlpack(Managed* managed) {
+  if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensorVersioned.");
+  detail::check_versioned<T>(*managed);
+  return detail::take_tensor<T, N>(managed);
+}
+
+template <class T, std::size_t N>
+tensor_span<T, N> borrow_dlpack(const DLTensor& tensor) {
+  return detail::import_tensor<T, N>(tensor, {});
+}
+
+template <class T, std::size_t N>
+tensor_span<T, N> borrow_dlpack(const versioned_tensor& tensor) {
+  detail::check_versioned<T>(tensor);
+  return borrow_dlpack<T, N>(tensor.dl_tensor);
 }
 
 }  // namespace fuselage

@@ -27,12 +27,28 @@ template <class T>
 inline constexpr bool is_writable<span<T>&> = !std::is_const_v<T>;
 template <class T>
 inline constexpr bool is_writable<const span<T>&> = !std::is_const_v<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_writable<tensor<T, N>&> = true;
+template <class T, std::size_t N>
+inline constexpr bool is_writable<tensor_span<T, N>> = !std::is_const_v<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_writable<tensor_span<T, N>&> = !std::is_const_v<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_writable<const tensor_span<T, N>&> = !std::is_const_v<T>;
 
 template <class... Out>
 constexpr void check_outputs() {
   static_assert(
       (is_writable<Out> && ...),
       "fuselage: an output is a named, non-const fl::vector or fl::scalar, or an fl::span of non-const items.");
+}
+
+/// For the stages that write to positions of their own choosing.
+template <class... Out>
+constexpr void check_flat_outputs() {
+  check_outputs<Out...>();
+  static_assert(!(any_tensor<std::remove_cvref_t<Out>> || ...),
+                "fuselage: only fl::store writes to a tensor. Give this stage an fl::vector or fl::span.");
 }
 
 /// What several outputs take together: a tuple. One output takes its own element.
@@ -49,16 +65,19 @@ effect run_each(const char* name, const F& f, const X&... x) {
 }  // namespace detail
 
 /// Writes a sequence to a vector or span of the same length, or a single value to a scalar.
-/// With several outputs, each takes one part of a tuple.
+/// To a tensor it writes whatever broadcasts to its shape. With several outputs, each takes one part of a tuple.
 template <class... Out>
 requires(sizeof...(Out) > 0) auto store(Out&&... out) {
   using namespace detail;
   check_outputs<Out...>();
   return stage{[... to = access::node(out)]<class X>(const X& x) {
-    static_assert(((sequence<std::remove_cvref_t<Out>> == sequence<X>)&&...),
+    static_assert(((has_axes<std::remove_cvref_t<Out>> == has_axes<X>)&&...),
                   "fuselage: a sequence is stored in a vector or span, and a single value in an fl::scalar. "
                   "fl::full(n, value) makes a sequence of a single value.");
-    return access::wrap<effect>(make_store(node_as<zipped_t<value_t<std::remove_cvref_t<Out>>...>>(x), {to...}));
+    static_assert(((single<std::remove_cvref_t<Out>> || axes_of<std::remove_cvref_t<Out>> >= axes_of<X>)&&...),
+                  "fuselage: the output has fewer axes than what is stored. Write x | fl::flatten() | fl::store(out).");
+    const auto make = (any_tensor<std::remove_cvref_t<Out>> || ...) ? make_tensor_store : make_store;
+    return access::wrap<effect>(make(node_as<zipped_t<value_t<std::remove_cvref_t<Out>>...>>(x), {to...}));
   }};
 }
 
@@ -66,7 +85,7 @@ requires(sizeof...(Out) > 0) auto store(Out&&... out) {
 template <class... Out>
 requires(sizeof...(Out) > 0) auto store_prefix(Out&&... out) {
   using namespace detail;
-  check_outputs<Out...>();
+  check_flat_outputs<Out...>();
   return sequence_stage([... to = access::node(span(out))](const auto& x) {
     return access::wrap<scalar_expr<std::int64_t>>(
         make_store_prefix(node_as<zipped_t<value_t<std::remove_cvref_t<Out>>...>>(x), {to...}));
@@ -78,7 +97,7 @@ template <class Indices, class Out>
 auto scatter(const Indices& indices, Out&& out) {
   using namespace detail;
   check_indices<Indices>();
-  check_outputs<Out>();
+  check_flat_outputs<Out>();
   using T = value_t<std::remove_cvref_t<Out>>;
   return sequence_stage(
       [at = expr<value_t<Indices>>(indices), to = access::wrap<span<T>>(access::memory(out))](const auto& x) {
@@ -90,7 +109,7 @@ auto scatter(const Indices& indices, Out&& out) {
 /// Calls `f` exactly once on each item, in no fixed order. It acts through the spans that it has captured.
 template <class F>
 auto for_each(F f) {
-  return detail::sequence_stage([f = std::move(f)](const auto& x) {
+  return detail::whole_stage([f = std::move(f)](const auto& x) {
     const auto apply = [&](const auto& item) { detail::call_on(f, item); };
     return detail::record_repeatable([&] { return detail::run_each("for_each", apply, x); });
   });

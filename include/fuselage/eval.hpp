@@ -7,6 +7,7 @@
 #include <fuselage/expr.hpp>
 #include <fuselage/plan.hpp>
 #include <fuselage/scalar.hpp>
+#include <fuselage/tensor.hpp>
 #include <fuselage/vector.hpp>
 #include <tuple>
 
@@ -58,18 +59,30 @@ template <class Done, class... X>
 struct owners : std::type_identity<Done> {};
 template <class Done, class First, class... Rest>
 struct owners<Done, First, Rest...> : owners<Done, Rest...> {};
-template <class... Done, sequence First, class... Rest>
-struct owners<std::tuple<Done...>, First, Rest...> : owners<std::tuple<Done..., vector<value_t<First>>>, Rest...> {};
-template <class... Done, single First, class... Rest>
-struct owners<std::tuple<Done...>, First, Rest...> : owners<std::tuple<Done..., scalar<value_t<First>>>, Rest...> {};
+template <class... Done, lazy First, class... Rest>
+struct owners<std::tuple<Done...>, First, Rest...>
+    : owners<std::tuple<Done..., std::conditional_t<any_tensor<First>, tensor<value_t<First>, tensor_rank<First>>,
+                                                    std::conditional_t<sequence<First>, vector<value_t<First>>,
+                                                                       scalar<value_t<First>>>>>,
+             Rest...> {};
 
+/// `root` runs over the batch's roots, and `next` over the results of those that have one.
 template <class... Owner>
-auto own([[maybe_unused]] storage* next, std::type_identity<std::tuple<Owner...>>) {
+auto own([[maybe_unused]] storage* next, [[maybe_unused]] const node_ptr* root,
+         std::type_identity<std::tuple<Owner...>>) {
+  [[maybe_unused]] const auto take = [&]<class Own>(std::type_identity<Own>) {
+    while (is_effect(**root)) ++root;
+    [[maybe_unused]] const node& from = **root++;
+    if constexpr (any_tensor<Own>) {
+      return access::wrap<Own>(std::move(*next++), extents_of(from));
+    } else {
+      return access::wrap<Own>(std::move(*next++));
+    }
+  };
   if constexpr (sizeof...(Owner) == 1) {
-    return access::wrap<Owner...>(std::move(*next));
+    return take(std::type_identity<Owner>{}...);
   } else if constexpr (sizeof...(Owner) > 1) {
-    const auto take = [&] { return std::move(*next++); };
-    return std::tuple<Owner...>{access::wrap<Owner>(take())...};
+    return std::tuple<Owner...>{take(std::type_identity<Owner>{})...};
   }
 }
 
@@ -82,7 +95,8 @@ inline constexpr detail::fast_math_option fast_math;
 inline constexpr detail::unchecked_option unchecked;
 
 /// Runs its arguments together, in as few kernels as possible, and does not wait for them.
-/// A sequence gives a `vector`, a single value a `scalar`, and an effect nothing; several results come as a tuple.
+/// A sequence gives a `vector`, a tensor a `tensor`, a single value a `scalar`, and an effect nothing.
+/// Several results come as a tuple.
 /// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, or a device or stream to run on.
 template <class... X>
 auto eval(const X&... x) {
@@ -90,7 +104,7 @@ auto eval(const X&... x) {
   const detail::batch<X...> work(x...);
   std::array<detail::storage, std::tuple_size_v<results>> contents;
   detail::run(work.roots.data(), work.count, work.how, contents.data());
-  return detail::own(contents.data(), std::type_identity<results>{});
+  return detail::own(contents.data(), work.roots.data(), std::type_identity<results>{});
 }
 
 /// What `eval` of the same arguments would run on a GPU. It needs no GPU and runs nothing.

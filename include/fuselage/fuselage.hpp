@@ -3,6 +3,7 @@
 
 #include <fuselage/allocator.hpp>
 #include <fuselage/atomics.hpp>
+#include <fuselage/axes.hpp>
 #include <fuselage/complex.hpp>
 #include <fuselage/config.hpp>
 #include <fuselage/control.hpp>
@@ -38,6 +39,7 @@
 #include <fuselage/stl/iterators/of_expr.hpp>
 #include <fuselage/stream.hpp>
 #include <fuselage/struct.hpp>
+#include <fuselage/tensor.hpp>
 #include <fuselage/thread.hpp>
 #include <fuselage/transfers.hpp>
 #include <fuselage/val.hpp>

@@ -1,4 +1,5 @@
-// Text for elements and sequences: `(1 (2.5 3))` for a tuple, and `[1, 2, 3]` for a sequence.
+// Text for elements, sequences and tensors: `(1 (2.5 3))` for a tuple, `[1, 2, 3]` for a sequence, and
+// `[[1, 2], [3, 4]]` for a tensor.
 #pragma once
 
 #include <fuselage/complex.hpp>
@@ -117,6 +118,18 @@ std::ostream& write_padded(std::ostream& out, const X& x) {
   return out << text.str();
 }
 
+/// `write_next` writes one item.
+template <class WriteNext>
+void write_rows(std::ostream& out, std::span<const std::int64_t> extents, const WriteNext& write_next) {
+  if (extents.empty()) return write_next();
+  out << '[';
+  for (std::int64_t i = 0; i < extents[0]; ++i) {
+    out << (i == 0 ? "" : ", ");
+    detail::write_rows(out, extents.subspan(1), write_next);
+  }
+  out << ']';
+}
+
 inline bool is_space(const std::istream& in, int next) {
   return next != std::char_traits<char>::eof() && std::isspace(static_cast<char>(next), in.getloc());
 }
@@ -227,14 +240,14 @@ std::ostream& operator<<(std::ostream& out, const X& x) {
     return detail::write_padded<detail::value_t<X>, true>(out, x.get());
   } else {
     const auto items = x.to_host();
-    const std::streamsize width = out.width(0);
-    out << '[';
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      out << (i == 0 ? "" : ", ");
+    std::array<std::int64_t, detail::axes_of<X>> extents{std::ssize(items)};
+    if constexpr (detail::any_tensor<X>) extents = x.shape().extents;
+    std::size_t next = 0;
+    detail::write_rows(out, extents, [&, width = out.width(0)] {
       out.width(width);
-      detail::write_padded<detail::value_t<X>, true>(out, items[i]);
-    }
-    return out << ']';
+      detail::write_padded<detail::value_t<X>, true>(out, items[next++]);
+    });
+    return out;
   }
 }
 

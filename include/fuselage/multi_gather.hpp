@@ -57,7 +57,7 @@ auto multi_gather(const Indices& indices) {
 template <detail::sequence Indices, class Out>
 auto multi_scatter(const Indices& indices, Out&& out) {
   using namespace detail;
-  check_outputs<Out>();
+  check_flat_outputs<Out>();
   using T = value_t<std::remove_cvref_t<Out>>;
   using parts = with_items_t<value_t<Indices>, T>;
   return sequence_stage(

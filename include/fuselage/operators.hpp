@@ -15,12 +15,14 @@ template <class T>
 inline constexpr bool is_variable<vector<T>> = true;
 template <class T>
 inline constexpr bool is_variable<scalar<T>> = true;
+template <class T, std::size_t N>
+inline constexpr bool is_variable<tensor<T, N>> = true;
 
 template <op Code, class A, class B>
 constexpr void check_precedence() {
   static_assert(
       (Code != op::logical_and && Code != op::logical_or) ||
-          !((sequence<A> && single<B>) || (single<A> && sequence<B>)),
+          !((has_axes<A> && single<B>) || (single<A> && has_axes<B>)),
       "fuselage: `|` binds tighter than && and ||, so this reduces only one side. Write (a && b) | fl::any(), "
       "or fl::logical_and(a, b) to broadcast on purpose.");
 }

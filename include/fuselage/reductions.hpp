@@ -122,7 +122,7 @@ struct keep_best {
 
 template <class Better>
 auto best_position(const char* name, Better) {
-  return sequence_stage([name]<class X>(const X& x) {
+  return whole_stage([name]<class X>(const X& x) {
     check_numbers<X>();
     using pair = std::tuple<std::int64_t, value_t<X>>;
     const auto best = access::wrap<scalar_expr<pair>>(make_reduction(name, access::node(x | enumerate()), nullptr,
@@ -136,7 +136,7 @@ auto best_position(const char* name, Better) {
 /// Maps to the truth of a predicate.
 template <class Predicate>
 auto test(Predicate predicate) {
-  return sequence_stage([predicate = std::move(predicate)](const auto& x) {
+  return whole_stage([predicate = std::move(predicate)](const auto& x) {
     const auto apply = [&](const auto& item) {
       const auto verdict = call_on(predicate, item);
       static_assert(leaf<std::remove_const_t<decltype(verdict)>>, "fuselage: a predicate returns one bool.");
@@ -151,7 +151,7 @@ auto test(Predicate predicate) {
 /// Folds with an associative operator, in order, after `start`: a host value or a scalar.
 template <class Start, class Op>
 auto reduce(const Start& start, Op combine) {
-  return detail::sequence_stage([first = detail::kept_start(start), combine = std::move(combine)](const auto& x) {
+  return detail::whole_stage([first = detail::kept_start(start), combine = std::move(combine)](const auto& x) {
     return detail::fold("reduce", x, first, combine);
   });
 }
@@ -164,12 +164,12 @@ auto reduce(Op combine) {
 
 /// Integers and bools add in 64 bits, and 16-bit floats as floats.
 inline auto sum() {
-  return detail::sequence_stage([](const auto& x) { return detail::sum_of("sum", x); });
+  return detail::whole_stage([](const auto& x) { return detail::sum_of("sum", x); });
 }
 
 /// The length.
 inline auto count() {
-  return detail::sequence_stage([]<class X>(const X& x) {
+  return detail::whole_stage([]<class X>(const X& x) {
     using namespace detail;
     static_assert(
         !std::is_same_v<value_t<X>, bool>,
@@ -189,10 +189,10 @@ auto count(Predicate predicate) {
 
 /// A NaN wins. Reading the result throws if the sequence is empty.
 inline auto min() {
-  return detail::sequence_stage([](const auto& x) { return detail::fold("min", x, detail::no_start{}, minimum); });
+  return detail::whole_stage([](const auto& x) { return detail::fold("min", x, detail::no_start{}, minimum); });
 }
 inline auto max() {
-  return detail::sequence_stage([](const auto& x) { return detail::fold("max", x, detail::no_start{}, maximum); });
+  return detail::whole_stage([](const auto& x) { return detail::fold("max", x, detail::no_start{}, maximum); });
 }
 
 /// The first position of what `min` or `max` gives.
@@ -201,10 +201,10 @@ inline auto argmax() { return detail::best_position("argmax", greater); }
 
 /// These stop early where they have a kernel to themselves.
 inline auto any() {
-  return detail::sequence_stage([](const auto& x) { return detail::fold("any", x, literal(false), logical_or, 0); });
+  return detail::whole_stage([](const auto& x) { return detail::fold("any", x, literal(false), logical_or, 0); });
 }
 inline auto all() {
-  return detail::sequence_stage([](const auto& x) { return detail::fold("all", x, literal(true), logical_and, 1); });
+  return detail::whole_stage([](const auto& x) { return detail::fold("all", x, literal(true), logical_and, 1); });
 }
 
 template <class Predicate>
@@ -218,7 +218,7 @@ auto all(Predicate predicate) {
 
 /// The position of the first true item, or the length if there is none. It stops early like `any`.
 inline auto find_first() {
-  return detail::sequence_stage([](const auto& x) {
+  return detail::whole_stage([](const auto& x) {
     constexpr auto never = literal(std::numeric_limits<std::int64_t>::max());
     const auto found =
         x | enumerate() | map([=](const auto& position, const auto& item) { return select(item, position, never); });

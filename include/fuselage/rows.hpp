@@ -1,7 +1,7 @@
 // A pipeline for each row, or each segment, of a sequence.
 //
 // `f` takes an `expr` that stands for one row. It may use maps, scans, sorts and reductions, and broadcast what it has
-// reduced. If it returns a sequence, the result has an item for each item; if a single value, an item for each row.
+// reduced. A row, unlike a segment, can also be sliced and reversed. The result is what `f` gives for each, end to end.
 #pragma once
 
 #include <cstdint>

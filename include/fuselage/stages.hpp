@@ -63,9 +63,8 @@ auto gather(const Indices& indices) {
 /// Names a value in plans and in generated source.
 inline auto label(std::string text) {
   return detail::stage{[text = std::move(text)]<class X>(const X& x) {
-    using T = detail::value_t<X>;
-    using handle = std::conditional_t<detail::sequence<X>, expr<T>, scalar_expr<T>>;
-    return detail::access::wrap<handle>(detail::make_label(detail::access::node(x), text));
+    return detail::access::wrap<detail::expr_like<detail::value_t<X>, X>>(
+        detail::make_label(detail::access::node(x), text));
   }};
 }
 

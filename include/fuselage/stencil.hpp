@@ -7,20 +7,10 @@
 #include <fuselage/detail/stage.hpp>
 #include <fuselage/expr.hpp>
 #include <fuselage/reductions.hpp>
+#include <fuselage/tensor_expr.hpp>
 #include <tuple>
 
 namespace fuselage {
-
-/// The extents of an array whose items lie in one sequence. The last is that of a row, whose items are side by side.
-template <std::size_t N>
-struct shape {
-  template <std::integral... X>
-  requires(sizeof...(X) == N) constexpr shape(X... extent) : extents{static_cast<std::int64_t>(extent)...} {}
-
-  std::array<std::int64_t, N> extents;
-};
-template <class... X>
-shape(X...) -> shape<sizeof...(X)>;
 
 /// A step in each dimension of a `shape`, of less than 2^30 either way. It is compiled in.
 template <std::size_t N>
@@ -57,15 +47,28 @@ node_ptr fill_node(const Fill& fill) {
 }
 
 /// `Taps` is the element for items of type T.
-template <class Taps, class X, std::size_t N, class Fill, std::size_t K>
-expr<Taps> apply_stencil(const X& x, const shape<N>* of, const edge_rule<Fill>& edge,
-                         const std::array<offset<N>, K>& offsets) {
+template <class Taps, class Result = expr<Taps>, class X, std::size_t N, class Fill, std::size_t K>
+Result apply_stencil(const X& x, const shape<N>* of, const edge_rule<Fill>& edge,
+                     const std::array<offset<N>, K>& offsets) {
   static_assert(N >= 1 && N <= 3 && K > 0, "fuselage: a stencil has one to three dimensions, and at least one offset.");
   std::array<std::int64_t, N * K> steps{};
   for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = offsets[i / N].steps[i % N];
-  return access::wrap<expr<Taps>>(make_stencil(access::node(x), layout_of<Taps>(), N,
-                                               of != nullptr ? of->extents.data() : nullptr, edge.kind,
-                                               fill_node<value_t<X>>(edge.fill), steps));
+  return access::wrap<Result>(make_stencil(access::node(x), layout_of<Taps>(), N,
+                                           of != nullptr ? of->extents.data() : nullptr, edge.kind,
+                                           fill_node<value_t<X>>(edge.fill), steps));
+}
+
+/// Over a tensor's own shape.
+template <class Taps, class X, std::size_t N, class Fill, std::size_t K>
+auto stencil_of_tensor(const X& x, const edge_rule<Fill>& edge, const std::array<offset<N>, K>& offsets) {
+  if constexpr (axes_of<X> == N) {
+    const tensor_expr items(x);
+    const shape<N> own = items.shape();
+    return apply_stencil<Taps, tensor_expr<Taps, N>>(items, &own, edge, offsets);
+  } else {
+    static_assert(never<X>, "fuselage: an fl::offset has a step for each axis. Use fl::reshape, or give an fl::shape.");
+    return x;
+  }
 }
 
 }  // namespace detail
@@ -95,8 +98,26 @@ template <class Fill, std::integral... Step>
 auto stencil(const detail::edge_rule<Fill>& edge, Step... step) {
   return detail::sequence_stage([=]<class X>(const X& x) {
     using taps = std::tuple<detail::once_for<detail::value_t<X>, Step>...>;
-    return detail::apply_stencil<taps, X, 1>(x, nullptr, edge, std::array<offset<1>, sizeof...(Step)>{step...});
+    return detail::apply_stencil<taps, expr<taps>, X, 1>(x, nullptr, edge,
+                                                         std::array<offset<1>, sizeof...(Step)>{step...});
   });
+}
+
+/// The same for a tensor of up to three axes.
+template <class Fill, std::size_t N, std::size_t... Dimensions>
+auto stencil(const detail::edge_rule<Fill>& edge, const offset<N>& first, const offset<Dimensions>&... rest) {
+  static_assert(((Dimensions == N) && ...), "fuselage: each fl::offset of a stencil has as many steps.");
+  return detail::stage{[=]<class X>(const X& x) {
+    using taps = std::tuple<detail::value_t<X>, detail::once_for<detail::value_t<X>, offset<Dimensions>>...>;
+    return detail::stencil_of_tensor<taps>(x, edge, std::array{first, rest...});
+  }};
+}
+
+template <class Fill, std::size_t N, std::size_t K>
+auto stencil(const detail::edge_rule<Fill>& edge, const std::array<offset<N>, K>& offsets) {
+  return detail::stage{[=]<class X>(const X& x) {
+    return detail::stencil_of_tensor<std::array<detail::value_t<X>, K>>(x, edge, offsets);
+  }};
 }
 
 /// The same over a shape, which must have as many items as the sequence.

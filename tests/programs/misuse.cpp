@@ -99,6 +99,16 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
   fl::cast<rank>(x) < rank::second;
 #elif defined(TRACED_POINTER)           // Follow it in a FUSELAGE_LAMBDA
   fl::full(1, x.data()) | fl::map([](auto p) { return *p; });
+#elif defined(SCAN_OF_MATRIX)           // fl::along(axis, stage)
+  x | fl::new_axis(0) | fl::scan(fl::plus);
+#elif defined(MATRIX_INTO_VECTOR)       // the output has fewer axes
+  fl::eval(x | fl::new_axis(0) | fl::store(x));
+#elif defined(SHORT_PERMUTATION)        // names each axis once
+  x | fl::new_axis(0) | fl::permute(0);
+#elif defined(OFFSET_OF_OTHER_RANK)     // a step for each axis
+  x | fl::stencil(fl::edge::clamp, fl::offset{0, 1});
+#elif defined(NINE_AXES)                // one to eight axes
+  x | fl::reshape(fl::shape{1, 1, 1, 1, 1, 1, 1, 1, 1});
 #elif defined(LARGE_ELEMENT)            // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif

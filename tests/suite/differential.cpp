@@ -2,6 +2,7 @@
 // PIPELINES says how many of each type to try, FIRST_PIPELINE the seed of the first, and MOST_STAGES how long.
 #include <cstdlib>
 
+#include "random_graph/axes.hpp"
 #include "random_graph/numbers.hpp"
 #include "random_graph/orders.hpp"
 #include "random_graph/outputs.hpp"
@@ -35,7 +36,7 @@ template <class T>
 std::vector<choice<T>> all_stages() {
   std::vector<choice<T>> all;
   for (const menu<T>& family :
-       {scan_stages<T>(), row_stages<T>(), view_stages<T>(), effect_stages<T>(), order_stages<T>()}) {
+       {scan_stages<T>(), row_stages<T>(), view_stages<T>(), effect_stages<T>(), order_stages<T>(), axis_stages<T>()}) {
     for (const stage<T>& each : family) all.push_back({each.name, each.apply, each.weight, each.takes_indices});
   }
   for (const menu<word>& family : {map_stages(), reduction_stages()}) {

@@ -54,11 +54,12 @@ TEST_CASE("an expansion that is too long to count is an error") {
   CHECK_MENTIONS(message_of([&] { (counts | fl::expand(counts)).size(); }), "2^56 items");
 }
 
-TEST_CASE("a stage that rows do not take is refused by its own name") {
+TEST_CASE("a stage that rows or segments do not take is refused by its own name") {
   const fl::vector<int> x(8);
   const fl::vector<int> offsets{0, 8};
   const auto check = [&](const std::string& name, const std::function<fl::expr<int>(fl::expr<int>)>& stage) {
-    CHECK(message_of([&] { x | fl::per_row(4, stage); }).substr(0, name.size() + 7) == name + " cannot");
+    const bool rows_take_it = name == "slice" || name == "reverse";
+    if (!rows_take_it) CHECK(message_of([&] { x | fl::per_row(4, stage); }).substr(0, name.size() + 7) == name + " cannot");
     CHECK(message_of([&] { x | fl::per_segment(offsets, stage); }).substr(0, name.size() + 7) == name + " cannot");
   };
   using row = const fl::expr<int>&;

@@ -168,6 +168,34 @@ TEST_CASE("an imported tensor is deleted once, after its last use") {
   CHECK(deletions == 3);
 }
 
+TEST_CASE("a strided tensor goes in and out with no copy") {
+  float items[] = {0, 1, 2, 3, 4, 5};
+  std::int64_t shape[] = {2, 3};
+  std::int64_t upside_down_columns[] = {-1, 2};
+  int deletions = 0;
+  DLManagedTensor tensor = host_tensor(items + 1, 2, shape, upside_down_columns, &deletions);
+  CHECK_MENTIONS(message_of([&] { fl::from_dlpack<float, 3>(&tensor); }), "has 2 dimensions, and is imported with 3");
+  CHECK(fl::borrow_dlpack<const float, 2>(tensor.dl_tensor).to_host() == floats{1, 3, 5, 0, 2, 4});
+  DLManagedTensor* again = nullptr;
+  {
+    const fl::tensor_span<float, 2> taken = fl::from_dlpack<float, 2>(&tensor);
+    fl::eval((taken * 2) | fl::store(taken));
+    again = fl::to_dlpack(taken.slice(1, 1, 3));
+  }
+  CHECK(items[5] == 10);
+  CHECK(deletions == 0);
+  CHECK(again->dl_tensor.data == items + 3);
+  CHECK(longs(again->dl_tensor.shape, again->dl_tensor.shape + again->dl_tensor.ndim) == longs{2, 2});
+  CHECK(longs(again->dl_tensor.strides, again->dl_tensor.strides + 2) == longs{-1, 2});
+  again->deleter(again);
+  CHECK(deletions == 1);
+
+  const fl::tensor<float, 2> own(fl::shape{1, 2}, {7, 8});
+  fl::versioned_tensor* fixed = fl::to_dlpack_versioned(own);
+  CHECK_MENTIONS(message_of([&] { fl::from_dlpack<float, 2>(fixed); }), "read-only");
+  CHECK(fl::from_dlpack<const float, 2>(fixed).data() == own.data());
+}
+
 TEST_CASE("a tensor that cannot be a span is refused, and stays the caller's") {
   float items[6] = {};
   std::int64_t shape[] = {2, 3};

@@ -135,6 +135,34 @@ TEST_CASE("a vector beside rows reaches items past 2^32") {
   CHECK((row_starts | fl::slice(rows * width - 2, rows * width)).to_host() == longs(2, (rows - 1) * width));
 }
 
+TEST_CASE("a row can be sliced and reversed, and the parts meet one another's totals") {
+  // The slice fits a block in the first two, and the whole row only in the first.
+  for (const std::int64_t width : {6, 20'000, 40'000}) {
+    CAPTURE(width);
+    const ints items = random_items(3 * width);
+    const auto mixed = [&](auto row) {
+      const auto odd = row | fl::slice(1, width, 2);
+      const auto even_sums_backwards = row | fl::scan(fl::plus) | fl::slice(0, width, 2) | fl::reverse();
+      return odd + even_sums_backwards - ((row | fl::max()) + (odd | fl::min()));
+    };
+    ints expected;
+    for (auto row = items.begin(); row != items.end(); row += width) {
+      ints sums(width);
+      std::partial_sum(row, row + width, sums.begin());
+      int least = row[1];
+      for (std::int64_t k = 1; k < width; k += 2) least = std::min(least, row[k]);
+      const int offset = *std::max_element(row, row + width) + least;
+      for (std::int64_t k = 1; k < width; k += 2) expected.push_back(row[k] + sums[width - 1 - k] - offset);
+    }
+    CHECK(first_difference((fl::vector<int>(items) | fl::per_row(width, mixed)).to_host(), expected) == -1);
+  }
+
+  const auto kept = fl::iota<int>(9) | fl::filter([](auto v) { return v != 4; });
+  const auto ends = [](auto row) { return (row | fl::slice(2, 4)) * fl::vector<int>{1, 10}; };
+  CHECK((kept | fl::per_row(4, ends)).to_host() == ints{2, 30, 7, 80});
+  CHECK_THROWS_AS(kept | fl::per_row(4, [](auto row) { return row + (row | fl::slice(0, 2)); }), fl::size_mismatch);
+}
+
 TEST_CASE("rows combine with filters and scans on either side") {
   const auto x = fl::iota<int>(9) | fl::filter([](auto v) { return v % 3 != 0; }) | fl::scan(fl::plus);
   const auto centred = [](auto row) { return row - (row | fl::min()); };
@@ -159,8 +187,8 @@ TEST_CASE("bad rows and offsets get a clear error") {
   CHECK_MENTIONS(with_offsets({}, total), "no offsets");
   CHECK_MENTIONS(with_offsets({0, 3}, [](auto row) { return row + 1; }), "outside every segment");
   CHECK_MENTIONS(with_offsets({0, 0, 4}, [](auto row) { return row | fl::max(); }), "empty");
-  CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row | fl::reverse(); }); }),
-                 "reverse cannot be used on a row");
+  CHECK_MENTIONS(with_offsets({0, 4}, [](auto row) { return row | fl::reverse(); }), "reverse cannot be used on a row");
+  CHECK_MENTIONS(with_offsets({0, 4}, [](auto row) { return row | fl::slice(0, 1); }), "slice cannot be used on a row");
   CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row | fl::unique(); }); }),
                  "cannot be used on a row");
   CHECK_MENTIONS(message_of([&] { x | fl::per_row(2, [](auto row) { return row + (row | fl::sum()).get(); }); }),

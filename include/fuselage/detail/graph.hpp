@@ -37,6 +37,8 @@ bool is_same_length(const node& a, const node& b);
 /// The length of any sequence, as a std::int64_t scalar.
 node_ptr count_of(const node_ptr& sequence);
 
+bool is_effect(const node& root);
+
 /// Whether any functor in the graph writes to memory.
 bool has_effects(const node& root);
 

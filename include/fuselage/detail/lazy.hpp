@@ -1,6 +1,7 @@
-// What vectors, spans, scalars and expressions have in common, and how a functor becomes a node over them.
+// What vectors, spans, tensors, scalars and expressions have in common, and how a functor becomes a node over them.
 #pragma once
 
+#include <algorithm>
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
 #include <fuselage/detail/element.hpp>
@@ -20,11 +21,27 @@ template <class T>
 class vector;
 template <class T>
 class scalar;
+template <class T, std::size_t N>
+class tensor_expr;
+template <class T, std::size_t N>
+class tensor_span;
+template <class T, std::size_t N>
+class tensor;
 
 namespace detail {
 
+/// 0 for what is no tensor.
 template <class X>
-inline constexpr bool is_sequence = false;
+inline constexpr std::size_t tensor_rank = 0;
+template <class T, std::size_t N>
+inline constexpr std::size_t tensor_rank<tensor_expr<T, N>> = N;
+template <class T, std::size_t N>
+inline constexpr std::size_t tensor_rank<tensor_span<T, N>> = N;
+template <class T, std::size_t N>
+inline constexpr std::size_t tensor_rank<tensor<T, N>> = N;
+
+template <class X>
+inline constexpr bool is_sequence = tensor_rank<X> == 1;
 template <class T>
 inline constexpr bool is_sequence<expr<T>> = true;
 template <class T>
@@ -44,7 +61,20 @@ concept sequence = is_sequence<X>;
 template <class X>
 concept single = is_single<X>;
 template <class X>
-concept lazy = sequence<X> || single<X>;
+concept any_tensor = (tensor_rank<X> > 0);
+/// A sequence counts as a tensor with one axis.
+template <class X>
+concept has_axes = sequence<X> || any_tensor<X>;
+template <class X>
+concept lazy = has_axes<X> || single<X>;
+
+template <class X>
+inline constexpr std::size_t axes_of = sequence<X> ? 1 : tensor_rank<X>;
+
+/// The expression that has a T for each item of the operands X, once they are broadcast.
+template <class T, class... X>
+using expr_like = std::conditional_t<(any_tensor<X> || ...), tensor_expr<T, std::max({axes_of<X>...})>,
+                                     std::conditional_t<(sequence<X> || ...), expr<T>, scalar_expr<T>>>;
 
 template <class X>
 using value_t = typename X::value_type;
@@ -59,9 +89,9 @@ struct access {
   static view memory(const X& x) {
     return x.memory();
   }
-  template <class X, class Inner>
-  static X wrap(Inner inner) {
-    return X(std::move(inner));
+  template <class X, class... Inner>
+  static X wrap(Inner... inner) {
+    return X(std::move(inner)...);
   }
 };
 
@@ -84,7 +114,7 @@ function_ptr finish_with(const trace& recording, const X& result) {
   return recording.finish();
 }
 
-/// Applies `f` at each position of the sequences among `x`. The other operands are broadcast.
+/// Applies `f` at each position of the sequences and tensors among `x`. The other operands are broadcast.
 template <class F, class... X>
 auto lift(const char* name, const F& f, const X&... x) {
   const trace recording;
@@ -92,8 +122,8 @@ auto lift(const char* name, const F& f, const X&... x) {
   using result = decltype(boost::hana::unpack(inputs, f));
   if constexpr (element<result>) {
     using T = plain_t<result>;
-    using handle = std::conditional_t<(sequence<X> || ...), expr<T>, scalar_expr<T>>;
-    return access::wrap<handle>(make_map(name, layout_of<T>(), finish_with(recording, boost::hana::unpack(inputs, f))));
+    return access::wrap<expr_like<T, X...>>(
+        make_map(name, layout_of<T>(), finish_with(recording, boost::hana::unpack(inputs, f))));
   } else {
     static_assert(!std::is_void_v<result>,
                   "fuselage: this functor returns nothing. Return a value, or use fl::for_each.");

@@ -11,7 +11,7 @@ enum class op : std::uint8_t {
   add, subtract, multiply, divide, remainder, negate, divide_by, remainder_by,
   bit_and, bit_or, bit_xor, bit_not, shift_left, shift_right,
   equal, not_equal, less, less_equal, greater, greater_equal, logical_and, logical_or, logical_not,
-  select, cast, bit_cast, minimum, maximum, abs,
+  select, checked_position, cast, bit_cast, minimum, maximum, abs,
   popcount, countl_zero, countr_zero, rotl, rotr, byteswap, bit_reverse, multiply_high, philox_low, philox_high,
   isnan, isinf, isfinite, signbit,
   sqrt, rsqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p, logb,

@@ -1,6 +1,7 @@
 // A stage is a value that `|` applies to a sequence, or joins to another stage.
 #pragma once
 
+#include <fuselage/detail/axes.hpp>
 #include <fuselage/detail/host_state.hpp>
 #include <fuselage/detail/lazy.hpp>
 #include <fuselage/detail/operation.hpp>
@@ -35,11 +36,28 @@ auto sequence_stage(Apply apply) {
   return stage{[apply = std::move(apply)]<class X>(const X& x) {
     if constexpr (sequence<X>) {
       return apply(x);
+    } else if constexpr (any_tensor<X>) {
+      static_assert(never<X>,
+                    "fuselage: this stage takes one axis, but is given several. Write x | fl::along(axis, stage), or "
+                    "x | fl::flatten() | stage.");
+      return x;
     } else {
       static_assert(
           never<X>,
           "fuselage: this stage takes a sequence, but is given a single value. Move it before the reduction.");
       return x;
+    }
+  }};
+}
+
+/// One that also takes a tensor, as the sequence of all its items.
+template <class Apply>
+auto whole_stage(Apply apply) {
+  return stage{[on_sequence = sequence_stage(std::move(apply))]<class X>(const X& x) {
+    if constexpr (tensor_rank < X >> 1) {
+      return on_sequence.apply(access::wrap<expr<value_t<X>>>(make_flat(access::node(x))));
+    } else {
+      return on_sequence.apply(x);
     }
   }};
 }

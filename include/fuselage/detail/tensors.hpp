@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <fuselage/detail/storage.hpp>
+#include <span>
 
 namespace fuselage::detail {
 
@@ -26,7 +27,9 @@ struct foreign_tensor {
 };
 
 /// Calls `release` after the last use. If that is empty, the tensor stays the caller's.
+/// With no `strides` it must be dense. Else it must have that many axes, whose strides are filled in, and the result is
+/// its `range_of`.
 view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_item wanted,
-                  const std::function<void()>& release);
+                  const std::function<void()>& release, std::span<std::int64_t> strides = {});
 
 }  // namespace fuselage::detail

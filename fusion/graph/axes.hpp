@@ -1,0 +1,34 @@
+// Views with several axes. A view of a view is one view, so only a reshape of one nests them.
+#pragma once
+
+#include <string>
+
+#include "fusion/graph/node.hpp"
+
+namespace fuselage::detail::fusion {
+
+/// Any tensor as a view of something else, with an axis for each of its own.
+struct strided_view {
+  explicit strided_view(const node_ptr& items);
+
+  node_ptr node(const char* name) const;
+
+  node_ptr base;
+  index_map where;
+  std::int64_t needed = 0;  ///< The items that `base` must have, if only the device knows its length.
+};
+
+/// Such as "2 x 3".
+std::string text_of(per_axis extents);
+
+/// Replaces the inputs that a node reads item by item with views of their common shape.
+void broadcast_inputs(node& user);
+
+/// For each axis in turn, the one that it was. It throws if the `chosen` are no distinct axes.
+/// Those come last, after the others in their order.
+std::vector<std::int64_t> with_axes_last(per_axis chosen, std::size_t axes);
+
+/// Undoes a `make_permutation`.
+node_ptr unpermuted(node_ptr items, per_axis order);
+
+}  // namespace fuselage::detail::fusion

@@ -1,0 +1,87 @@
+// Pipelines along a tensor's axes.
+#include <numeric>
+
+#include "checks.hpp"
+
+namespace {
+
+using extents_3d = std::array<std::int64_t, 3>;
+
+/// The positions of the items along `axis`, for each position on the other two.
+std::vector<longs> lines_of(const extents_3d& extents, int axis) {
+  const extents_3d strides{extents[1] * extents[2], extents[2], 1};
+  const int outer = axis == 0 ? 1 : 0;
+  const int inner = axis == 2 ? 1 : 2;
+  std::vector<longs> lines;
+  for (std::int64_t i = 0; i < extents[outer] * extents[inner]; ++i) {
+    longs& line = lines.emplace_back(extents[axis]);
+    for (std::int64_t k = 0; k < extents[axis]; ++k)
+      line[k] = i / extents[inner] * strides[outer] + i % extents[inner] * strides[inner] + k * strides[axis];
+  }
+  return lines;
+}
+
+}  // namespace
+
+TEST_CASE("folds and sorts run along each axis, long or short") {
+  for (const extents_3d& extents : {extents_3d{3, 5, 7}, extents_3d{17'001, 1, 3}}) {
+    const ints items = random_items(extents[0] * extents[1] * extents[2]);
+    const fl::tensor<int, 3> cube(fl::shape<3>{extents}, items);
+    for (int axis = 0; axis < 3; ++axis) {
+      CAPTURE(axis);
+      longs sums;
+      ints running(items.size());
+      ints in_order(items.size());
+      for (const longs& line : lines_of(extents, axis)) {
+        ints own;
+        int sum = 0;
+        for (const std::int64_t at : line) running[at] = sum += own.emplace_back(items[at]);
+        sums.push_back(sum);
+        std::sort(own.begin(), own.end());
+        for (std::size_t k = 0; k < line.size(); ++k) in_order[line[k]] = own[k];
+      }
+      CHECK(first_difference((cube | fl::along(axis, fl::sum())).to_host(), sums) == -1);
+      CHECK(first_difference((cube | fl::along(axis, fl::scan(fl::plus))).to_host(), running) == -1);
+      if (items.size() < 1000 || axis == 0)
+        CHECK(first_difference((cube | fl::along(axis - 3, fl::sort())).to_host(), in_order) == -1);
+    }
+  }
+}
+
+TEST_CASE("several axes are one sequence, in the order in which they are listed") {
+  const auto cube = fl::iota<int>(8) | fl::reshape(fl::shape{2, 2, 2});
+  const auto place = [](auto line) { return line | fl::enumerate() | fl::map([](auto i, auto) { return i; }); };
+  CHECK((cube | fl::along(std::array{0, 2}, place)).to_host() == longs{0, 1, 0, 1, 2, 3, 2, 3});
+  CHECK((cube | fl::along(std::array{2, 0}, place)).to_host() == longs{0, 2, 0, 2, 1, 3, 1, 3});
+  CHECK((cube | fl::along(std::array{2, 1, 0}, place)).to_host() == longs{0, 4, 2, 6, 1, 5, 3, 7});
+  CHECK((cube | fl::along(std::array{0, 1, 2}, fl::sum())).get() == 28);
+  CHECK((cube | fl::along(std::array{0, 1}, fl::reverse())).to_host() == ints{6, 7, 4, 5, 2, 3, 0, 1});
+  CHECK_THROWS_AS(cube | fl::along(std::array{0, 1}, fl::slice(0, 3)), fl::size_mismatch);
+  CHECK_MENTIONS(message_of([&] { cube | fl::along(std::array{0, -3}, fl::sum()); }), "axis 0 occurs twice");
+}
+
+TEST_CASE("a result with one axis is a sequence") {
+  const auto sums = fl::iota<int>(6) | fl::reshape(fl::shape{2, 3}) | fl::along(0, fl::sum());
+  CHECK(sums.shape() == fl::shape{3});
+  CHECK(fl::vector<int>(sums | fl::scan(fl::plus)).to_host() == ints{3, 8, 15});
+  CHECK((sums | fl::along(0, fl::filter([](auto v) { return v > 3; }))).to_host() == longs{5, 7});
+}
+
+TEST_CASE("axes may be empty") {
+  const fl::tensor<int, 2> none(fl::shape{2, 0});
+  CHECK((none | fl::along(1, fl::sum())).to_host() == longs{0, 0});
+  CHECK((none | fl::along(0, fl::max())).to_host().empty());
+  CHECK_MENTIONS(message_of([&] { (none | fl::along(1, fl::max())).to_host(); }), "empty");
+  for (const int axis : {0, 1}) {
+    const auto running = fl::eval(none | fl::along(axis, fl::scan(fl::plus)));
+    CHECK(running.shape() == none.shape());
+    CHECK(running.empty());
+  }
+  CHECK((((none | fl::transpose()) + fl::iota<int>(2)) | fl::sum()).get() == 0);
+
+  const auto m = fl::iota<int>(6) | fl::reshape(fl::shape{2, 3});
+  CHECK((m | fl::along(0, fl::slice(1, 1))).shape() == fl::shape{0, 3});
+  CHECK((m | fl::along(0, fl::slice(1, 1) | fl::reduce(7, fl::plus))).to_host() == ints{7, 7, 7});
+  CHECK((m | fl::along(1, fl::count())).to_host() == longs{3, 3});
+  forget_errors();
+}
