@@ -87,10 +87,10 @@ class even_scheme final : public row_scheme {
   value broadcast(const value& single) override { return fits_ ? single : spread(single); }
   value as_single(const value& for_each_row) override { return fits_ ? spread(for_each_row) : for_each_row; }
 
-  std::unique_ptr<row_scheme> sliced(value source, const index_map& within) override {
+  std::unique_ptr<row_scheme> sliced(const value& source, const index_map& within) override {
     const axis columns = within.axes[0];
     const index_map where{within.offset, {{rows_.bound, width_}, columns}};
-    return even_rows(viewed("slice", std::move(source), where, scaled(rows_, 1, columns.extent)), columns.extent, on_);
+    return even_rows(viewed("slice", source, where, scaled(rows_, 1, columns.extent)), columns.extent, on_);
   }
 
   value in_each_row(const value& sequence) override {
@@ -224,7 +224,7 @@ class segment_scheme final : public row_scheme {
 
 }  // namespace
 
-std::unique_ptr<row_scheme> row_scheme::sliced(value, const index_map&) { report_bug("a segment is sliced"); }
+std::unique_ptr<row_scheme> row_scheme::sliced(const value&, const index_map&) { report_bug("a segment is sliced"); }
 value row_scheme::as_single(const value&) { report_bug("a segment meets a value from other rows"); }
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on) {

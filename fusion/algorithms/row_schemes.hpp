@@ -43,7 +43,7 @@ class row_scheme {
   // Only rows of one width have these two.
 
   /// The rows that a view takes from each row of `source`.
-  virtual std::unique_ptr<row_scheme> sliced(value source, const index_map& within);
+  virtual std::unique_ptr<row_scheme> sliced(const value& source, const index_map& within);
   /// Undoes `one_for_each_row`, also of another scheme with as many rows.
   virtual value as_single(const value& for_each_row);
 };

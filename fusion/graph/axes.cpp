@@ -87,7 +87,7 @@ node_ptr with_known_length(node_ptr items) {
       "with fl::reshape, which is checked there, or call size() on a vector that holds it.");
 }
 
-node_ptr make_strided(node_ptr range, per_axis extents, per_axis strides) {
+node_ptr make_strided(const node_ptr& range, per_axis extents, per_axis strides) {
   fusion::strided_view made(range);
   made.where = {range_of(extents, strides).first, {}};
   for (std::size_t k = 0; k < extents.size(); ++k) {
@@ -124,7 +124,7 @@ node_ptr make_permutation(node_ptr operand, per_axis axes) {
   return made.node("permute");
 }
 
-node_ptr make_new_axis(node_ptr operand, std::int64_t axis) {
+node_ptr make_new_axis(const node_ptr& operand, std::int64_t axis) {
   fusion::strided_view made(operand);
   const auto place = static_cast<std::ptrdiff_t>(checked_axis(axis, made.where.axes.size() + 1));
   made.where.axes.insert(made.where.axes.begin() + place, {1, 0});

@@ -238,7 +238,10 @@ value_id inliner::access_table(node_id user, statement access) {
   const value_id outer = code_.region();
   value_id in_range = no_value;
   if (access.bits != 0 && !graph_.unchecked && !graph_.traits_of(table).open) {
-    in_range = code_[access.a].code == op::checked_position ? code_[access.a].a : code_.add(op::check_index, type::boolean, access.a, table_size(table), argument_value(kernel_.arguments.of_fault()));
+    in_range = code_[access.a].code == op::checked_position
+                   ? code_[access.a].a
+                   : code_.add(op::check_index, type::boolean, access.a, table_size(table),
+                               argument_value(kernel_.arguments.of_fault()));
     code_.enter(code_.add(op::guard, type::none, in_range));
   }
 

@@ -97,14 +97,14 @@ requires(sizeof...(Rest) > 0) auto concat(Axis axis, const A& first, const Rest&
   using namespace detail;
   constexpr std::size_t axes = axes_of<A>;
   static_assert(((axes_of<Rest> == axes) && ...), "fuselage: fl::concat joins tensors of one rank. Use fl::new_axis.");
-  const tensor_expr model(first);
+  const node_ptr model = with_known_length(access::node(first));
   const std::size_t joined = checked_axis(axis, axes);
-  shape<axes> whole = model.shape();
+  shape<axes> whole = shape_from<axes>(extents_of(*model));
   whole.extents[joined] = 0;
   const auto part = [&]<class X>(const X& x) {
-    const tensor_expr own(x);
-    check_length(whole.extents[joined] += own.shape().extents[joined]);
-    return access::wrap<expr<value_t<X>>>(make_part_to_join(access::node(own), *access::node(model), axis));
+    node_ptr own = with_known_length(access::node(x));
+    check_length(whole.extents[joined] += extents_of(*own)[joined]);
+    return access::wrap<expr<value_t<X>>>(make_part_to_join(std::move(own), *model, axis));
   };
   const auto all = fuselage::concat(part(first), part(rest)...);
   return access::wrap<tensor_expr<typename decltype(all)::value_type, axes>>(
@@ -123,8 +123,8 @@ auto along(const std::array<Axis, K>& axes, Pipeline f) {
     static_assert(K >= 1 && K <= axes_of<X>, "fuselage: fl::along takes from one axis to all that the tensor has.");
     const node_ptr items = access::node(x);
     const node_ptr line = make_line(items, chosen);
-    const auto result = apply_pipeline(f, access::wrap<expr<value_t<X>>>(line));
-    using Result = std::remove_const_t<decltype(result)>;
+    auto result = apply_pipeline(f, access::wrap<expr<value_t<X>>>(line));
+    using Result = decltype(result);
     if constexpr (!sequence<Result> && !single<Result>) {
       static_assert(never<X>, "fuselage: the pipeline of fl::along gives a sequence or a single value.");
       return x;

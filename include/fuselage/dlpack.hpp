@@ -74,8 +74,7 @@ auto to_export(X& items) {
   if constexpr (any_tensor<std::remove_const_t<X>>) {
     return tensor_span<const item_in<X>, tensor_rank<std::remove_const_t<X>>>(items);
   } else {
-    const span<const item_in<X>> all = items;
-    return tensor_span<const item_in<X>, 1>(all, shape{all.size()});
+    return tensor_span<const item_in<X>, 1>(span<const item_in<X>>(items), shape{items.size()});
   }
 }
 

@@ -62,9 +62,8 @@ Result apply_stencil(const X& x, const shape<N>* of, const edge_rule<Fill>& edge
 template <class Taps, class X, std::size_t N, class Fill, std::size_t K>
 auto stencil_of_tensor(const X& x, const edge_rule<Fill>& edge, const std::array<offset<N>, K>& offsets) {
   if constexpr (axes_of<X> == N) {
-    const tensor_expr items(x);
-    const shape<N> own = items.shape();
-    return apply_stencil<Taps, tensor_expr<Taps, N>>(items, &own, edge, offsets);
+    const shape<N> own = tensor_expr(x).shape();
+    return apply_stencil<Taps, tensor_expr<Taps, N>>(x, &own, edge, offsets);
   } else {
     static_assert(never<X>, "fuselage: an fl::offset has a step for each axis. Use fl::reshape, or give an fl::shape.");
     return x;

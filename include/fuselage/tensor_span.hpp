@@ -30,7 +30,8 @@ val<std::int64_t> checked_position(const std::array<val<std::int64_t>, N>& indic
     is_inside = is_inside && load<bool>(trace_table(access::node(exists)), indices[k], true);
     position += indices[k] * strides[k];
   }
-  return val<std::int64_t>(from_id{trace_op(op::checked_position, type::i64, leaf_access::read(is_inside), leaf_access::read(position))});
+  return val<std::int64_t>(
+      from_id{trace_op(op::checked_position, type::i64, leaf_access::read(is_inside), leaf_access::read(position))});
 }
 
 }  // namespace detail

@@ -193,7 +193,8 @@ TEST_CASE("a functor's index is checked against its own axis") {
   forget_errors();
 
   const fl::tensor<int, 2> other(fl::shape{2, 3});
-  const auto before_row = fl::full(1, -1) | fl::map([in = fl::tensor_span(other)](auto column) { return in(1, column); });
+  const auto before_row =
+      fl::full(1, -1) | fl::map([in = fl::tensor_span(other)](auto column) { return in(1, column); });
   CHECK_MENTIONS(message_of<fl::out_of_range>([&] { before_row.to_host(); }), "index -1 in a sequence of 3");
   forget_errors();
 }

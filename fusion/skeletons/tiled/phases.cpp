@@ -259,7 +259,8 @@ class phase_planner {
     if (first_round.tallies.empty() || std::ranges::any_of(made_.arrays, is_at_risk)) return;
     made_.early_tally = *first_round.tallies.begin();
     first_round.tallies.erase(first_round.tallies.begin());
-    std::ranges::stable_partition(first_round.carried, [&](std::uint32_t i) { return i == made_.early_tally.first; });
+    std::stable_partition(first_round.carried.begin(), first_round.carried.end(),
+                          [&](std::uint32_t i) { return i == made_.early_tally.first; });
   }
 
   /// The last phase reads a run of each array before it writes any, so it may write over one that does not leave.

@@ -36,7 +36,7 @@ void fill_dense_strides(per_axis extents, std::span<std::int64_t> strides);
 std::int64_t slice_length(std::int64_t first, std::int64_t last, std::int64_t step, std::int64_t length);
 
 /// `range` is an input that has just the `range_of` these.
-node_ptr make_strided(node_ptr range, per_axis extents, per_axis strides);
+node_ptr make_strided(const node_ptr& range, per_axis extents, per_axis strides);
 
 /// Throws if only the device knows how many items there are.
 node_ptr with_known_length(node_ptr items);
@@ -44,7 +44,7 @@ node_ptr with_known_length(node_ptr items);
 node_ptr make_reshape(node_ptr operand, per_axis extents);
 node_ptr make_flat(node_ptr operand);
 node_ptr make_permutation(node_ptr operand, per_axis axes);
-node_ptr make_new_axis(node_ptr operand, std::int64_t axis);
+node_ptr make_new_axis(const node_ptr& operand, std::int64_t axis);
 node_ptr make_broadcast(node_ptr operand, per_axis extents);
 
 /// Each item's coordinate on one axis.
