@@ -116,6 +116,11 @@ void check_versioned(const versioned_tensor& tensor) {
 
 template <class T, std::size_t N, class Managed>
 imported_t<T, N> take_tensor(Managed* managed) {
+  constexpr bool is_versioned = std::is_same_v<Managed, versioned_tensor>;
+  if (managed == nullptr)
+    throw error(std::string("from_dlpack is given a null pointer. Give it a DLManagedTensor") +
+                (is_versioned ? "Versioned." : "."));
+  if constexpr (is_versioned) check_versioned<T>(*managed);
   return import_tensor<T, N>(managed->dl_tensor, [managed, deleter = managed->deleter] {
     if (deleter != nullptr) deleter(managed);
   });
@@ -144,56 +149,34 @@ versioned_tensor* to_dlpack_versioned(X&& items) {
   return made;
 }
 
-/// All the items of a dense, row-major tensor of T. It takes the tensor over, and calls its deleter once the last span
-/// and expression have gone and the device has finished. If it throws, the tensor stays the caller's.
-template <class T>
-span<T> from_dlpack(DLManagedTensor* managed) {
-  if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensor.");
-  return detail::take_tensor<T, 0>(managed);
+/// A span of all the items of a dense, row-major tensor of T. Given a number of axes N, it gives a `tensor_span`, with
+/// any strides. It takes the tensor over, and calls its deleter once the last span and expression have gone and the
+/// device has finished. If it throws, the tensor stays the caller's.
+template <class T, std::size_t N = 0>
+detail::imported_t<T, N> from_dlpack(DLManagedTensor* managed) {
+  return detail::take_tensor<T, N>(managed);
 }
 
 /// The same for DLPack 1.x. A read-only tensor needs a const T.
 template <class T, std::same_as<versioned_tensor> Managed>
 span<T> from_dlpack(Managed* managed) {
-  if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensorVersioned.");
-  detail::check_versioned<T>(*managed);
   return detail::take_tensor<T, 0>(managed);
-}
-
-/// The same for a tensor that stays the caller's, so nothing waits when the span goes. Its memory must outlive the work
-/// on it, which an allocator that is ordered on the same stream ensures.
-template <class T>
-span<T> borrow_dlpack(const DLTensor& tensor) {
-  return detail::import_tensor<T, 0>(tensor, {});
-}
-
-template <class T>
-span<T> borrow_dlpack(const versioned_tensor& tensor) {
-  detail::check_versioned<T>(tensor);
-  return borrow_dlpack<T>(tensor.dl_tensor);
-}
-
-/// Each of those four also takes a number of axes. It then gives a `tensor_span`, with any strides.
-template <class T, std::size_t N>
-tensor_span<T, N> from_dlpack(DLManagedTensor* managed) {
-  if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensor.");
-  return detail::take_tensor<T, N>(managed);
 }
 
 template <class T, std::size_t N, std::same_as<versioned_tensor> Managed>
 tensor_span<T, N> from_dlpack(Managed* managed) {
-  if (managed == nullptr) throw error("from_dlpack is given a null pointer. Give it a DLManagedTensorVersioned.");
-  detail::check_versioned<T>(*managed);
   return detail::take_tensor<T, N>(managed);
 }
 
-template <class T, std::size_t N>
-tensor_span<T, N> borrow_dlpack(const DLTensor& tensor) {
+/// The same for a tensor that stays the caller's, so nothing waits when the span goes. Its memory must outlive the work
+/// on it, which an allocator that is ordered on the same stream ensures.
+template <class T, std::size_t N = 0>
+detail::imported_t<T, N> borrow_dlpack(const DLTensor& tensor) {
   return detail::import_tensor<T, N>(tensor, {});
 }
 
-template <class T, std::size_t N>
-tensor_span<T, N> borrow_dlpack(const versioned_tensor& tensor) {
+template <class T, std::size_t N = 0>
+detail::imported_t<T, N> borrow_dlpack(const versioned_tensor& tensor) {
   detail::check_versioned<T>(tensor);
   return borrow_dlpack<T, N>(tensor.dl_tensor);
 }
