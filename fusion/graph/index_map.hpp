@@ -26,11 +26,10 @@ struct index_map {
     return product;
   }
 
-  /// The map that leads through this one, and then through `inner`, which has one axis.
-  index_map then(const index_map& inner) const {
-    index_map both{inner.offset + inner.axes[0].stride * offset, axes};
-    for (axis& each : both.axes) each.stride = each.stride * inner.axes[0].stride;
-    return both;
+  /// Keeps only the positions along axis `k` that `within`, which has one axis, leads to.
+  void slice(std::size_t k, const index_map& within) {
+    offset = offset + within.offset * axes[k].stride;
+    axes[k] = {within.axes[0].extent, within.axes[0].stride * axes[k].stride};
   }
 };
 

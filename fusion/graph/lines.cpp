@@ -36,9 +36,7 @@ node_ptr repeated_value(node_ptr single, std::int64_t length) {
 /// A view straight from a line is a view of the tensor, which needs no rows.
 node_ptr sliced_along(const node_ptr& items, std::int64_t axis, const fusion::index_map& within) {
   fusion::strided_view made(items);
-  fusion::axis& own = made.where.axes[axis];
-  made.where.offset = made.where.offset + within.offset * own.stride;
-  own = {within.axes[0].extent, within.axes[0].stride * own.stride};
+  made.where.slice(axis, within);
   return made.node("slice");
 }
 

@@ -38,7 +38,8 @@ node_ptr new_slice(const char* name, node_ptr operand, std::int64_t first, std::
   if (length <= 1) step = step < 0 ? -1 : 1;  // Unused, and so kept from overflowing below.
   fusion::index_map where = fusion::strided(length == 0 ? 0 : first, step, length);
   if (const auto* inner = std::get_if<stages::slice>(&operand->op)) {
-    where = where.then(inner->where);
+    const fusion::index_map within = std::exchange(where, inner->where);
+    where.slice(0, within);
     needed = inner->needed.number();
     operand = node_ptr(operand->inputs[0].to);
     name = "slice";
