@@ -40,7 +40,7 @@ class row_scheme {
 
   virtual value one_for_each_row(const value& single) = 0;
 
-  // Only rows of one width have these two.
+  // Segments have neither of these two, as they cannot be sliced.
 
   /// The rows that a view takes from each row of `source`.
   virtual std::unique_ptr<row_scheme> sliced(const value& source, const index_map& within);

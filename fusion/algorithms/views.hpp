@@ -10,7 +10,8 @@ value sliced(const char* name, value operand, const stages::slice& wanted);
 /// The same sequence, which is checked to have so many items if only the device knows.
 value reshaped(value operand, size items);
 
-/// The items of `operand`, which has all that `where` leads to. The map's first extent may be only a bound on `over`'s.
+/// The items of `operand` at the positions that `where` gives, unchecked. `over` is the result's length. If only the
+/// device knows that, the map's first extent is a bound.
 value viewed(const char* name, value operand, const index_map& where, const extent& over);
 
 /// Turns `f(reverse(scan), y)` into `reverse(f(scan, reverse(y)))`, so that the scan's kernel can store the result.

@@ -24,8 +24,8 @@ std::string text_of(per_axis extents);
 /// Replaces the inputs that a node reads item by item with views of their common shape.
 void broadcast_inputs(node& user);
 
-/// For each axis in turn, the one that it was. It throws if the `chosen` are no distinct axes.
-/// Those come last, after the others in their order.
+/// The permutation that moves the `chosen` axes to the end, and keeps the others in their order.
+/// Throws if one does not exist, or occurs twice.
 std::vector<std::int64_t> with_axes_last(per_axis chosen, std::size_t axes);
 
 /// Undoes a `make_permutation`.

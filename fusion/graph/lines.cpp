@@ -33,7 +33,7 @@ node_ptr repeated_value(node_ptr single, std::int64_t length) {
   return make_source("full", element, recording.finish(), length);
 }
 
-/// A view straight from a line is a view of the tensor, which needs no rows.
+/// A pipeline that only slices or reverses is a view of the whole tensor, and so needs no kernel for rows.
 node_ptr sliced_along(const node_ptr& items, std::int64_t axis, const fusion::index_map& within) {
   fusion::strided_view made(items);
   made.where.slice(axis, within);

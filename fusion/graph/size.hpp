@@ -73,7 +73,7 @@ class size {
   friend bool operator<=(size a, size b) { return !(b < a); }
   friend bool operator>=(size a, size b) { return !(a < b); }
 
-  /// `a < b`, where a plan is right for a small sample either way. `precompile` plans for both answers.
+  /// `a < b`, for a comparison that only picks the faster of two plans. `precompile` builds both.
   friend bool choose_if_less(size a, size b) { return choose(a, b); }
 
   bool is_constant() const { return table_ == nullptr; }

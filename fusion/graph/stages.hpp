@@ -99,7 +99,7 @@ struct slice {
   size needed;
 };
 
-/// The same items under another shape, of so many.
+/// Its input under another shape, whose extents multiply to `items`.
 struct reshape {
   static constexpr int members = 1;
   size items;

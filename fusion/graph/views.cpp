@@ -24,7 +24,7 @@ draft<Stage> with_body(const char* name, const layout* element, const function_p
   return made;
 }
 
-/// Rows have items, and an empty slice is the same for all of them.
+/// An empty sequence of the same element. It stands for an empty slice of a row, since no row may have a width of 0.
 node_ptr no_items_like(const node& items) {
   const trace recording;
   for (const field& part : items.element->fields) trace_result(trace_constant(part.of, 0));

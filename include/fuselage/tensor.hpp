@@ -43,7 +43,7 @@ class tensor {
     return *this;
   }
 
-  /// Evaluates, and takes on the shape. As many items as before are written in place.
+  /// Evaluates, and takes on the shape. If the number of items stays the same, they are written in place.
   template <detail::has_axes X>
   requires(detail::axes_of<X> == N) tensor& operator=(const X& x) {
     const tensor_expr<detail::value_t<X>, N> source(x);

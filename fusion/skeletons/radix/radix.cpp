@@ -96,7 +96,7 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
 }
 
 /// The last pass gives its items in short scattered ranges, and waits for whatever its consumer loads beside them.
-/// On an H100, such a load of what misses L2 takes four times as long as in a map.
+/// Such a load, where it misses L2, is estimated to take four times as long as in a map.
 void cut_before_loads(cost_cutter& cutter) {
   const dataflow& graph = cutter.graph;
   std::vector<node_id> sorted_operand(graph.node_count(), none);

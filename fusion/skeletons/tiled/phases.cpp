@@ -250,8 +250,8 @@ class phase_planner {
     return tallies;
   }
 
-  /// Once a tile has published its count, later tiles store. So it must not if they may overwrite what it has yet to
-  /// copy.
+  /// Publishing a tile's count lets later tiles store. In a compaction in place they could then overwrite items that
+  /// this tile is still copying, so there the count is not published early.
   void take_early_tally(phase& first_round) {
     const auto is_at_risk = [&](const phasing::array& each) {
       return each.arrives_later && kernel_.arguments[kernel_.accesses[each.staged].buffer].written;

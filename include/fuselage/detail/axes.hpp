@@ -11,7 +11,7 @@ inline constexpr std::size_t max_axes = 8;
 /// A number for each axis, from the outermost on.
 using per_axis = std::span<const std::int64_t>;
 
-/// Throws if there can be no such shape.
+/// The product of the extents. Throws if one is negative, or if that is too large.
 std::int64_t items_in(per_axis extents);
 
 /// Throws unless a shape has so many items.
@@ -35,7 +35,7 @@ void fill_dense_strides(per_axis extents, std::span<std::int64_t> strides);
 /// How many of `first`, `first + step` and so on lie before `last`. Throws unless they lie within `length`.
 std::int64_t slice_length(std::int64_t first, std::int64_t last, std::int64_t step, std::int64_t length);
 
-/// `range` is an input that has just the `range_of` these.
+/// A tensor over the input `range`, which must have exactly the items that `range_of` gives for these strides.
 node_ptr make_strided(const node_ptr& range, per_axis extents, per_axis strides);
 
 /// Throws if only the device knows how many items there are.

@@ -19,7 +19,7 @@ FL_INLINE void publish_in_place(slot<T>& to, u32 epoch, const aggregate<T>& give
   for (int i = lane(); i < to.count; i += 32) const_cast<volatile u64&>(to.tagged[i]) = tag << 32 | bits[i];
 }
 
-// `await`, likewise.
+// `await` in the same way: each lane reads its slot straight into `found`.
 template <class T>
 FL_INLINE void await_in_place(const slot<T>* from, u32 epoch, bool wants, aggregate<T>& found) {
   u32* bits = reinterpret_cast<u32*>(&found);
