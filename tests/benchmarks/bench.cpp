@@ -9,14 +9,8 @@ fl::expr<float> random_floats(int size, std::uint64_t seed) {
   return fl::cast<float>(random_bits(size, seed) >> 40) * 0x1p-23F - 1.0F;
 }
 
-// SplitMix64's finaliser.
 fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed) {
-  return fl::iota<std::uint64_t>(size) | fl::map([seed](auto i) {
-           auto z = (i + 1U + (seed << 40)) * 0x9E3779B97F4A7C15U;
-           z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
-           z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
-           return z ^ (z >> 31);
-         });
+  return fl::iota<std::uint64_t>(size) | fl::map([seed](auto i) { return random_bits_at(i, seed); });
 }
 
 workload::workload(int size)
@@ -56,10 +50,12 @@ void row_printer::print(const row& ours, int size, const action& plain, const ac
                         const action& prepare) const {
   if (!is_wanted(ours.name)) return;
   verify(ours);
-  const auto ms = medians_of({plain ? plain : [] {}, tuned, ours.run}, time_once, prepare);
-  fmt::print("{:<16} floor {:7.3f}  {:<13}  tuned {:7.3f}  fuselage {:7.3f} ms  {:5.2f}x\n", ours.name,
-             ours.floor_bytes_per_item * size * copy_ms_per_byte, plain ? fmt::format("plain {:7.3f}", ms[0]) : "",
-             ms[1], ms[2], ms[1] / ms[2]);
+  const auto ms = medians_of({plain ? plain : [] {}, tuned ? tuned : [] {}, ours.run}, time_once, prepare);
+  const double floor = ours.floor_bytes_per_item * size * copy_ms_per_byte;
+  const double compared = tuned ? ms[1] : plain ? ms[0] : floor;
+  fmt::print("{:<16} floor {:7.3f}  {:<13}  {:<13}  fuselage {:7.3f} ms  {:5.2f}x\n", ours.name, floor,
+             plain ? fmt::format("plain {:7.3f}", ms[0]) : "", tuned ? fmt::format("tuned {:7.3f}", ms[1]) : "", ms[2],
+             compared / ms[2]);
 }
 
 void verify(const row& checked) {

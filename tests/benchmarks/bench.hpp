@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "matrix_peers.hpp"
 #include "peers.hpp"
 
 namespace fl = fuselage;
@@ -40,11 +41,25 @@ std::vector<row> scan_rows(workload& data);
 row stencil7_row(workload& data);
 row softmax_row(workload& data, int width);
 
+/// Item `i` of `random_bits`, traced or on the host. It is SplitMix64's finaliser.
+template <class Index>
+auto random_bits_at(const Index& i, std::uint64_t seed) {
+  auto z = (i + 1U + (seed << 40)) * 0x9E3779B97F4A7C15U;
+  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
+  z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
+  return z ^ (z >> 31);
+}
+
+inline float random_float_at(std::uint64_t i, std::uint64_t seed) {
+  return static_cast<float>(random_bits_at(i, seed) >> 40) * 0x1p-23F - 1.0F;
+}
+
 fl::expr<std::uint64_t> random_bits(int size, std::uint64_t seed);
 fl::expr<float> random_floats(int size, std::uint64_t seed);
 
 struct row_printer {
-  /// Checks and times a row, if it is wanted. It may have no `plain` peer.
+  /// Checks and times a row, if it is wanted. It may lack either peer. The ratio is to the tuned one, or else
+  /// to the plain one, or else to the floor.
   void print(const row& ours, int size, const action& plain, const action& tuned, const action& prepare = {}) const;
 
   std::function<bool(const std::string&)> is_wanted;
@@ -53,6 +68,10 @@ struct row_printer {
 
 void print_ordering_rows(int size, const row_printer& printer);
 void print_planner_rows(workload& data, const peers& plain, const row_printer& printer);
+
+/// The rows on tensors. The largest has `side` squared items, and `side` is a power of two from 1,024 on.
+void print_array_rows(int side, const matrix_peers& loops, const row_printer& printer);
+bool is_array_row(const std::string& name);
 
 /// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
 /// `prepare` runs untimed before each.
@@ -96,6 +115,10 @@ void print_cliffs();
 void print_sweep();
 void print_width_sweep();
 void print_sort_sweep();
+
+/// Copies, permutations and reductions of tensors over shapes, pitches and item sizes, each beside its floor.
+/// Each input has about `array_bytes`, a power of two.
+void print_shape_sweep(int array_bytes, double copy_ms_per_byte);
 
 /// Argument bytes, registers and time of chains and stencils; and source functors beside their traced twins.
 void print_functor_costs();

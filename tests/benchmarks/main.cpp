@@ -1,5 +1,5 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "calls", "sweep", "widths", "sorts", "groups",
-// "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the method.
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "arrays", "shapes", "calls", "sweep", "widths",
+// "sorts", "groups", "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,23 +11,43 @@
 
 namespace {
 
-template <class Wanted>
-void print_rows(int size, int sorted_size, const Wanted& wanted) {
+/// Prints the heading, and returns the milliseconds that a copy takes for each byte read or written.
+double measure_copy(int size) {
+  const fl::vector<float> x = random_floats(size, 1);
+  fl::vector<float> out(size);
+  const peers tuned = tuned_peers({size, x.data(), nullptr, nullptr, out.data(), nullptr, nullptr, nullptr});
+  const double copy_ms = medians_of({tuned.at("copy")}, time_once)[0];
+  fmt::print("{}, {} items, copy {:.0f} GB/s\n", describe_peers(), size, 8e-6 * size / copy_ms);
+  return copy_ms / 8 / size;
+}
+
+void print_rows(int size, int sorted_size, const row_printer& printer) {
   workload data(size);
   const peers plain = plain_peers(data.raw());
   const peers tuned = tuned_peers(data.raw());
-  const double copy_ms = medians_of({tuned.at("copy")}, time_once)[0];
-  fmt::print("{}, {} items, copy {:.0f} GB/s\n", describe_peers(), size, 8e-6 * size / copy_ms);
-
   std::vector<row> rows = engine_rows(data);
   for (row& more : scan_rows(data)) rows.push_back(std::move(more));
   rows.push_back(stencil7_row(data));
-  const row_printer printer{wanted, copy_ms / 8 / size};
   for (const row& each : rows) printer.print(each, size, plain.at(each.name), tuned.at(each.name));
 #if PEERS_ON_GPU
   print_planner_rows(data, plain, printer);
 #endif
   print_ordering_rows(sorted_size, printer);
+}
+
+/// The name "arrays" stands for all of these rows. The CPU runs only those that have a peer.
+void print_arrays(const row_printer& printer) {
+#if PEERS_ON_GPU
+  constexpr int side = 1 << 14;
+  const matrix_peers loops;
+#else
+  constexpr int side = 1 << 13;
+  const matrix_peers loops = openmp_matrix_peers();
+#endif
+  const auto wanted = [&](const std::string& name) {
+    return (loops.empty() || loops.contains(name)) && (printer.is_wanted("arrays") || printer.is_wanted(name));
+  };
+  print_array_rows(side, loops, {wanted, printer.copy_ms_per_byte});
 }
 
 }  // namespace
@@ -49,10 +69,17 @@ int main(int count, char** words) try {
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls", "cliffs", "cuts",  "functors", "groups",
-                                     "sorts", "stl",    "sweep", "widths"};
-  if (names.empty() || !std::includes(tables.begin(), tables.end(), names.begin(), names.end()))
-    print_rows(size, sorted_size, wanted);
+  const std::set<std::string> tables{"calls",  "cliffs", "cuts", "functors", "groups",
+                                     "shapes", "sorts",  "stl",  "sweep",    "widths"};
+  const auto wants_any = [&](const auto& is_of_kind) {
+    return names.empty() || std::ranges::any_of(names, is_of_kind);
+  };
+  const bool needs_floor =
+      wants_any([&](auto& name) { return !tables.contains(name) || (on_gpu && name == "shapes"); });
+  const row_printer printer{wanted, needs_floor ? measure_copy(size) : 0};
+  if (wants_any([&](auto& name) { return !tables.contains(name) && name != "arrays" && !is_array_row(name); }))
+    print_rows(size, sorted_size, printer);
+  print_arrays(printer);
   if (wanted("groups")) print_group_sums(size);
   if (wanted("cuts")) print_cuts(size);
   if (wanted("stl")) print_ported_rows(size, sorted_size);
@@ -63,6 +90,7 @@ int main(int count, char** words) try {
   if (wanted("sweep")) print_sweep();
   if (wanted("widths")) print_width_sweep();
   if (wanted("sorts")) print_sort_sweep();
+  if (wanted("shapes")) print_shape_sweep(256 << 20, printer.copy_ms_per_byte);
 #endif
 } catch (const std::exception& failure) {
   fmt::print(stderr, "{}\n", failure.what());
