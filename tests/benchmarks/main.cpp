@@ -15,7 +15,13 @@ namespace {
 double measure_copy(int size) {
   const fl::vector<float> x = random_floats(size, 1);
   fl::vector<float> out(size);
-  const peers tuned = tuned_peers({size, x.data(), nullptr, nullptr, out.data(), nullptr, nullptr, nullptr});
+  // Some peers run as they are made, so all need real arrays.
+  const fl::vector<int> keys(size);
+  fl::vector<float> spare(size);
+  fl::vector<int> heads(size);
+  std::vector<answer> answers;
+  const peers tuned =
+      tuned_peers({size, x.data(), x.data(), keys.data(), out.data(), spare.data(), heads.data(), &answers});
   const double copy_ms = medians_of({tuned.at("copy")}, time_once)[0];
   fmt::print("{}, {} items, copy {:.0f} GB/s\n", describe_peers(), size, 8e-6 * size / copy_ms);
   return copy_ms / 8 / size;
