@@ -68,10 +68,15 @@ add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
 set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump COST 2000)
 # Two halves, which take about equally long.
 set(half *differential*,*sort*,*groups*,*thrust*)
+set(arrays *stencil_chains*,*strides*)
 add_test(NAME suite_cpu_1 COMMAND suite --source-file=${half})
-add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half})
-set_tests_properties(suite_cpu_1 suite_cpu_2 PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
+add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half},${arrays})
+add_test(NAME suite_cpu_arrays COMMAND suite --source-file=${arrays} --test-suite-exclude=large)
+set_tests_properties(suite_cpu_1 suite_cpu_2 suite_cpu_arrays PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
   ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu;FUSELAGE_DUMP_DIR=${dump}")
+# These compile hundreds of kernels, so they are kept out of the quick tests and the dump.
+add_test(NAME suite_cpu_arrays_large COMMAND suite --source-file=${arrays} --test-suite=large)
+set_tests_properties(suite_cpu_arrays_large PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
 
 add_script(cache $<TARGET_FILE:probe>)
 add_script(process $<TARGET_FILE:probe>)
@@ -118,7 +123,7 @@ if(FUSELAGE_HAS_CUDA)
   if(NOT BUILD_SHARED_LIBS)
     add_subdirectory(runner)
     add_test(NAME suite_runner COMMAND runner --test-suite-exclude=large,nvrtc
-      --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*,*tensors*,*along*)
+      --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*,*tensors*,*along*,${arrays})
     set_tests_properties(suite_runner PROPERTIES
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
     add_test(NAME faults COMMAND faults)
@@ -175,7 +180,7 @@ foreach(test suite_cpu_2 suite_cpu_1 suite_runner cubins_sm_90 cubins_sm_75 pack
 endforeach()
 
 # `./dev test` leaves these to `./dev test --all`, with those of the other machines.
-foreach(test cubins_sm_90 cubins_sm_75 suite_runner planted_bug package)
+foreach(test cubins_sm_90 cubins_sm_75 suite_runner suite_cpu_arrays_large planted_bug package)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS long)
   endif()
@@ -188,7 +193,7 @@ foreach(target suite probe command faults)
     add_dependencies(core_tests ${target})
   endif()
 endforeach()
-foreach(test suite_cpu_1 suite_cpu_2 cache process command faults)
+foreach(test suite_cpu_1 suite_cpu_2 suite_cpu_arrays cache process command faults)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS core)
   endif()

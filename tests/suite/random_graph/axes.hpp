@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline.hpp"
+#include "strided.hpp"
 
 namespace random_graph {
 
@@ -85,7 +86,10 @@ menu<T> axis_stages() {
            return column + 1 < of.columns ? x.items[of.at(plane, row, column + 1)] : 0;
          });
        },
-       1}};
+       1},
+      {"permute, with random strides", apply_random_permutation<T>, 3},
+      {"along(scan or reduce), with random strides", apply_random_fold<T>, 3},
+      {"stencil chain, with random strides", apply_random_chain<T>, 5}};
 }
 
 }  // namespace random_graph
