@@ -106,6 +106,10 @@ if(FUSELAGE_EXAMPLES)
     set(headers /usr/include/linux)
   endif()
   add_script(word_count $<TARGET_FILE:word_count> ${headers})
+  find_program(FUSELAGE_VIPS vips)
+  if(TARGET edges AND FUSELAGE_VIPS)
+    add_script(edges $<TARGET_FILE:edges>)
+  endif()
 
   # `./dev test` installs NumPy here. The cases for PyTorch and CuPy need a GPU, and are run by hand.
   set(python ${PROJECT_BINARY_DIR}/venv/bin/python)
