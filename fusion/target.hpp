@@ -1,9 +1,13 @@
 // The device model. Tuning is a function of these, and of nothing else about the machine.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace fuselage::detail::fusion {
+
+/// The largest cluster that every GPU with clusters allows.
+constexpr std::uint32_t most_cluster_blocks = 8;
 
 /// A kind of device. A kernel's source may depend on this alone, so that `precompile` needs no GPU.
 struct target {
@@ -19,6 +23,10 @@ struct target {
   bool has_clusters = false;
 
   bool is_gpu() const { return architecture != 0; }
+
+  /// How far ahead to fetch into L2. On an H100, which has 50 MB of it, stores evict what is fetched 6 MiB ahead or
+  /// more, and 4 MiB is best.
+  std::uint32_t prefetch_bytes() const { return std::bit_floor(l2_bytes / 8); }
 };
 
 constexpr target cpu_target{};

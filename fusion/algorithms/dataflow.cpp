@@ -90,7 +90,9 @@ void dataflow::compare_rows() {
     const row_shape* own = (*this)[id].rows();
     if (own == nullptr) continue;
     const auto same = std::find_if(firsts.begin(), firsts.end(), [&](node_id first) {
-      return (*this)[first].rows()->width == own->width && (*this)[first].rows()->chunk == own->chunk;
+      const row_shape& other = *(*this)[first].rows();
+      return other.is_columns() == own->is_columns() && other.width == own->width && other.chunk == own->chunk &&
+             other.stride == own->stride;
     });
     entries_[id].is.same_rows = same != firsts.end() ? *same : firsts.emplace_back(id);
   }

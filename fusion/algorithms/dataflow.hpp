@@ -53,6 +53,7 @@ class dataflow {
   const std::vector<node_id>& inputs() const { return inputs_; }
 
   binding_id binding_of(size given) const { return sizes_.binding_of(given); }
+  size bound_to(binding_id id) const { return sizes_[id]; }
 
   const bool fast_math;
   const bool unchecked;

@@ -9,6 +9,7 @@
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/lengths.hpp"
 #include "fusion/algorithms/row_schemes.hpp"
+#include "fusion/algorithms/row_views.hpp"
 #include "fusion/algorithms/runs.hpp"
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
@@ -81,8 +82,8 @@ class expander {
     node_id chosen = stage_->shape == rank::scalar ? none : stage_->row;
     for (const auto [id, as] : stage_->inputs) {
       if (module_.nodes[id].row == none) continue;
-      if (module_.nodes[id].shape == rank::sequence) return scheme_of_[id];
-      if (chosen == none) chosen = scheme_of_[id];
+      if (module_.nodes[id].shape == rank::sequence && !is_table(as)) return scheme_of_[id];
+      if (chosen == none || is_table(as)) chosen = scheme_of_[id];
     }
     return chosen;
   }
@@ -91,6 +92,33 @@ class expander {
     scheme_of_.back() = static_cast<node_id>(values_.size());
     schemes_[scheme_of_.back()] = std::move(scheme);
     return rows().items();
+  }
+
+  /// Of a sequence, or of each row of one that is computed from a row.
+  size width_of(node_id id) const {
+    return module_.nodes[id].row == none ? values_[id]->length : schemes_.at(scheme_of_[id])->width();
+  }
+
+  bool reads_row_as_table() const {
+    return std::ranges::any_of(
+        stage_->inputs, [&](const auto& each) { return is_table(each.as) && module_.nodes[each.to].row != none; });
+  }
+
+  /// A functor that reads a row at any position gives rows of a width of their own.
+  value view_of_rows(const functor& given, size width, edge_kind edge = {}) {
+    std::map<std::uint32_t, row_table> tables;
+    for (std::uint32_t slot = 0; slot < given.inputs; ++slot) {
+      const auto [id, as] = stage_->inputs[given.first_input + slot];
+      if (!is_table(as) || module_.nodes[id].row == none) continue;
+      row_scheme& from = *schemes_.at(scheme_of_[id]);
+      const value positions = over_positions("positions", values_[id]->positions(), [](const auto& i) { return i; });
+      tables[slot] = {start_rows(from.sliced(positions, strided(0, 0, width))), from.width(), from.stride()};
+    }
+    const function_ptr body = bound(given);
+    // Each of several taps would compute its item again.
+    if (const value first = input(0); body->has(op::tap) && !first->is_trivial())
+      body->operands[0].source = stored(first);
+    return map_in_rows(stage_->name, stage_->element, *body, tables, rows().columns(), edge);
   }
 
   /// Beside a row, a sequence serves every row, and a row's single value each of its items.
@@ -144,8 +172,14 @@ class expander {
   }
 
   value expand(const stages::map& stage) {
+    if (reads_row_as_table()) {
+      const auto is_items = [&](const auto& each) {
+        return is_per_item(each.as) && module_.nodes[each.to].shape == rank::sequence;
+      };
+      return view_of_rows(stage.body, width_of(std::ranges::find_if(stage_->inputs, is_items)->to));
+    }
     const function_ptr body = bound(stage.body);
-    compact_before_repeating(*body);
+    compact_before_repeating(*body, on_);
     if (!in_row() && is_last_map_[values_.size()]) {
       if (value made = map_before_mirrors(stage_->name, stage_->element, *body)) return made;
     }
@@ -162,6 +196,8 @@ class expander {
   }
 
   value expand(const stages::concat& stage) {
+    if (in_row())
+      return view_of_rows(stage.body, width_of(stage_->inputs.front().to) + width_of(stage_->inputs.back().to));
     const function_ptr body = bound(stage.body);
     return new_map(stage_->name, stage_->element, body, joined(input(0), input(stage_->inputs.size() - 1)));
   }
@@ -194,7 +230,11 @@ class expander {
 
   value expand(const stages::reshape& stage) { return reshaped(input(0), stage.items); }
   value expand(const stages::reverse&) { return reversed(input(0)); }
-  value expand(const stages::stencil& stage) { return stencil_of(stage_->element, bound(stage.body), stage); }
+  value expand(const stages::stencil& stage) {
+    return in_row() ? view_of_rows(stage.body, stage.extents[0], stage.form.edge)
+                    : stencil_of(stage_->element, bound(stage.body), stage);
+  }
+
   value expand(const stages::filter&) { return filtered(stage_->name, input(0), input(1)); }
 
   value expand(const stages::with_previous& stage) {
@@ -252,9 +292,10 @@ class expander {
   }
 
   value expand(const stages::row& stage) {
-    return start_rows(stage_->inputs.size() == 1
-                          ? even_rows(input(0), stage.width, on_)
-                          : segments(input(0), input(1), rows_with_item_for_each_.contains(stage_->row)));
+    if (stage_->inputs.size() > 1)
+      return start_rows(segments(input(0), input(1), rows_with_item_for_each_.contains(stage_->row)));
+    return start_rows(stage.stride == 1 ? even_rows(input(0), stage.width, on_)
+                                        : columns_of(input(0), stage.width, stage.stride, on_));
   }
 
   value expand(const stages::all_rows&) {

@@ -5,6 +5,9 @@
 
 namespace fuselage::detail::fusion {
 
+/// On an H200, a round of scans adds about as much to a kernel as moving six bytes an item.
+constexpr std::int64_t round_instructions = 60;
+
 /// `start` may be null.
 std::shared_ptr<primitive> new_reduction(const char* name, value source, value start, const function_ptr& combine);
 

@@ -1,5 +1,7 @@
 #include "fusion/algorithms/lengths.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -56,6 +58,14 @@ value masked_by(const char* name, value items, value mask) {
 std::shared_ptr<primitive> compaction_to_temporary(const value& masked) {
   auto made = new_compaction("compact", masked->element, masked);
   made->set_extent({masked->length, count_of_compaction(*made)});
+  return made;
+}
+
+value shared_compaction(const value& masked, std::string estimate = {}) {
+  if (value known = masked->compaction.lock()) return known;
+  const auto made = compaction_to_temporary(masked);
+  made->estimate = std::move(estimate);
+  masked->compaction = made;
   return made;
 }
 
@@ -141,20 +151,24 @@ value count_of_compaction(const primitive& compaction) {
   return sum_of_ones(ranks.operands[ranks.source_slot].to);
 }
 
-value compacted(value sequence) {
-  if (!sequence->is_masked()) return sequence;
-  value made = sequence->compaction.lock();
-  if (!made) sequence->compaction = made = compaction_to_temporary(sequence);
-  return made;
-}
+value compacted(value sequence) { return sequence->is_masked() ? shared_compaction(sequence) : std::move(sequence); }
 
-void compact_before_repeating(function& body) {
+void compact_before_repeating(function& body, const target& on) {
   const auto value_of = [](const operand& given) { return std::static_pointer_cast<const primitive>(given.source); };
   for (operand& each : body.operands) {
     const value items = value_of(each);
-    if (!items->is_masked() || items->scan_rounds < 2) continue;
     const auto is_its_total = [&](const operand& other) { return reduces_under(*value_of(other), items->mask()); };
-    if (std::ranges::any_of(body.operands, is_its_total) && may_store_for_speed(*items)) each.source = compacted(items);
+    if (!items->is_masked() || std::ranges::none_of(body.operands, is_its_total)) continue;
+
+    // Repeating reads the source again. Compacting ranks the survivors, half of the items say, and moves them twice.
+    const std::int64_t moving = std::int64_t{items->element->size} * on.instructions_per_byte;
+    const std::int64_t repeating = moving + items->scan_rounds * round_instructions;
+    const std::int64_t compacting = moving + round_instructions;
+    if (repeating <= compacting || !may_store_for_speed(*items)) continue;
+    each.source = shared_compaction(
+        items, fmt::format("{} is stored, at a cost of about {} instructions an item. Repeating its {} rounds of scans "
+                           "after their total would cost {}",
+                           items->name, compacting, items->scan_rounds, repeating));
   }
 }
 

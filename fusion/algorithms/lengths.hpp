@@ -5,6 +5,7 @@
 #include <span>
 
 #include "fusion/algorithms/maps.hpp"
+#include "fusion/target.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -31,9 +32,10 @@ value count_of_compaction(const primitive& compaction);
 /// The same sequence with its items side by side. That takes memory only if it is masked.
 value compacted(value sequence);
 
-/// Compacts the filtered operands of a map that also takes a reduction of them, if two or more rounds of scans lead to
-/// them. The map's kernel follows the reduction's, and repeating those rounds would cost more than a store and a load.
-void compact_before_repeating(function& body);
+/// Compacts the filtered operands of a map that also takes a reduction of them, where that is estimated to be faster
+/// than computing them again in the map's kernel, which follows the reduction's. This choice cannot wait for the
+/// planner's other cuts, since it changes the positions that the map runs over.
+void compact_before_repeating(function& body, const target& on);
 
 /// The same as `compacted`, for the result of an evaluation. If room for the whole source would be huge, the survivors
 /// are counted in an earlier kernel, so that the host can wait for that and allocate no more.

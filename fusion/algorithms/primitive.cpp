@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "fusion/scalar/builder.hpp"
+
 namespace fuselage::detail::fusion {
 
 const function* primitive::body() const {
@@ -47,6 +49,10 @@ bool primitive::is_light() const {
   const code& statements = body()->statements;
   return std::ranges::all_of(statements, is_simple) &&
          std::ranges::count_if(statements, is_computation, &statement::code) <= most_operations;
+}
+
+bool primitive::reduces_in_order() const {
+  return is<primitives::reduce>() && !as<primitives::reduce>().any_order && !commutes(body()->statements);
 }
 
 bool primitive::has_start() const {

@@ -23,6 +23,11 @@ namespace fuselage::detail::fusion {
 struct row_shape {
   size width;
   size chunk;
+  /// From one of a row's items to the next. If it is not the constant 1, the rows are columns: so many lie side by
+  /// side.
+  size stride = 1;
+
+  bool is_columns() const { return !stride.is_constant(); }
 };
 
 // The operands of a functor come first among its primitive's. The `source` follows, where there is one.
@@ -62,6 +67,11 @@ struct slice {
   size step;
   bool has_twin =
       false;  ///< Whether another slice gives its user nearly the same items, so that each is computed twice.
+};
+
+/// The item of its table that an index map with several axes leads to.
+struct strided {
+  index_map where;
 };
 
 /// Its operand, stored from the last position to the first. This reverses what can be computed only in order.
@@ -147,10 +157,10 @@ struct store {};
 
 using primitive_kind =
     std::variant<primitives::input, primitives::map, primitives::stencil, primitives::grid, primitives::shared_array,
-                 primitives::slice, primitives::mirror, primitives::neighbour, primitives::alias, primitives::reduce,
-                 primitives::scan, primitives::compact, primitives::chunk_heads, primitives::radix_sort,
-                 primitives::merge_sort, primitives::row_sort, primitives::merge, primitives::bins,
-                 primitives::merged_count, primitives::store>;
+                 primitives::slice, primitives::strided, primitives::mirror, primitives::neighbour, primitives::alias,
+                 primitives::reduce, primitives::scan, primitives::compact, primitives::chunk_heads,
+                 primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::merge,
+                 primitives::bins, primitives::merged_count, primitives::store>;
 
 struct primitive;
 
@@ -212,6 +222,9 @@ struct primitive {
     return is<primitives::reduce, primitives::compact, primitives::chunk_heads, primitives::merged_count>();
   }
 
+  /// Whether it is a reduction whose operator may not commute.
+  bool reduces_in_order() const;
+
   /// Whether it replaces every item of an operand that it uses in this way.
   bool overwrites(use how) const {
     return how == use::destination ||
@@ -254,6 +267,7 @@ struct primitive {
   std::uint32_t count_slot = none;
   size length = 1;
   boost::container::small_vector<edge, 2> operands = {};
+  std::string estimate = {};  ///< If it is stored only because that is faster: why, for `explain`.
   mutable std::weak_ptr<const primitive> compaction = {};  ///< Of a masked sequence, which all its users share.
 };
 

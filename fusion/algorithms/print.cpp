@@ -11,9 +11,10 @@
 namespace fuselage::detail::fusion {
 
 std::string text_of(const dataflow& printed) {
-  constexpr std::array kinds{"input",      "map",      "stencil", "grid", "shared_array", "slice",       "mirror",
-                             "neighbour",  "alias",    "reduce",  "scan", "compact",      "chunk_heads", "radix_sort",
-                             "merge_sort", "row_sort", "merge",   "bins", "merged_count", "store"};
+  constexpr std::array kinds{"input",   "map",          "stencil",    "grid",       "shared_array", "slice",
+                             "strided", "mirror",       "neighbour",  "alias",      "reduce",       "scan",
+                             "compact", "chunk_heads",  "radix_sort", "merge_sort", "row_sort",     "merge",
+                             "bins",    "merged_count", "store"};
   static_assert(kinds.size() == std::variant_size_v<primitive_kind>);
   std::string text;
   for (node_id id = 0; id < printed.node_count(); ++id) {
@@ -23,7 +24,8 @@ std::string text_of(const dataflow& printed) {
     for (std::size_t slot = 0; slot < n.operands.size(); ++slot)
       text += text_of(printed.operands(id)[slot], n.operands[slot].as);
     if (n.rows() != nullptr)
-      text += fmt::format(" width={} chunk={}", text_of(n.rows()->width), text_of(n.rows()->chunk));
+      text += fmt::format(" width={} chunk={} stride={}", text_of(n.rows()->width), text_of(n.rows()->chunk),
+                          text_of(n.rows()->stride));
     text += n.stored ? " stored\n" : "\n";
   }
   return text;

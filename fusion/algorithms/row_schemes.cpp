@@ -8,6 +8,8 @@
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/algorithms/views.hpp"
+#include "fusion/scalar/builder.hpp"
+#include "fusion/scalar/types.hpp"
 #include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
@@ -23,16 +25,33 @@ value is_zero(const value& numbers) {
   return map_of("equal", [&] { return item_of(numbers) == literal(0); });
 }
 
+value first_of_each(const value& source, const row_shape& shape, const extent& over) {
+  auto made = new_primitive(primitives::chunk_heads{shape}, "per_row", source->element);
+  made->add_source(source, use::item);
+  made->stored = true;
+  made->set_extent(over);
+  return made;
+}
+
 /// The items of a wide row that one block takes: 32 KiB of them, which leaves a processor room for several blocks.
 std::int64_t chunk_for(const layout& element) {
   return std::clamp(std::bit_floor(32'768U / element.size), 256U, 8192U);
 }
 
-/// The widest row that one block takes whole. That saves reading it again, which is worth a tile of 64 KiB where a
-/// multiprocessor can hold three of those, and on the CPU.
+/// Integers are often widened from narrow items, of which a block needs more to be kept busy. A reduction in any order
+/// keeps none of them in shared memory.
+std::int64_t reduced_chunk_for(const row_fold& wanted) {
+  const layout& element = *wanted.source->element;
+  const bool takes_more = is_bare(element) && !is_float(element.fields[0].of) && commutes(wanted.combine->statements);
+  return takes_more ? 32'768 : chunk_for(element);
+}
+
+/// The widest row that is taken whole. That saves reading it again, which is worth a tile of 64 KiB where a
+/// multiprocessor can hold three of those. A cluster holds eight such tiles, and so does the CPU's cache.
 std::int64_t widest_row(const layout& element, const target& on) {
-  const std::int64_t doubled = 2 * chunk_for(element);
-  return !on.is_gpu() || 3 * 65'536 <= on.block_shared_bytes ? doubled : doubled / 2;
+  const std::int64_t chunk = chunk_for(element);
+  if (on.is_gpu() && on.block_shared_bytes < 3 * 65'536) return chunk;
+  return 2 * chunk * ((on.has_clusters || !on.is_gpu()) && element.size <= 8 ? most_cluster_blocks : 1);
 }
 
 /// Rows that fit a block need no look-back, and a reduced value is simply an item for each item.
@@ -58,6 +77,7 @@ class even_scheme final : public row_scheme {
   value items() override { return items_; }
   value columns() override { return columns_; }
   value lengths() override { return single_number(width_); }
+  size width() const override { return width_; }
 
   value scan(const row_fold& wanted, scan_form form) override {
     return fits_ ? scan_in_chunks(wanted, form, {width_, width_}) : scan_of(wanted, form, is_zero(columns_));
@@ -70,15 +90,14 @@ class even_scheme final : public row_scheme {
 
   value reduce(const row_fold& wanted) override {
     if (fits_) return scan_in_chunks(wanted, scan_form::total, {width_, width_});
-    const std::int64_t most = chunk_for(*wanted.source->element);
+    const std::int64_t most = reduced_chunk_for(wanted);
     value totals = wanted.source;
     for (size width = width_; width > 1;) {
       const row_shape shape{width, smaller(width, most)};
       const size chunks = (width + (most - 1)) / most;
       const bool is_last = chunks == 1;
-      const value each = scan_in_chunks({wanted.name, wanted.combine, totals, is_last ? wanted.start : nullptr},
-                                        scan_form::total, shape);
-      totals = first_of_each(each, shape, is_last ? rows_ : scaled(rows_, 1, chunks));
+      totals = chunk_totals(wanted.of(totals, is_last ? wanted.start : nullptr), shape,
+                            is_last ? rows_ : scaled(rows_, 1, chunks));
       width = chunks;
     }
     return totals;
@@ -111,20 +130,6 @@ class even_scheme final : public row_scheme {
       const position_value quotient = count / traced(divisor);
       return quotient * traced(factor);
     });
-  }
-
-  static value scan_in_chunks(const row_fold& wanted, scan_form form, const row_shape& shape) {
-    auto made = scan_of(wanted, form);
-    std::get<primitives::scan>(made->op).rows = shape;
-    return made;
-  }
-
-  static value first_of_each(const value& source, const row_shape& shape, const extent& over) {
-    auto made = new_primitive(primitives::chunk_heads{shape}, "per_row", source->element);
-    made->add_source(source, use::item);
-    made->stored = true;
-    made->set_extent(over);
-    return made;
   }
 
   value items_;
@@ -224,7 +229,33 @@ class segment_scheme final : public row_scheme {
 
 }  // namespace
 
+value scan_in_chunks(const row_fold& wanted, scan_form form, const row_shape& shape) {
+  auto made = scan_of(wanted, form);
+  std::get<primitives::scan>(made->op).rows = shape;
+  return made;
+}
+
+value chunk_totals(const row_fold& wanted, const row_shape& shape, const extent& over) {
+  return first_of_each(scan_in_chunks(wanted, scan_form::total, shape), shape, over);
+}
+
+value combined(const row_fold& wanted, const value& left, const value& right, const value& has_left) {
+  return map_of(wanted.name, right->element, [&] {
+    const leaves a = item_leaves(left);
+    const leaves b = item_leaves(right);
+    if (!has_left) return replay(*wanted.combine, a, b);
+    const value_id present = item_leaves(has_left)[0];
+    open_region(op::guard, present);
+    leaves both = replay(*wanted.combine, a, b);
+    close_region();
+    for (std::size_t k = 0; k < b.size(); ++k)
+      both[k] = trace_op(op::select, traced_type(b[k]), present, both[k], b[k]);
+    return both;
+  });
+}
+
 std::unique_ptr<row_scheme> row_scheme::sliced(const value&, const index_map&) { report_bug("a segment is sliced"); }
+size row_scheme::width() const { report_bug("a segment is viewed"); }
 value row_scheme::as_single(const value&) { report_bug("a segment meets a value from other rows"); }
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on) {

@@ -15,7 +15,19 @@ struct row_fold {
   function_ptr combine;
   value source;
   value start;
+
+  /// The same operator on other items.
+  row_fold of(value items, value first = {}) const { return {name, combine, std::move(items), std::move(first)}; }
 };
+
+/// A scan that starts again at each chunk.
+value scan_in_chunks(const row_fold& wanted, scan_form form, const row_shape& shape);
+
+/// The total of each chunk, in the order of the chunks' first items. `over` is how many there are.
+value chunk_totals(const row_fold& wanted, const row_shape& shape, const extent& over);
+
+/// `combine` of the items of `left` and `right`. Where `has_left` is false, the latter alone. It may be null.
+value combined(const row_fold& wanted, const value& left, const value& right, const value& has_left = {});
 
 /// A row's single value is held in a form that the scheme chooses. Maps apply to that form as they are.
 class row_scheme {
@@ -40,8 +52,12 @@ class row_scheme {
 
   virtual value one_for_each_row(const value& single) = 0;
 
-  // Segments have neither of these two, as they cannot be sliced.
+  /// From one of a row's items to the next.
+  virtual size stride() const { return 1; }
 
+  // Segments have none of the rest, as they have no views.
+
+  virtual size width() const;
   /// The rows that a view takes from each row of `source`.
   virtual std::unique_ptr<row_scheme> sliced(const value& source, const index_map& within);
   /// Undoes `one_for_each_row`, also of another scheme with as many rows.
@@ -49,6 +65,9 @@ class row_scheme {
 };
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on);
+
+/// The columns of the matrices of `height` x `width` items that lie one after another in `items`.
+std::unique_ptr<row_scheme> columns_of(value items, size height, size width, const target& on);
 
 /// With `must_cover`, the offsets must run from 0 to the length.
 std::unique_ptr<row_scheme> segments(value items, value offsets, bool must_cover);

@@ -1,8 +1,5 @@
 #include "fusion/algorithms/views.hpp"
 
-#include <limits>
-#include <optional>
-
 #include "fusion/algorithms/lengths.hpp"
 
 namespace fuselage::detail::fusion {
@@ -30,8 +27,10 @@ value mirrored(value operand) {
 /// classes into which a tensor's extents and strides fall.
 index_map collapsed(const index_map& given) {
   index_map made{given.offset, {}};
-  for (axis next : given.axes) {
-    if (next.extent == 1) continue;
+  for (const axis& each : given.axes) {
+    // The first extent follows from a length, and `precompile` covers every length.
+    if (&each == &given.axes[0] ? !choose_if_less(0, bit_width(each.extent - 1)) : each.extent == 1) continue;
+    axis next = each;
     if (!made.axes.empty() && made.axes.back().stride == next.extent * next.stride) {
       next.extent = next.extent * made.axes.back().extent;
       made.axes.pop_back();
@@ -42,32 +41,6 @@ index_map collapsed(const index_map& given) {
   return made;
 }
 
-/// `position / extent`, for positions below `bound`, in the cheapest form that those allow.
-position_value quotient_of(const position_value& position, size extent, size bound) {
-  // Four neighbouring items then share one division, and what is loaded with it.
-  if (extent % 4 == 0) return (position >> literal(2)) / traced(extent / 4);
-  if (choose_if_less(std::numeric_limits<std::uint32_t>::max(), bound)) return position / traced(extent);
-  return position_value(val<std::uint32_t>(position) / traced<std::uint32_t>(extent));
-}
-
-/// Takes a position's coordinates off one by one, from the last axis on.
-position_value mapped_position(const index_map& where, size bound, position_value rest) {
-  const auto is = [](size given, std::int64_t constant) { return given.is_constant() && given == constant; };
-  std::optional<position_value> sum;
-  const auto add = [&](const position_value& term) { sum.emplace(sum ? position_value(*sum + term) : term); };
-  if (!is(where.offset, 0)) add(traced(where.offset));
-  for (std::size_t k = where.axes.size(); k-- > 0;) {
-    const auto [extent, stride] = where.axes[k];
-    position_value coordinate = rest;
-    if (k > 0) {
-      rest = quotient_of(rest, extent, bound);
-      coordinate = coordinate - rest * traced(extent);
-    }
-    if (!is(stride, 0)) add(is(stride, 1) ? coordinate : position_value(coordinate * traced(stride)));
-  }
-  return sum ? *sum : position_value(literal(0));
-}
-
 bool is_sequence_of_items(const operand& given) {
   return is_per_item(given.as) && !std::static_pointer_cast<const primitive>(given.source)->single;
 }
@@ -76,22 +49,23 @@ bool is_sequence_of_items(const operand& given) {
 
 value sliced(const char* name, value operand, const stages::slice& wanted) {
   if (operand->has_dynamic_length()) operand = checked_prefix(compacted(std::move(operand)), wanted.needed);
-  if (wanted.where.axes.size() == 1) return viewed(name, std::move(operand), wanted.where, wanted.where.length());
-  const index_map where = collapsed(wanted.where);
-  const size length = wanted.where.length();
-  const bool is_whole = where.axes.size() == 1 && where.axes[0].stride == 1 && length == operand->length;
-  return is_whole ? operand : viewed(name, std::move(operand), where, length);
+  return viewed(name, std::move(operand), wanted.where, wanted.where.length());
 }
 
 value reshaped(value operand, size items) {
   return operand->has_dynamic_length() ? with_length(compacted(std::move(operand)), items) : operand;
 }
 
-value viewed(const char* name, value operand, const index_map& where, const extent& over) {
+value viewed(const char* name, value operand, const index_map& given, const extent& over) {
+  const bool has_axes = given.axes.size() > 1;
+  const index_map where = has_axes ? collapsed(given) : given;
   if (where.axes.size() > 1 || over.count) {
-    const auto in_operand = [&](const auto& i) { return mapped_position(where, over.bound, i); };
-    return gather(name, std::move(operand), over_positions("positions", over, in_operand));
+    auto made = new_primitive(primitives::strided{where}, name, operand->element);
+    made->add(std::move(operand), use::table);
+    made->set_extent(over);
+    return made;
   }
+  if (has_axes && where.axes[0].stride == 1 && over.bound == operand->length && !operand->is_counted()) return operand;
   const size step = where.axes[0].stride;
   if (operand->from_scan() && step == -1 && over.bound == operand->length) return mirrored(std::move(operand));
   auto made = new_primitive(primitives::slice{where.offset, step}, name, operand->element);

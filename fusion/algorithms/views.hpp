@@ -10,9 +10,9 @@ value sliced(const char* name, value operand, const stages::slice& wanted);
 /// The same sequence, which is checked to have so many items if only the device knows.
 value reshaped(value operand, size items);
 
-/// The items of `operand` at the positions that `where` gives, unchecked. `over` is the result's length. If only the
-/// device knows that, the map's first extent is a bound.
-value viewed(const char* name, value operand, const index_map& where, const extent& over);
+/// The items of `operand` at the positions that an index map gives, unchecked. `over` is the result's length. If only
+/// the device knows that, the map's first extent is a bound.
+value viewed(const char* name, value operand, const index_map& given, const extent& over);
 
 /// Turns `f(reverse(scan), y)` into `reverse(f(scan, reverse(y)))`, so that the scan's kernel can store the result.
 /// Gives null if no operand is a `primitives::mirror`, or if the order of the items could matter to `body`.

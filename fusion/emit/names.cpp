@@ -48,7 +48,10 @@ kernel_names::kernel_names(const kernel& named) {
     if (element != nullptr && !is_bare(*element) && std::find(structs.begin(), structs.end(), element) == structs.end())
       structs.push_back(element);
   };
-  for (const argument& given : named.arguments) arguments.push_back(stem_of(given.label) + role_name(given));
+  for (const argument& given : named.arguments) {
+    const bool is_size = given.node == none && !given.label.empty();
+    arguments.push_back(is_size ? given.label : stem_of(given.label) + role_name(given));
+  }
   std::vector<argument_id> declared = named.passed;
   declared.insert(declared.end(), named.shared_arrays.begin(), named.shared_arrays.end());
   tell_apart(arguments, declared);

@@ -36,8 +36,10 @@ std::string declaration_of(listing& out, argument_id id) {
 void open_cuda_kernel(listing& out) {
   const kernel& printed = out.printed;
   const tuned_kernel& shape = out.tuned;
-  out.line(fmt::format("extern \"C\" __global__ void __launch_bounds__({}{}) {}(", shape.block_threads,
-                       shape.resident_blocks > 0 ? fmt::format(", {}", shape.resident_blocks) : "", printed.name));
+  out.line(fmt::format("extern \"C\" __global__ void {}__launch_bounds__({}{}) {}(",
+                       shape.cluster_blocks > 1 ? fmt::format("__cluster_dims__({}, 1, 1) ", shape.cluster_blocks) : "",
+                       shape.block_threads, shape.resident_blocks > 0 ? fmt::format(", {}", shape.resident_blocks) : "",
+                       printed.name));
   if (printed.passed.empty()) out.line(") {");
   for (const argument_id id : printed.passed) {
     out.line(fmt::format("    {}{}", declaration_of(out, id), id == printed.passed.back() ? ") {" : ","));

@@ -180,6 +180,8 @@ class section_printer {
       case op::neighbour:
         return s.bits != 0 ? fmt::format("{0} + ({0} + 1 < {1})", name(s.a), name(s.b))
                            : fmt::format("{0} - ({0} > 0)", name(s.a));
+      case op::mapped:
+        return fmt::format("view{}.position({})", s.slot, name(s.a));
       case op::tap:
         return fmt::format("domain{}.position({}, {})", s.leaf, name(s.a), offset_text(offset_of(s)));
       case op::is_inside:
@@ -278,7 +280,24 @@ void print_section(listing& out, const section& part, const layout* operands, co
   section_printer(out, part, operands, result).print();
 }
 
-void print_stencil_domains(listing& out) {
+void print_domains(listing& out) {
+  for (std::size_t number = 0; number < out.printed.views.size(); ++number) {
+    const view_map& view = out.printed.views[number];
+    if (!view.used) continue;
+    const auto text = [&](argument_id id, std::int64_t otherwise = 0) {
+      return id != none ? out.names.arguments[id] : std::to_string(otherwise);
+    };
+    std::vector<std::string> axes;
+    for (const view_map::axis& each : view.axes) {
+      const std::string extent =
+          each.extent == none ? "" : fmt::format(", {}, {}", text(each.extent), text(each.multiplier));
+      axes.push_back(fmt::format("{{{}{}}}", text(each.stride, each.constant), extent));
+    }
+    out.parts.insert("common/index_map.hpp");
+    out.line(fmt::format("const fl::index_map<{}, {}, {}> view{}{{{}, {{{}}}}};", axes.size(), view.run,
+                         view.has_dense_rows(), number, text(view.offset), fmt::join(axes, ", ")));
+  }
+
   constexpr std::array edges{"clamp", "wrap", "constant", "valid"};
   for (std::size_t number = 0; number < out.printed.stencils.size(); ++number) {
     const stencil_domain& array = out.printed.stencils[number];

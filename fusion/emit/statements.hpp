@@ -42,7 +42,8 @@ struct listing {
 /// With no `result`, it returns a list in braces.
 void print_section(listing& out, const section& part, const layout* operands = nullptr, const layout* result = nullptr);
 
-void print_stencil_domains(listing& out);
+/// Declares the index maps of views, and the arrays over which stencils run.
+void print_domains(listing& out);
 
 /// An element that is made of these leaves.
 std::string element_text(const listing& out, const layout& element, const std::vector<std::string>& leaves);

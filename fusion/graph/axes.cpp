@@ -72,6 +72,12 @@ void broadcast_inputs(node& user) {
   }
 }
 
+node_ptr own_positions(std::int64_t length) {
+  const trace recording;
+  trace_result(trace_op(op::index, type::i64));
+  return make_source("iota", layout_of<std::int64_t>(), recording.finish(), length);
+}
+
 node_ptr unpermuted(node_ptr items, per_axis order) {
   std::vector<std::int64_t> inverse(order.size());
   for (std::size_t k = 0; k < order.size(); ++k) inverse[order[k]] = static_cast<std::int64_t>(k);
@@ -150,9 +156,7 @@ node_ptr make_broadcast(node_ptr operand, per_axis extents) {
 
 node_ptr make_coordinates(per_axis extents, std::size_t axis) {
   items_in(extents);
-  const trace recording;
-  trace_result(trace_op(op::index, type::i64));
-  fusion::strided_view made(make_source("iota", layout_of<std::int64_t>(), recording.finish(), extents[axis]));
+  fusion::strided_view made(fusion::own_positions(extents[axis]));
   made.where.axes.clear();
   for (std::size_t k = 0; k < extents.size(); ++k) made.where.axes.push_back({extents[k], k == axis ? 1 : 0});
   return made.node("indices");

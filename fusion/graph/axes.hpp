@@ -28,6 +28,12 @@ void broadcast_inputs(node& user);
 /// Throws if one does not exist, or occurs twice.
 std::vector<std::int64_t> with_axes_last(per_axis chosen, std::size_t axes);
 
+/// Stands for each column of the matrices of `height` x `stride` items that lie one after another in `items`.
+node_ptr make_column(node_ptr items, std::int64_t height, std::int64_t stride);
+
+/// The sequence whose items are their positions.
+node_ptr own_positions(std::int64_t length);
+
 /// Undoes a `make_permutation`.
 node_ptr unpermuted(node_ptr items, per_axis order);
 

@@ -23,8 +23,9 @@ bool is_one_of(const node& n) {
 void join_row(node& user, const node& input, use as) {
   const bool takes_rows = is_one_of<stages::map, stages::label, stages::reduce, stages::scan, stages::sort,
                                     stages::dynamic_length, stages::all_rows>(user);
-  const bool slices_row = is_one_of<stages::slice>(user) && input.over.dynamic == nullptr;
-  if (!slices_row && (!takes_rows || is_table(as) || as == use::heads)) fusion::refuse_in_row(user.name);
+  const bool views_row = is_one_of<stages::slice, stages::map, stages::concat, stages::stencil>(user) &&
+                         as == use::table && input.over.dynamic == nullptr;
+  if (!views_row && (!takes_rows || is_table(as) || as == use::heads)) fusion::refuse_in_row(user.name);
   if (user.row != nullptr && user.row != input.row) fusion::refuse_in_row("another per_row or per_segment");
   user.row = input.row;
 }
@@ -37,10 +38,11 @@ void fusion::refuse_large_graph() {
 }
 
 void fusion::refuse_in_row(const char* stage) {
-  throw error(fmt::format(
-      "{} cannot be used on a row or segment, which takes maps, scans, sorts and reductions, and in a row slices. "
-      "Apply it before or after.",
-      stage));
+  throw error(
+      fmt::format("{} cannot be used on a row or segment, which takes maps, scans, sorts and reductions, and in a row "
+                  "views and stencils. "
+                  "Apply it before or after.",
+                  stage));
 }
 
 void check_length(std::int64_t length) {
@@ -92,6 +94,7 @@ void node::infer_domain() {
   bool is_sequence = false;
   bool has_row_items = false;
   for (const auto& [input, as] : inputs) {
+    has_row_items |= input->row != nullptr && input->shape == rank::sequence;
     if (input->shape != rank::sequence || !(is_per_item(as) || as == use::destination)) continue;
     const fusion::domain& its = input->over;
     if (its.dynamic == nullptr && exact != nullptr && exact->over != its) {
@@ -100,7 +103,6 @@ void node::infer_domain() {
                       name, exact->over.length(), its.length()));
     }
     if (its.dynamic == nullptr) exact = input.get();
-    has_row_items |= input->row != nullptr;
     over =
         !std::exchange(is_sequence, true) || over == its
             ? its

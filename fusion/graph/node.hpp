@@ -27,6 +27,9 @@ constexpr std::int64_t unbounded = std::int64_t{1} << 56;
 /// Whether a bound comes from that one, and so says nothing of the length.
 inline bool is_unbounded(size bound) { return bound > std::int64_t{1} << 40; }
 
+/// An empty sequence of the same element. It stands for an empty view of a row, since no row may have a width of 0.
+node_ptr no_items_like(const node& items);
+
 [[noreturn]] void refuse_large_graph();
 [[noreturn]] void refuse_in_row(const char* stage);
 

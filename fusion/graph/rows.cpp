@@ -4,13 +4,13 @@
 #include <fuselage/error.hpp>
 #include <utility>
 
-#include "fusion/graph/node.hpp"
+#include "fusion/graph/axes.hpp"
 
 namespace fuselage::detail {
 namespace {
 
-std::shared_ptr<node> new_row(node_ptr items, std::int64_t width) {
-  fusion::draft<fusion::stages::row> made("row", items->element, {width});
+std::shared_ptr<node> new_row(node_ptr items, std::int64_t width, std::int64_t stride = 1) {
+  fusion::draft<fusion::stages::row> made("row", items->element, {width, stride});
   refuse_row("another per_row or per_segment", *items);
   made->add(std::move(items), fusion::use::table);
   made->over = {width};
@@ -29,6 +29,10 @@ node_ptr make_row(node_ptr items, std::int64_t width) {
                                     all.length(), width));
   }
   return made;
+}
+
+node_ptr fusion::make_column(node_ptr items, std::int64_t height, std::int64_t stride) {
+  return new_row(std::move(items), height, stride);
 }
 
 node_ptr make_segment(node_ptr items, node_ptr offsets) {

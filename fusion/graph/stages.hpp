@@ -216,8 +216,9 @@ struct reduce_by_index {
 /// Stands for each row of its input, or with offsets as a second input for each segment. What is computed from it is
 /// computed for each of them.
 struct row {
-  static constexpr int members = 1;
+  static constexpr int members = 2;
   size width;
+  size stride = 1;  ///< From one of a row's items to the next. So many rows lie side by side, as a matrix's columns do.
 };
 
 /// The results for all rows, end to end. Inputs: the result for one row.

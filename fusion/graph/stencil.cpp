@@ -73,8 +73,7 @@ function_ptr trace_stencil(const node_ptr& table, const node_ptr& fill, std::spa
 node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t dimensions, const std::int64_t* extents,
                       edge_kind edge, const node_ptr& fill, std::span<const std::int64_t> steps) {
   using namespace fusion;
-  if (operand->row != nullptr)
-    throw error("stencil cannot be used on a row or segment. Apply it before, with an fl::shape.");
+  if (extents != nullptr) refuse_row("a stencil with a shape", *operand);
   draft<stages::stencil> made("stencil", taps);
   stages::stencil& stage = made.stage();
   stage.form = {.dimensions = static_cast<std::uint16_t>(dimensions), .edge = edge};
@@ -95,6 +94,7 @@ node_ptr make_stencil(const node_ptr& operand, const layout* taps, std::size_t d
   }
   made->over = {length, stage.has_shape ? nullptr : operand->over.dynamic};
   if (edge == edge_kind::valid) made->resize(made->over, length);
+  if (made->row != nullptr && length == 0) return no_items_like(*made);
   if (operand->over.extents.size() > 1) {
     made->over.extents.clear();
     for (std::size_t k = dimensions; k-- > 0;) made->over.extents.push_back(stage.extents[k].number());

@@ -75,7 +75,7 @@ node_ptr store_with_strides(node_ptr operand, std::span<const fusion::strided_vi
     check_no_item_repeats(to);
     const layout& element = *to.base->element;
     const table_id table = trace_table(to.base);
-    to.base = make_coordinates(std::array{length_of(*to.base)}, 0);
+    to.base = fusion::own_positions(length_of(*to.base));
     const value_id position = trace_operand(to.node("strided"));
     for (std::uint32_t leaf = 0; leaf < element.fields.size(); ++leaf) {
       traced_value place(element.fields[leaf].of);
@@ -83,7 +83,11 @@ node_ptr store_with_strides(node_ptr operand, std::span<const fusion::strided_vi
       leaf_access::write(place, next++);
     }
   }
-  return make_map("store", nullptr, recording.finish());
+  const function_ptr body = recording.finish();
+  for (fusion::statement& s : body->statements) {
+    if (s.code == op::store) s.bits = fusion::stores_whole_item;
+  }
+  return make_map("store", nullptr, body);
 }
 
 }  // namespace

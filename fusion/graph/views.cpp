@@ -24,17 +24,10 @@ draft<Stage> with_body(const char* name, const layout* element, const function_p
   return made;
 }
 
-/// An empty sequence of the same element. It stands for an empty slice of a row, since no row may have a width of 0.
-node_ptr no_items_like(const node& items) {
-  const trace recording;
-  for (const field& part : items.element->fields) trace_result(trace_constant(part.of, 0));
-  return make_source("slice", items.element, recording.finish(), 0);
-}
-
 /// A slice of a slice is one slice.
 node_ptr new_slice(const char* name, node_ptr operand, std::int64_t first, std::int64_t step, std::int64_t length,
                    std::int64_t needed) {
-  if (operand->row != nullptr && length == 0) return no_items_like(*operand);
+  if (operand->row != nullptr && length == 0) return fusion::no_items_like(*operand);
   if (length <= 1) step = step < 0 ? -1 : 1;  // Unused, and so kept from overflowing below.
   fusion::index_map where = fusion::strided(length == 0 ? 0 : first, step, length);
   if (const auto* inner = std::get_if<stages::slice>(&operand->op)) {
@@ -66,6 +59,12 @@ std::int64_t checked_slice_length(std::int64_t first, std::int64_t last, std::in
 
 }  // namespace
 
+node_ptr fusion::no_items_like(const node& items) {
+  const trace recording;
+  for (const field& part : items.element->fields) trace_result(trace_constant(part.of, 0));
+  return make_source("slice", items.element, recording.finish(), 0);
+}
+
 node_ptr make_input(const layout* element, view memory, rank shape) {
   draft<stages::input> made("input", element);
   made->shape = shape;
@@ -96,6 +95,8 @@ node_ptr count_of(const node_ptr& sequence) {
 node_ptr make_map(const char* name, const layout* element, const function_ptr& body) {
   auto made = with_body<stages::map>(name, element, body);
   made->infer_domain();
+  if (made->row != nullptr && made->shape == rank::sequence && length_of(*made) == 0)
+    return fusion::no_items_like(*made);
   return made;
 }
 
@@ -112,6 +113,7 @@ node_ptr make_concat(const layout* element, const function_ptr& body) {
   const fusion::domain& front = made->inputs.front().to->over;
   const fusion::domain& back = made->inputs.back().to->over;
   const bool is_dynamic = front.dynamic != nullptr || back.dynamic != nullptr;
+  if (is_dynamic) refuse_row("concat with a filtered sequence", *made);
   if (!is_dynamic) check_length(front.length() + back.length());
   made->over = {std::min(front.length() + back.length(), fusion::max_length), is_dynamic ? made.get() : nullptr};
   return made;

@@ -37,8 +37,10 @@ argument_id argument_table::multiplier_for(argument_id divisor) {
   return find(argument::role::multiplier, by.of, by.node, by.number, by.binding);
 }
 
-void argument_table::require(argument::role is, type of, std::optional<size> given) {
-  kernel_.arguments[find(is, of, none, none, given ? graph_.binding_of(*given) : none)].required = true;
+argument_id argument_table::require(argument::role is, type of, std::optional<size> given) {
+  const argument_id found = find(is, of, none, none, given ? graph_.binding_of(*given) : none);
+  kernel_.arguments[found].required = true;
+  return found;
 }
 
 argument_id argument_table::of_buffer(buffer_id id) {
@@ -75,6 +77,37 @@ std::uint16_t argument_table::stencil_of(node_id stencil, argument_id length) {
   return all.size() - 1;
 }
 
+argument_id argument_table::of_size(const char* label, size given, type of) {
+  const binding_id binding = graph_.binding_of(given);
+  const argument_id found = find(argument::role::number, of, none, binding, binding);
+  if (kernel_.arguments[found].label.empty()) kernel_.arguments[found].label = label;
+  return found;
+}
+
+std::uint32_t argument_table::view_of(node_id view) {
+  std::vector<view_map>& all = kernel_.views;
+  const auto known = std::find_if(all.begin(), all.end(), [&](const view_map& each) { return each.node == view; });
+  if (known != all.end()) return known - all.begin();
+
+  const index_map& where = graph_[view].as<primitives::strided>().where;
+  view_map made{
+      view, of_size("offset", where.offset), {}, where.axes.size() > 1 ? run_within(where.axes.back().extent) : 16};
+  for (const auto& [extent, stride] : where.axes) {
+    view_map::axis& next = made.axes.emplace_back();
+    if (made.axes.size() > 1) {
+      next.extent = of_size("extent", extent, type::u64);
+      next.multiplier = multiplier_for(next.extent);
+    }
+    if (stride.is_constant()) {
+      next.constant = stride.number();
+    } else {
+      next.stride = of_size("stride", stride);
+    }
+  }
+  all.push_back(std::move(made));
+  return all.size() - 1;
+}
+
 argument_id argument_table::adopt_call(node_id node, statement& call) {
   const callee& called = graph_[node].body()->callees[call.slot];
   std::vector<kernel_callee>& all = kernel_.callees;
@@ -90,13 +123,23 @@ argument_id argument_table::adopt_call(node_id node, statement& call) {
   return found;
 }
 
+bool argument_table::has_aligned_rows(const view_map& view) const {
+  const index_map& where = graph_[view.node].as<primitives::strided>().where;
+  size misses = where.offset % 4;
+  for (std::size_t k = 0; k + 1 < where.axes.size(); ++k)
+    misses = misses + larger(where.axes[k].stride, 0 - where.axes[k].stride) % 4;
+  return view.has_dense_rows() && view.run > 1 && misses == 0;
+}
+
 std::uint32_t argument_table::access_of(tile_access wanted) {
   const buffer& memory = planned_.buffers[kernel_.arguments[wanted.buffer].number];
   wanted.aligned =
       wanted.start == none && (memory.from != buffer::origin::input || graph_.traits_of(memory.node).aligned);
+  if (wanted.view != none) wanted.aligned &= wanted.written && has_aligned_rows(kernel_.views[wanted.view]);
   auto found = std::find_if(kernel_.accesses.begin(), kernel_.accesses.end(), [&](const tile_access& known) {
     return known.buffer == wanted.buffer && known.start == wanted.start && known.beside == wanted.beside &&
-           known.written == wanted.written && known.stencil == wanted.stencil && known.tap == wanted.tap;
+           known.written == wanted.written && known.stencil == wanted.stencil && known.tap == wanted.tap &&
+           known.view == wanted.view;
   });
   if (found == kernel_.accesses.end()) found = kernel_.accesses.insert(found, wanted);
   return static_cast<std::uint32_t>(found - kernel_.accesses.begin());
@@ -110,11 +153,22 @@ void argument_table::mark_stencil(std::uint32_t number, std::vector<bool>& used)
   }
 }
 
+void argument_table::mark_view(std::uint32_t number, std::vector<bool>& used) {
+  view_map& view = kernel_.views[number];
+  view.used = used[view.offset] = true;
+  for (const view_map::axis& each : view.axes) {
+    for (const argument_id id : {each.extent, each.multiplier, each.stride}) {
+      if (id != none) used[id] = true;
+    }
+  }
+}
+
 void argument_table::mark_uses(const section& part, bool per_item, std::vector<bool>& used) {
   std::set<std::tuple<op, std::uint32_t, value_id>> places;
   for (const statement& s : part.statements) {
     if (s.code == op::argument || s.code == op::require) used[s.slot] = true;
     if (is_tap(s.code)) mark_stencil(s.leaf, used);
+    if (s.code == op::mapped) mark_view(s.slot, used);
     const bool is_tiled = s.code == op::load_tile || s.code == op::store_tile;
     if (!is_tiled && s.code != op::load && !writes_table(s.code)) continue;
 
@@ -124,6 +178,7 @@ void argument_table::mark_uses(const section& part, bool per_item, std::vector<b
       through.used = true;
       if (through.start != none) used[through.start] = true;
       if (through.stencil != none) mark_stencil(through.stencil, used);
+      if (through.view != none) mark_view(through.view, used);
       id = through.buffer;
     }
     used[id] = true;

@@ -10,6 +10,9 @@
 
 namespace fuselage::detail::fusion {
 
+/// 16, 4 or 1, whichever first divides a width. A thread's run of so many items lies within one row.
+inline std::uint32_t run_within(size width) { return width % 16 == 0 ? 16 : width % 4 == 0 ? 4 : 1; }
+
 class argument_table {
  public:
   argument_table(const dataflow& graph, const schedule& planned, kernel& into)
@@ -29,13 +32,19 @@ class argument_table {
   argument& operator[](argument_id id) { return kernel_.arguments[id]; }
 
   /// Adds an argument that the skeleton takes. Without a value, the launch gives it one.
-  void require(argument::role is, type of = type::none, std::optional<size> given = {});
+  argument_id require(argument::role is, type of = type::none, std::optional<size> given = {});
 
   /// The access's position in the kernel's list.
   std::uint32_t access_of(tile_access wanted);
 
   /// The position of a stencil's domain in the kernel's list. `length` is the argument that gives the stencil's.
   std::uint16_t stencil_of(node_id stencil, argument_id length);
+
+  /// The position of a strided view's index map in the kernel's list.
+  std::uint32_t view_of(node_id view);
+
+  /// A size that the kernel names so. All uses of one size share an argument.
+  argument_id of_size(const char* label, size given, type of = type::i64);
 
   /// Points a call in the functor of `node` at the kernel's list of callees. Gives its functor's argument, or `none`.
   argument_id adopt_call(node_id node, statement& call);
@@ -46,8 +55,12 @@ class argument_table {
  private:
   argument_id find(argument::role is, type of, node_id node = none, std::uint32_t number = none,
                    binding_id binding = none);
+  /// Whether each row starts on a multiple of four items. A load finds that out on the device, but a store that
+  /// is not aligned wants another tile.
+  bool has_aligned_rows(const view_map& view) const;
   void mark_uses(const section& part, bool per_item, std::vector<bool>& used);
   void mark_stencil(std::uint32_t number, std::vector<bool>& used);
+  void mark_view(std::uint32_t number, std::vector<bool>& used);
   void mark_exclusive();
   void place_shared(argument_id id);
 

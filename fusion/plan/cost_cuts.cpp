@@ -44,7 +44,8 @@ void cut_repeats_in_kernel(cost_cutter& cutter) {
     for (std::uint32_t slot = 0; slot < n.operands.size(); ++slot) {
       std::int64_t& most = repeats[graph.operands(id)[slot]];
       if (is_per_item(n.operands[slot].as)) most = std::max(most, repeats[id]);
-      if (n.operands[slot].as == use::table) most = std::max(most, repeats_of(graph, id, slot));
+      if (n.operands[slot].as == use::table && !cutter.is_claimed(id))
+        most = std::max(most, repeats_of(graph, id, slot));
     }
   }
 }
@@ -91,6 +92,13 @@ void cost_cutter::cut_if(node_id id, std::optional<std::string> estimate) {
   if (!estimate || !may_store_for_speed(graph[id])) return;
   parts_.mark(id, cut::cost);
   parts_.estimates[id] = std::move(*estimate);
+}
+
+void claim_by_cost(const dataflow& graph, const target& on, partition& parts) {
+  cost_cutter cutter(graph, on, parts);
+  for (const skeleton* each : all_skeletons()) {
+    if (each->costs.add_claims != nullptr) each->costs.add_claims(cutter);
+  }
 }
 
 void cut_by_cost(const dataflow& graph, const target& on, partition& parts) {

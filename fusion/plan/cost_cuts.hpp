@@ -21,6 +21,12 @@ class cost_cutter {
   /// Stores a value if there is an estimate in favour, which `explain` then gives.
   void cut_if(node_id id, std::optional<std::string> estimate);
 
+  /// Stores a value that cannot be fused.
+  void cut_for(node_id id, cut why) { parts_.mark(id, why); }
+
+  void claim(node_id id, partition::claim by) { parts_.claims.emplace(id, by); }
+  bool is_claimed(node_id id) const { return parts_.claims.contains(id); }
+
   const dataflow& graph;
   const target& on;
   const cost_model costs;
@@ -28,6 +34,9 @@ class cost_cutter {
  private:
   partition& parts_;
 };
+
+/// Runs before the cuts that keep skeletons apart.
+void claim_by_cost(const dataflow& graph, const target& on, partition& parts);
 
 void cut_by_cost(const dataflow& graph, const target& on, partition& parts);
 

@@ -57,6 +57,8 @@ cost_model::work cost_model::own_work(node_id id) const {
   const primitive& n = graph_[id];
   work made;
   if (n.is<primitives::scan>()) made.instructions = tiling_of(graph_, id).needs->costs.instructions;
+  if (n.is<primitives::strided>())
+    made.instructions = load_instructions * std::ssize(n.as<primitives::strided>().where.axes);
   if (!n.maps()) return made;
   const code& statements = n.body()->statements;
   std::vector<std::int64_t> rounds(statements.size(), 1);
@@ -224,7 +226,7 @@ std::optional<std::string> cost_model::against_spreading(node_id user, std::uint
 std::optional<std::string> cost_model::against_moving(node_id user, std::uint32_t slot) const {
   const primitive& reader = graph_[user];
   const node_id table = graph_.operands(user)[slot];
-  if (!reader.is<primitives::slice, primitives::map>() || reader.single) return {};
+  if (!reader.is<primitives::slice, primitives::strided, primitives::map>() || reader.single) return {};
   const time_estimate moved = taps_under(table).instructions;
   const time_estimate stored = time_to_store(table);
   if (moved <= stored || !whole_work(table).is_total || is_unbounded(reader.length) ||

@@ -99,7 +99,7 @@ std::vector<std::size_t> cut_repeats(const dataflow& graph, partition& parts) {
     for (std::uint32_t slot = 0; slot < graph.operands(id).size(); ++slot) {
       const node_id operand = graph.operands(id)[slot];
       if (graph[operand].single || graph[operand].is_trivial()) continue;
-      if (is_per_item(graph[id].operands[slot].as)) {
+      if (is_per_item(graph[id].operands[slot].as) || parts.claims.contains(id)) {
         wanted[operand].insert(at.begin(), at.end());
         continue;
       }
@@ -117,6 +117,8 @@ std::vector<std::size_t> cut_repeats(const dataflow& graph, partition& parts) {
 
 cost own_cost(const primitive& n, std::size_t copies) {
   cost own{copies, n.is<primitives::slice>() ? 2 * sizeof(std::int64_t) : 0, 0};
+  if (n.is<primitives::strided>())
+    own.argument_bytes += 3 * sizeof(std::int64_t) * n.as<primitives::strided>().where.axes.size();
   if (n.body() == nullptr) return own;
   own.statements *= n.body()->statements.size();
   if (n.is<primitives::scan>()) own.statements += 256 + n.element->size;  // Its look-back.
@@ -195,6 +197,7 @@ std::vector<node_id> find_extents(const dataflow& graph) {
 
 std::string reason_for(const dataflow& graph, const partition& parts, node_id id) {
   const char* name = graph[id].name;
+  if (!graph[id].estimate.empty()) return graph[id].estimate;
   switch (parts.cuts[id]) {
     case cut::cost:
       return parts.estimates.at(id);
@@ -217,13 +220,22 @@ std::string reason_for(const dataflow& graph, const partition& parts, node_id id
     case cut::scanned:
       return fmt::format("it reads {} at other positions, and a scan gives its items only in order", name);
     case cut::tiling:
-      return fmt::format("{} is stored, as it needs tiles of another shape: whole rows, or none", name);
+      return fmt::format("{} is stored, as it needs tiles of another shape: whole rows, columns, windows, or none",
+                         name);
+    case cut::order:
+      return fmt::format("{} is stored, as a reduction needs its items in order, and its tiles give them in another",
+                         name);
     case cut::rounds:
       return fmt::format("{} is stored, or more than {} scans would each replay those before", name, max_rounds);
     case cut::source:
       return fmt::format("{} is stored, or its source functor would not run exactly once for each item", name);
     case cut::stencils:
       return "a stencil is stored, which is faster than computing it at several positions for each item";
+    case cut::chain:
+      return fmt::format(
+          "{} is stored, as a chain of stencils takes only what cannot fail and fits a warp's registers, and gives its "
+          "items only to maps and reductions",
+          name);
     case cut::multipass:
       return fmt::format("{} is stored, as a sort, a merge or a histogram feeds only maps, and one output", name);
     case cut::overlap:
@@ -244,6 +256,7 @@ partition find_cuts(const dataflow& graph, const target& on, const std::vector<n
   }
   cut_around_reductions(graph, parts);
   cut_around_kept_calls(graph, parts);
+  claim_by_cost(graph, on, parts);
   cut_around_scans(graph, parts);
   cut_by_cost(graph, on, parts);
   cut_into_windows(graph, cut_repeats(graph, parts), parts);

@@ -27,9 +27,11 @@ enum class cut : std::uint8_t {
   length,
   scanned,
   tiling,
+  order,
   rounds,
   source,
   stencils,
+  chain,
   multipass,
   cost,
 };
@@ -44,6 +46,16 @@ struct partition {
   std::map<node_id, std::string> estimates = {};  ///< Of the cuts that were made for their cost.
   std::set<node_id> in_place = {};                ///< Inputs that are compacted where they lie: see in_place.hpp.
 
+  /// A primitive that a skeleton has claimed for speed. `level` is the skeleton's own.
+  struct claim {
+    tiling tiles;
+    std::uint32_t level;
+  };
+  std::map<node_id, claim> claims = {};
+
+  tiling tiling_for(const dataflow& graph, node_id id) const {
+    return claims.contains(id) ? claims.at(id).tiles : tiling_of(graph, id);
+  }
   bool is_cut(node_id id) const { return cuts[id] != cut::fused; }
   void mark(node_id id, cut why) {
     if (!is_cut(id)) cuts[id] = why;

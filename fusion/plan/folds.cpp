@@ -1,5 +1,6 @@
 #include "fusion/plan/folds.hpp"
 
+#include <set>
 #include <utility>
 
 #include "fusion/plan/inliner.hpp"
@@ -13,31 +14,70 @@ void give_items(builder& code, op what, const leaves& items, std::uint32_t slot)
   for (const value_id item : items) code.add({.code = what, .leaf = leaf++, .a = item, .slot = slot});
 }
 
-bool are_opposite(const builder& code, value_id a, value_id b) {
-  const auto opposes = [&](value_id first, value_id second) {
-    const statement& x = code[first];
-    const statement& y = code[second];
-    if (x.code == op::logical_not) return x.a == second;
-    if (x.a != y.a || x.b != y.b || x.region != y.region) return false;
+/// Compares values that two functors compute. Each has its own copy of a captured number, so value numbering tells
+/// them apart even where a call gives both the same.
+class flag_comparer {
+ public:
+  flag_comparer(const builder& code, const kernel& owner, const dataflow& graph)
+      : code_(code), owner_(owner), graph_(graph) {}
+
+  /// If that depends on captured numbers, the plan serves only the calls in which it comes out the same.
+  bool are_opposite(value_id a, value_id b) {
+    return (opposes(a, b) || opposes(b, a)) && !choose_if_less(0, differences());
+  }
+
+ private:
+  bool opposes(value_id a, value_id b) {
+    assumed_equal_.clear();
+    const statement& x = code_[a];
+    const statement& y = code_[b];
+    if (x.code == op::logical_not) return are_alike(x.a, b);
     // A NaN fails both of two opposite orderings.
     const bool orders =
         (x.code == op::less && y.code == op::greater_equal) || (x.code == op::greater && y.code == op::less_equal);
-    return (x.code == op::equal && y.code == op::not_equal) || (orders && !is_float(code[x.a].of));
-  };
-  return opposes(a, b) || opposes(b, a);
-}
+    return ((x.code == op::equal && y.code == op::not_equal) || (orders && !is_float(code_[x.a].of))) &&
+           are_alike(x.region, y.region) && are_alike(x.a, y.a) && are_alike(x.b, y.b);
+  }
+
+  bool are_alike(value_id a, value_id b) {
+    constexpr std::size_t most_pairs = 256;
+    if (a == b || assumed_equal_.contains({a, b})) return true;
+    if (a == no_value || b == no_value || assumed_equal_.size() == most_pairs) return false;
+    assumed_equal_.emplace(a, b);
+    const statement& x = code_[a];
+    const statement& y = code_[b];
+    if (x.code != y.code || x.of != y.of) return false;
+    if (x.code == op::argument)
+      return owner_.arguments[x.slot].is == owner_.arguments[y.slot].is && owner_.arguments[x.slot].binding != none;
+    return (is_computation(x.code) || x.code == op::guard) && are_alike(x.region, y.region) && are_alike(x.a, y.a) &&
+           are_alike(x.b, y.b) && are_alike(x.c, y.c);
+  }
+
+  /// Zero if the arguments that were taken to be equal are so.
+  size differences() const {
+    const auto value_of = [&](value_id id) { return graph_.bound_to(owner_.arguments[code_[id].slot].binding); };
+    size sum = 0;
+    for (const auto& [a, b] : assumed_equal_) {
+      if (code_[a].code == op::argument) sum = sum + bit_width(value_of(a) - value_of(b));
+    }
+    return sum;
+  }
+
+  const builder& code_;
+  const kernel& owner_;
+  const dataflow& graph_;
+  std::set<std::pair<value_id, value_id>> assumed_equal_;
+};
 
 }  // namespace
 
-/// An operator as a section, and whether value numbering shows that it commutes.
-std::pair<section, bool> fold_table::lower_operator(node_id id, const function& combine) {
+section fold_table::lower_operator(node_id id, const function& combine) {
   inliner code(context_);
   const leaves left = code.add_leaves(op::parameter, id, 0);
   const leaves right = code.add_leaves(op::parameter, id, 1);
-  const leaves result = code.paste(id, combine, no_value, {left, right});
-  for (const value_id leaf : result) code.code().add(op::result, type::none, leaf);
-  section lowered = code.finish();
-  return {std::move(lowered), result == code.paste(id, combine, no_value, {right, left})};
+  for (const value_id leaf : code.paste(id, combine, no_value, {left, right}))
+    code.code().add(op::result, type::none, leaf);
+  return code.finish();
 }
 
 fold_input fold_table::input_of(node_id id) {
@@ -50,7 +90,7 @@ fold_input fold_table::input_of(node_id id) {
 }
 
 std::uint32_t fold_table::find(node_id id, const fold_input& input, bool scans) {
-  const section combine = lower_operator(id, *context_.graph[id].body()).first;
+  const section combine = lower_operator(id, *context_.graph[id].body());
   for (std::uint32_t slot = 0; slot < inputs_.size(); ++slot) {
     const fold& known = kernel_.folds[slot];
     if (known.scans == scans && known.element == context_.graph[id].element && inputs_[slot] == input &&
@@ -70,10 +110,11 @@ value_id fold_table::counted_flag(const fold_input& input, const section& combin
 }
 
 std::uint32_t fold_table::find_opposite(node_id id, const fold_input& input) {
-  const value_id own = counted_flag(input, lower_operator(id, *context_.graph[id].body()).first);
+  const value_id own = counted_flag(input, lower_operator(id, *context_.graph[id].body()));
+  flag_comparer flags(context_.body->code(), kernel_, context_.graph);
   for (std::uint32_t slot = 0; slot < inputs_.size() && own != no_value; ++slot) {
     const value_id other = reads_[slot].counted;
-    if (other != no_value && are_opposite(context_.body->code(), own, other)) return slot;
+    if (other != no_value && flags.are_opposite(own, other)) return slot;
   }
   return none;
 }
@@ -98,11 +139,11 @@ scan_reads fold_table::scan_of(node_id id) {
   if (const std::uint32_t opposite = find_opposite(id, input); opposite != none) return rest_of(reads_[opposite]);
 
   const auto slot = static_cast<std::uint32_t>(inputs_.size());
-  const auto [combine, commutes] = lower_operator(id, *n.body());
+  const section combine = lower_operator(id, *n.body());
   kernel_.folds.push_back({.name = n.name,
                            .element = n.element,
                            .combine = combine,
-                           .merge = commutes ? combine : section{},
+                           .merge = commutes(n.body()->statements) ? combine : section{},
                            .scans = true,
                            .restarts = input.heads != no_value});
   inputs_.push_back(input);
@@ -133,9 +174,11 @@ std::uint32_t fold_table::reduction_of(node_id id) {
   const fold_input input = input_of(id);
   if (const std::uint32_t known = find(id, input, false); known != none) return known;
 
-  auto [combine, commutes] = lower_operator(id, *n.body());
+  section combine = lower_operator(id, *n.body());
   const auto& reduction = n.as<primitives::reduce>();
-  section merge = reduction.any_order ? lower_operator(id, *reduction.any_order).first : commutes ? combine : section{};
+  section merge = reduction.any_order    ? lower_operator(id, *reduction.any_order)
+                  : n.reduces_in_order() ? section{}
+                                         : combine;
   kernel_.folds.push_back({n.name, n.element, std::move(combine), std::move(merge)});
   kernel_.folds.back().identity = reduction.identity;
   inputs_.push_back(input);

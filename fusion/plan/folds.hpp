@@ -57,7 +57,7 @@ class fold_table {
   value_id counted_flag(const fold_input& input, const section& combine) const;
   std::uint32_t find_opposite(node_id id, const fold_input& input);
   scan_reads rest_of(scan_reads opposite);
-  std::pair<section, bool> lower_operator(node_id id, const function& combine);
+  section lower_operator(node_id id, const function& combine);
 
   kernel_context& context_;
   kernel& kernel_;

@@ -32,6 +32,7 @@ void footprint::include(const footprint& more) {
   reads.insert(reads.end(), more.reads.begin(), more.reads.end());
   writes.insert(writes.end(), more.writes.begin(), more.writes.end());
   if (tiles.needs == nullptr) tiles = more.tiles;
+  needs_order |= more.needs_order;
 }
 
 bool footprint::sees_writes_of(const footprint& other) const {
@@ -79,7 +80,8 @@ footprint footprint_of(const dataflow& graph, const partition& parts, node_id id
       found.needs.push_back(at);
     } else {
       if (const traits& is = graph.traits_of(at); is.written) found.reads.push_back({is.buffer, is.overlap, where});
-      const tiling own = tiling_of(graph, at);
+      const tiling own = parts.tiling_for(graph, at);
+      found.needs_order |= n.reduces_in_order();
       ensure(own.agrees_with(found.tiles), "the cuts left one kernel needing two skeletons");
       if (own.needs != nullptr) found.tiles = own;
     }

@@ -28,6 +28,7 @@ struct footprint {
   std::vector<touch> reads;
   std::vector<touch> writes;
   tiling tiles;
+  bool needs_order = false;  ///< Whether it has a reduction that must see its items in order.
 
   void include(const footprint& more);
   /// Whether it could read one of the other's writes, if they shared a kernel. A kernel's stores follow its loads.

@@ -44,6 +44,11 @@ buffer_id inliner::stored_in(node_id id) const {
   return elsewhere ? kernel_.planned.homes[id] : kernel_.planned.input_buffers[id];
 }
 
+bool inliner::is_provided(node_id id, value_id position) const {
+  return kernel_.provider && position != no_value && code_[position].code == op::index &&
+         kernel_.provider->provides(id);
+}
+
 // Recursion happens only through tables, whose nesting find_cuts bounds. Chains of maps use the explicit stack.
 leaves inliner::item(node_id id, value_id position) {
   std::vector<node_id> pending{id};
@@ -52,7 +57,7 @@ leaves inliner::item(node_id id, value_id position) {
     const std::size_t before = pending.size();
     if (recall(top, position) == nullptr) {
       // Only the body feeds a scan. Other sections read its total.
-      const bool has_operands = stored_in(top) == none && !graph_[top].is_multipass() &&
+      const bool has_operands = stored_in(top) == none && !is_provided(top, position) && !graph_[top].is_multipass() &&
                                 (!graph_[top].is<primitives::scan>() || this == kernel_.body);
       for (std::size_t slot = has_operands ? graph_.operands(top).size() : 0; slot-- > 0;) {
         const node_id operand = graph_.operands(top)[slot];
@@ -71,6 +76,7 @@ leaves inliner::item(node_id id, value_id position) {
 leaves inliner::compute(node_id id, value_id position) {
   const primitive& n = graph_[id];
   kernel_.fused.insert(id);
+  if (is_provided(id, position)) return kernel_.provider->item(*this, id);
   if (const buffer_id from = stored_in(id); from != none)
     return read(from, n.single ? code_.constant(type::i64, 0) : position);
 
@@ -85,6 +91,10 @@ leaves inliner::compute(node_id id, value_id position) {
     return value;
   };
   const auto of_slice = [&](const auto&) { return item(graph_.operands(id)[0], slice_position(id, position)); };
+  const auto of_strided = [&](const auto&) {
+    const std::uint32_t view = kernel_.arguments.view_of(id);
+    return item(graph_.operands(id)[0], code_.add({.code = op::mapped, .of = type::i64, .a = position, .slot = view}));
+  };
   const auto of_neighbour = [&](const primitives::neighbour& view) {
     const node_id table = graph_.operands(id)[0];
     const value_id length = table_size(table);
@@ -96,7 +106,7 @@ leaves inliner::compute(node_id id, value_id position) {
   using namespace primitives;
   return std::visit(
       cases{for_kinds<primitives::map, stencil, grid>(of_map), for_kinds<alias, mirror, store>(of_first_operand),
-            for_kinds<slice>(of_slice), for_kinds<neighbour>(of_neighbour),
+            for_kinds<slice>(of_slice), for_kinds<primitives::strided>(of_strided), for_kinds<neighbour>(of_neighbour),
             for_kinds<primitives::scan>([&](const auto&) { return scan(id, position); }),
             for_kinds<radix_sort, merge_sort, row_sort, merge, bins>(of_multipass),
             for_kinds<input, shared_array, reduce, compact, chunk_heads, merged_count>(not_here)},
@@ -174,11 +184,13 @@ value_id inliner::slice_position(node_id id, value_id position) {
 }
 
 /// A vectorised access that serves `position` for every item, or `none`.
-std::uint32_t inliner::access_at(argument_id memory, value_id position) {
-  if (this != kernel_.body || !kernel_.has_tiles || code_.region() != no_value ||
-      kernel_.arguments[memory].element->size > max_vectorised_bytes)
+std::uint32_t inliner::access_at(argument_id memory, value_id position, bool written) {
+  if (!is_tiled_ || code_.region() != no_value || kernel_.arguments[memory].element->size > max_vectorised_bytes)
     return none;
   const statement at = code_[position];
+  if (at.code == op::mapped && code_[at.a].code == op::index)
+    return kernel_.arguments.access_of({.buffer = memory, .view = at.slot, .written = written});
+  if (written) return none;
   if (at.code == op::neighbour && code_[at.a].code == op::index)
     return kernel_.arguments.access_of({.buffer = memory, .beside = at.bits != 0 ? 1 : -1});
   const bool shifts = (at.code == op::add || at.code == op::subtract) && code_[at.a].code == op::argument &&
@@ -187,7 +199,7 @@ std::uint32_t inliner::access_at(argument_id memory, value_id position) {
   const statement within = shifts ? code_[at.b] : at;
   if (within.code == op::index) return kernel_.arguments.access_of(wanted);
   if (within.code != op::tap || code_[within.a].code != op::index || within.leaf >= max_vectorised_stencils ||
-      wanted.reversed)
+      wanted.reversed || !kernel_.runs_in.keeps_order)
     return none;
   wanted.stencil = within.leaf;
   wanted.tap = offset_of(within);
@@ -211,7 +223,7 @@ leaves inliner::read(buffer_id from, value_id position) {
 void inliner::write(buffer_id to, const value_id* value, argument_id last) {
   const argument_id memory = kernel_.arguments.of_buffer(to);
   const primitive& holds = graph_[kernel_.planned.buffers[to].node];
-  const bool is_tiled = kernel_.has_tiles && !holds.single && holds.element->size <= max_vectorised_bytes;
+  const bool is_tiled = kernel_.runs_in.has_tiles && !holds.single && holds.element->size <= max_vectorised_bytes;
   const tile_access through{.buffer = memory, .start = last, .reversed = last != none, .written = true};
   const std::uint32_t slot = is_tiled ? kernel_.arguments.access_of(through) : memory;
   for (std::size_t i = 0; i < holds.element->fields.size(); ++i) {
@@ -235,9 +247,18 @@ value_id inliner::table_size(node_id table) {
 
 value_id inliner::access_table(node_id user, statement access) {
   const node_id table = graph_.operands(user)[access.slot];
+  const bool is_whole_item = access.code == op::store && access.bits == stores_whole_item;
+  if (is_whole_item) {
+    const argument_id memory = kernel_.arguments.of_buffer(kernel_.planned.input_buffers[table]);
+    if (const std::uint32_t through = access_at(memory, access.a, true); through != none) {
+      kernel_.fused.insert(table);
+      return code_.add({.code = op::store_tile, .leaf = access.leaf, .a = access.b, .slot = through});
+    }
+  }
+
   const value_id outer = code_.region();
   value_id in_range = no_value;
-  if (access.bits != 0 && !graph_.unchecked && !graph_.traits_of(table).open) {
+  if (access.bits != 0 && !is_whole_item && !graph_.unchecked && !graph_.traits_of(table).open) {
     in_range = code_[access.a].code == op::checked_position
                    ? code_[access.a].a
                    : code_.add(op::check_index, type::boolean, access.a, table_size(table),

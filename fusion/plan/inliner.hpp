@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 #include <vector>
@@ -18,6 +19,18 @@ namespace fuselage::detail::fusion {
 
 class inliner;
 
+/// Lets a skeleton give some items, at the kernel's own position, from storage of its own.
+class item_provider {
+ public:
+  item_provider() = default;
+  item_provider(const item_provider&) = delete;
+  item_provider& operator=(const item_provider&) = delete;
+  virtual ~item_provider() = default;
+
+  virtual bool provides(node_id id) const = 0;
+  virtual leaves item(inliner& section, node_id id) = 0;
+};
+
 /// What the sections of one kernel share.
 struct kernel_context {
   const dataflow& graph;
@@ -27,7 +40,8 @@ struct kernel_context {
   node_id domain;  ///< A sequence that the kernel runs over, unless it computes single values only.
   argument_table arguments;
   fold_table folds;
-  bool has_tiles;
+  const skeleton& runs_in;
+  std::unique_ptr<item_provider> provider = {};
   inliner* body = nullptr;
   std::set<node_id> fused = {};
 };
@@ -41,7 +55,9 @@ constexpr std::uint32_t max_vectorised_bytes = 64;
 /// Builds one section.
 class inliner {
  public:
-  explicit inliner(kernel_context& kernel) : kernel_(kernel), graph_(kernel.graph) {}
+  /// `is_tiled` says that the section runs on tiles, whose accesses can be vectorised.
+  explicit inliner(kernel_context& kernel, bool is_tiled = false)
+      : kernel_(kernel), graph_(kernel.graph), is_tiled_(is_tiled) {}
 
   builder& code() { return code_; }
   value_id own_position() { return code_.add(op::index, type::i64); }
@@ -86,7 +102,8 @@ class inliner {
   leaves map(node_id id, value_id position);
   leaves scan(node_id id, value_id position);
   leaves read(buffer_id from, value_id position);
-  std::uint32_t access_at(argument_id memory, value_id position);
+  std::uint32_t access_at(argument_id memory, value_id position, bool written = false);
+  bool is_provided(node_id id, value_id position) const;
   value_id slice_position(node_id id, value_id position);
   value_id access_table(node_id user, statement access);
   value_id tap(node_id stencil, statement traced);
@@ -96,6 +113,7 @@ class inliner {
 
   kernel_context& kernel_;
   const dataflow& graph_;
+  bool is_tiled_;
   builder code_;
   forwarder memory_{code_};
   std::map<std::pair<node_id, value_id>, known_item> known_;

@@ -13,9 +13,9 @@ std::uint32_t argument::bytes() const {
 std::uint32_t argument::alignment() const { return functor != nullptr ? functor->alignment : bytes(); }
 
 const char* name_of(argument::role is) {
-  constexpr std::array names{"buffer",  "size",    "first",       "step",   "k",    "multiplier",
-                             "functor", "width",   "chunk_items", "shared", "runs", "threads_per_row",
-                             "carries", "scratch", "alternate",   "pass",   "fault"};
+  constexpr std::array names{"buffer",          "size",    "first",       "step",      "k",      "multiplier",
+                             "functor",         "width",   "chunk_items", "stride",    "shared", "runs",
+                             "threads_per_row", "carries", "scratch",     "alternate", "pass",   "fault"};
   static_assert(names.size() == static_cast<std::size_t>(argument::role::fault) + 1);
   return names[static_cast<std::size_t>(is)];
 }

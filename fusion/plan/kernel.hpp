@@ -33,6 +33,7 @@ struct argument {
     functor,     ///< the bytes of the source functor that is the kernel's callee `number`, from `binding` on
     width,       ///< of the rows of `node`
     chunk,       ///< likewise
+    stride,      ///< likewise, if they are columns
 
     shared,  ///< the array `node`, which is not passed: `offset` is its place in shared memory
 
@@ -85,6 +86,7 @@ struct tile_access {
   int beside = 0;                ///< 1 or -1 for each item's neighbour.
   std::uint32_t stencil = none;  ///< If set, each item is a tap of that stencil.
   tap_offset tap = {};
+  std::uint32_t view = none;  ///< If set, each item lies where that view's index map says.
   bool reversed = false;
   bool aligned = false;
   bool written = false;
@@ -93,7 +95,7 @@ struct tile_access {
   /// Whether it gives each item the one at its own place, after `start`.
   bool is_straight() const { return !reversed && is_in_sequence(); }
   /// The same, or backwards from `start`.
-  bool is_in_sequence() const { return beside == 0 && stencil == none; }
+  bool is_in_sequence() const { return beside == 0 && stencil == none && view == none; }
 };
 
 /// The array over which a stencil runs.
@@ -104,6 +106,25 @@ struct stencil_domain {
   /// buffer.
   std::vector<argument_id> extents;
   bool used = false;
+};
+
+/// The index map of a view with several axes.
+struct view_map {
+  struct axis {
+    argument_id extent = none;  ///< The first axis needs neither this nor its multiplier.
+    argument_id multiplier = none;
+    argument_id stride = none;  ///< If this is `none`, the stride is `constant`.
+    std::int64_t constant = 0;
+  };
+
+  node_id node;
+  argument_id offset;
+  std::vector<axis> axes;
+  std::uint32_t run;            ///< 16, 4 or 1, whichever first divides the last extent.
+  std::uint32_t across = none;  ///< If set, a tile's runs follow one another along this axis.
+  bool used = false;
+
+  bool has_dense_rows() const { return axes.back().constant == 1; }
 };
 
 /// Statements, and the names that the user gave to some.
@@ -170,6 +191,7 @@ struct kernel {
   std::vector<tile_access> accesses;
   std::vector<fold> folds;
   std::vector<stencil_domain> stencils;
+  std::vector<view_map> views;
   std::vector<kernel_callee> callees;
   std::vector<compaction> compactions;
   std::vector<argument_id> shared_arrays;

@@ -178,7 +178,7 @@ class lowering {
   kernel_context& context_;
   const dataflow& graph_;
   kernel& kernel_;
-  inliner body_{context_};
+  inliner body_{context_, context_.runs_in.has_tiles};
   inliner per_chunk_{context_};
   inliner epilogue_{context_};
   std::optional<bool> from_scans_;
@@ -211,8 +211,9 @@ kernel lower(const dataflow& graph, const partition& parts, const schedule& plan
   kernel made;
   made.cut_reason = outline.cut_reason;
   made.fast_math = graph.fast_math;
-  kernel_context context{graph,           parts,           planned, number, outline.domain, {graph, planned, made},
-                         {context, made}, chosen.has_tiles};
+  kernel_context context{graph,           parts, planned, number, outline.domain, {graph, planned, made},
+                         {context, made}, chosen};
+  if (chosen.provider_for != nullptr) context.provider = chosen.provider_for(context, outline);
   lowering sections(context, made);
   sections.run(outline, wanted);
   made.tune = chosen.lower(context, outline.tiles.claimed, made);

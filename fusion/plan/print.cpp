@@ -16,6 +16,7 @@ std::size_t slots_for(const statement& s, const kernel& owner) {
   if (s.code == op::load_tile || s.code == op::store_tile) return owner.accesses.size();
   if (s.code == op::accumulate || s.code == op::feed || s.code == op::restart || reads_fold(s.code))
     return owner.folds.size();
+  if (s.code == op::mapped) return owner.views.size();
   return is_call(s.code) ? owner.callees.size() : none;
 }
 

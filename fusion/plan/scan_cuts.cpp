@@ -14,7 +14,7 @@ class scan_cutter {
     for (node_id id = 0; id < graph_.node_count(); ++id) {
       const primitive& n = graph_[id];
       if (n.stored) parts_.mark(id, cut::stored);
-      tilings_[id] = tiling_of(graph_, id);
+      tilings_[id] = parts_.tiling_for(graph_, id);
       const std::uint32_t own = n.is<primitives::scan>() ? 1 : 0;
       for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
         const node_id operand = graph_.operands(id)[slot];
@@ -25,6 +25,8 @@ class scan_cutter {
           cut_at_narrowest(operand, cut::scanned);
         } else if (!tilings_[id].agrees_with(tilings_[operand])) {
           cut_at_narrowest(operand, cut::tiling);
+        } else if (n.reduces_in_order() && !tilings_[operand].keeps_order()) {
+          parts_.mark(operand, cut::order);
         } else if (rounds[operand] + own > max_rounds) {
           parts_.mark(operand, cut::rounds);
         } else {
@@ -71,7 +73,8 @@ class scan_cutter {
     std::vector<bool> has_scan(graph_.node_count());
     for (node_id id = 0; id < graph_.node_count(); ++id) {
       const auto gives_scan = [&](node_id operand) { return has_scan[operand] && !parts_.is_cut(operand); };
-      has_scan[id] = tiling_of(graph_, id).needs != nullptr || std::ranges::any_of(graph_.operands(id), gives_scan);
+      has_scan[id] =
+          parts_.tiling_for(graph_, id).needs != nullptr || std::ranges::any_of(graph_.operands(id), gives_scan);
       const bool is_for_scan = parts_.cuts[id] == cut::scanned || parts_.cuts[id] == cut::tiling;
       if (is_for_scan && !has_scan[id]) parts_.cuts[id] = cut::fused;
     }

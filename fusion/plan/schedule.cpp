@@ -40,6 +40,7 @@ bool keeps_out(const job& one, const job& other) {
 const char* refusal(const job& kernel, const job& next) {
   for (const auto& [one, other] : {std::pair(&kernel, &next), std::pair(&next, &kernel)}) {
     if (keeps_out(*one, *other)) return one->touches.tiles.needs->why_alone;
+    if (one->touches.needs_order && !other->touches.tiles.keeps_order()) return "it needs its items in another order";
   }
   if (kernel.extent != none && next.extent != none && kernel.extent != next.extent)
     return "it runs over another length";
@@ -159,10 +160,12 @@ class scheduler {
   std::uint32_t place(job next) {
     std::size_t at = open_.size() - std::min(open_.size(), kernels_considered);
     std::string reason;
+    bool has_estimate = false;  // A reason that has one says the most.
     for (const node_id needed : next.touches.needs) {
       const bool in_epilogue = next.extent == none && !next.touches.tiles.is_alone() && graph_[needed].single;
       const std::size_t earliest = made_.kernel_of[needed] + (in_epilogue ? 0 : 1);
-      if (earliest == open_.size()) reason = reason_for(graph_, parts_, needed);
+      if (earliest == open_.size() && !std::exchange(has_estimate, has_estimate || !graph_[needed].estimate.empty()))
+        reason = reason_for(graph_, parts_, needed);
       at = std::max(at, earliest);
     }
     for (const touch& write : next.touches.writes) at = std::max(at, last_use_[write.overlap]);

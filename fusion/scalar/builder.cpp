@@ -21,6 +21,7 @@ bool is_repeatable(const statement& s) {
     case op::has_total:
     case op::require:
     case op::neighbour:
+    case op::mapped:
     case op::tap:
     case op::is_inside:
       return true;
@@ -32,6 +33,22 @@ bool is_repeatable(const statement& s) {
 bool commutes(op code) { return is_computation(code) && row_of(code).commutes; }
 
 }  // namespace
+
+bool commutes(const code& combine) {
+  builder built;
+  const auto results = [&](std::uint32_t swapped) {
+    leaves given;
+    leaves renamed;
+    for (statement s : combine) {
+      for (value_id* input : {&s.a, &s.b, &s.c, &s.region}) *input = *input == no_value ? no_value : renamed[*input];
+      if (s.code == op::parameter) s.slot ^= swapped;
+      built.enter(s.region);
+      renamed.push_back(s.code == op::result ? given.emplace_back(s.a) : built.add(s));
+    }
+    return given;
+  };
+  return results(0) == results(1);
+}
 
 std::size_t builder::statement_hash::operator()(const statement& s) const {
   return digest_of({reinterpret_cast<const char*>(&s), sizeof s})[0];

@@ -45,6 +45,9 @@ class builder {
   value_id region_ = no_value;
 };
 
+/// Whether value numbering shows that an operator gives the same for its parameters in either order.
+bool commutes(const code& combine);
+
 /// Enters a guard for its scope. With `no_value`, it does nothing.
 class guarded_by {
  public:

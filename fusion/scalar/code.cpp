@@ -5,8 +5,8 @@
 namespace fuselage::detail::fusion {
 
 bool is_observable(op code) {
-  return writes_table(code) || code == op::result || code == op::store_tile || code == op::accumulate ||
-         code == op::require || code == op::kept_call;
+  return writes_table(code) || code == op::result || code == op::store_tile || code == op::store_shared ||
+         code == op::accumulate || code == op::require || code == op::kept_call;
 }
 
 bool is_in_loop(const code& statements, value_id id) {

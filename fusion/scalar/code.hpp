@@ -14,7 +14,8 @@
 //   variable        starts as `a`; `read` gives variable `a` now, and `assign` sets it to `b`
 //   load            `leaf` of item `a` of operand `slot`, bounds-checked if `bits`;
 //                   in a kernel, of argument `slot`, and ordered with stores if `bits`
-//   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value
+//   store           the same place becomes `b`; an atomic operation takes `b` and `c`, and gives the old value;
+//                   in a functor, `bits` may be `stores_whole_item`
 //   tap             where a stencil reads for position `a`, by `offset_of`; `is_inside` says that no edge moved it;
 //                   in a kernel, `leaf` is the stencil's number
 //   local_index     with the three after it, a thread's place in an explicit grid; `barrier` waits for its block
@@ -30,6 +31,7 @@
 //   accumulate      `a` is `leaf` of this item for fold `slot`
 //   total           `leaf` of fold `slot`'s result, which exists if `has_total`
 //   neighbour       the position after (`bits` 1) or before (0) `a`, kept below the length `b`
+//   mapped          the position that the index map of view `slot` gives for position `a`
 //   chunk           the number of the row, or chunk of one, that starts at this item
 //   merged_count    how many items a set operation has given
 //   feed            `a` is `leaf` of this item for the scan that is fold `slot`; `restart` empties that scan
@@ -60,6 +62,9 @@ struct statement {
   std::array<value_id, 3> inputs() const { return {a, b, c}; }
   friend bool operator==(const statement&, const statement&) = default;
 };
+
+/// Marks the stores of a functor that only writes each leaf of its item once, to a place of its own that is in range.
+constexpr std::uint64_t stores_whole_item = 2;
 
 using code = std::vector<statement>;
 

@@ -18,7 +18,7 @@ const char* word_for(op code) {
       "load", "store", "check_index",
       "atomic_add", "atomic_min", "atomic_max", "atomic_and", "atomic_or", "atomic_xor", "atomic_exchange",
       "atomic_compare_exchange",
-      "require", "neighbour", "tap", "is_inside", "chunk", "merged_count",
+      "require", "neighbour", "mapped", "tap", "is_inside", "chunk", "merged_count",
       "load_tile", "store_tile", "accumulate", "total", "has_total",
       "feed", "restart", "prefix", "has_prefix", "store_shared", "load_shared"};
   // clang-format on

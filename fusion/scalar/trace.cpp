@@ -274,7 +274,8 @@ value_id fusion::trace_tap(op code, type of, value_id position, const tap_offset
                           .bits = bits_of(by[0]) << 32 | bits_of(by[1])});
 }
 
-fusion::leaves fusion::replay(const function& body, const leaves& a, const leaves& b) {
+fusion::leaves fusion::replay(const function& body, const leaves& a, const leaves& b,
+                              const std::function<void(statement&)>& adapt) {
   recorder& now = active();
   function& into = now.recorded;
   const auto first_number = static_cast<std::uint32_t>(into.numbers.size());
@@ -298,8 +299,11 @@ fusion::leaves fusion::replay(const function& body, const leaves& a, const leave
     } else if (s.code == op::result) {
       renamed.push_back(results.emplace_back(s.a));
     } else {
-      renamed.push_back(now.append(s));
-      if (s.region != no_value) into.statements.back().region = renamed[s.region];
+      if (s.region != no_value) now.open_regions.push_back(renamed[s.region]);
+      statement adapted = s;
+      if (adapt) adapt(adapted);
+      renamed.push_back(now.append(adapted));
+      if (s.region != no_value) now.open_regions.pop_back();
     }
   }
   return results;

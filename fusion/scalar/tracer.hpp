@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "fusion/scalar/function.hpp"
@@ -22,6 +23,8 @@ void capture_only_bindings();
 value_id trace_binding(type of, std::uint32_t binding);
 
 /// Traces a function of one or two parameters again, on these values.
-leaves replay(const function& body, const leaves& a, const leaves& b = {});
+/// `adapt` may change each statement before it is added, and trace others that it then uses.
+leaves replay(const function& body, const leaves& a, const leaves& b = {},
+              const std::function<void(statement&)>& adapt = {});
 
 }  // namespace fuselage::detail::fusion

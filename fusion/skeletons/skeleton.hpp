@@ -2,6 +2,7 @@
 // folder of its own, with its fusion rules, tuning, launches and device code. skeleton.cpp has the one list of them.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "fusion/algorithms/dataflow.hpp"
@@ -10,7 +11,9 @@
 namespace fuselage::detail::fusion {
 
 class cost_cutter;
+class item_provider;
 struct kernel_context;
+struct kernel_outline;
 struct partition;
 
 /// What a skeleton adds to the cost model (plan/costs.hpp).
@@ -21,6 +24,8 @@ struct skeleton_costs {
   std::int64_t source_repeats = 1;
   /// Stores what would run more slowly in this skeleton than in a map of its own. It may be null.
   void (*add_cuts)(cost_cutter& cutter) = nullptr;
+  /// Claims the primitives that need no skeleton, but run faster in this one. It may be null.
+  void (*add_claims)(cost_cutter& cutter) = nullptr;
 };
 
 /// What the planner asks of a skeleton.
@@ -36,6 +41,9 @@ struct skeleton {
   /// It gives nothing if dead code has taken all that needed this skeleton, and the default one then serves.
   tuner (*lower)(kernel_context& context, node_id claimed, kernel& made);
 
+  /// Called before a kernel's sections are lowered. It may be null.
+  std::unique_ptr<item_provider> (*provider_for)(kernel_context& context, const kernel_outline& outline) = nullptr;
+
   skeleton_costs costs = {};
 
   /// If set, it runs over no other sequence than its own, and this is the reason that `explain` gives.
@@ -43,6 +51,8 @@ struct skeleton {
   bool has_epilogue = true;
   /// Whether it runs the body on tiles, whose loads and stores can be vectorised.
   bool has_tiles = true;
+  /// Whether its tiles are ranges of positions. If not, it cannot run a reduction that needs its items in order.
+  bool keeps_order = true;
   /// Whether one of its tiles ends up with the total of each scan, which can then stand for a reduction.
   bool has_scan_totals = false;
 };
@@ -58,6 +68,7 @@ struct tiling {
   node_id claimed = none;
 
   bool is_alone() const { return needs != nullptr && needs->why_alone != nullptr; }
+  bool keeps_order() const { return needs == nullptr || needs->keeps_order; }
   bool agrees_with(const tiling& other) const { return needs == nullptr || other.needs == nullptr || *this == other; }
   friend bool operator==(const tiling&, const tiling&) = default;
 };

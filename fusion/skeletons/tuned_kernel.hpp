@@ -99,6 +99,8 @@ class tuned_kernel {
   std::uint32_t block_threads = 1;
   std::uint32_t resident_blocks = 0;  ///< If set, that many must fit a processor's registers.
 
+  std::uint32_t cluster_blocks = 1;
+
  private:
   std::shared_ptr<const kernel> code_;
   target on_;

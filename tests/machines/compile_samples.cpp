@@ -39,7 +39,9 @@ void check_kernel(const std::string& name, const fuselage::planned_kernel& kerne
 }  // namespace
 
 int main(int count, char** words) try {
-  for (const sample& each : skeleton_samples()) {
+  std::vector<sample> samples = skeleton_samples();
+  samples.push_back(cluster_sample());
+  for (const sample& each : samples) {
     for (const fuselage::planned_kernel& kernel : each.planned.kernels()) {
       for (int k = 1; k < count; ++k) check_kernel(each.name + " for " + words[k], kernel, words[k]);
     }

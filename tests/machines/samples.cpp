@@ -94,6 +94,27 @@ void add_streaming_samples(std::vector<sample>& all, const fl::vector<int>& x, c
   all.push_back(giving("source functor", x | fl::map(limited_root{50}), roots));
 }
 
+void add_tensor_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
+  const int height = static_cast<int>(items.size()) / width;
+  const auto m = x | fl::reshape(fl::shape{height, width});
+  ints transposed(items.size());
+  ints down = items;
+  ints stepped = items;
+  for (int i = 0; i < height * width; ++i) {
+    transposed[i % width * height + i / width] = items[i];
+    down[i] += i < width ? 0 : down[i - width];
+  }
+  for (int step = 0; step < 2; ++step) {
+    const ints before = stepped;
+    for (int i = 0; i < height * width; ++i)
+      stepped[i] = before[i % width + 1 < width ? i + 1 : i] - before[i < width ? i : i - width];
+  }
+  const auto step = fl::stencil(fl::edge::clamp, fl::offset{0, 1}, fl::offset{-1, 0}) | fl::map(fl::minus);
+  all.push_back(giving("patches", m | fl::transpose() | fl::flatten(), transposed));
+  all.push_back(giving("columns", m | fl::along(0, fl::scan(fl::plus)) | fl::flatten(), down));
+  all.push_back(giving("stencil chain", m | step | step | fl::flatten(), stepped));
+}
+
 void add_block_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
   const ints mirrored = changed_by_row(items, [](auto first, auto last) { std::reverse(first, last); });
   const int blocks = static_cast<int>(items.size()) / width;
@@ -142,9 +163,17 @@ std::vector<sample> skeleton_samples() {
   const fl::vector<int> x(items);
   std::vector<sample> all;
   add_streaming_samples(all, x, items);
+  add_tensor_samples(all, x, items);
   add_block_samples(all, x, items);
   add_multipass_samples(all, x, items);
   return all;
+}
+
+sample cluster_sample() {
+  const ints row = scattered(50'001);
+  const auto running = [](auto own) { return own | fl::scan(fl::plus); };
+  return giving("a row for a cluster", fl::vector<int>(row) | fl::per_row(std::ssize(row), running),
+                changed(row, scan_range));
 }
 
 std::vector<sample> large_element_samples() {

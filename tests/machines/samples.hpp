@@ -15,6 +15,9 @@ struct sample {
 
 std::vector<sample> skeleton_samples();
 
+/// It is kept apart, as the stand-in driver has no clusters.
+sample cluster_sample();
+
 /// Folds of 1 KiB elements, whose __shared__ variables leave a small GPU little room. They take long to compile.
 std::vector<sample> large_element_samples();
 

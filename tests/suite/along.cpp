@@ -85,3 +85,37 @@ TEST_CASE("axes may be empty") {
   CHECK((m | fl::along(1, fl::count())).to_host() == longs{3, 3});
   forget_errors();
 }
+
+TEST_CASE("a line may be gathered from, joined and given a stencil") {
+  const auto m = fl::vector<int>{3, 1, 2, 4, 6, 5} | fl::reshape(fl::shape{2, 3});
+  const fl::vector<int> places{1, 1, 0, 1};
+  CHECK((m | fl::along(1, fl::gather(places))).to_host() == ints{1, 1, 3, 1, 6, 6, 4, 6});
+  CHECK((m | fl::along(0, fl::gather(places) | fl::sum())).to_host() == longs{15, 19, 17});
+  CHECK((m | fl::along(1, [](auto row) { return row | fl::gather(row % 3); })).to_host() == ints{3, 1, 2, 6, 4, 5});
+  CHECK((m | fl::along(1, fl::gather(fl::vector<int>()))).shape().extents[1] == 0);
+  CHECK_MENTIONS(message_of<fl::out_of_range>([&] { (m | fl::along(0, fl::gather(places + 1))).to_host(); }), "2");
+
+  const auto padded = [&](auto line) { return fl::concat(fl::full(1, 9), line - (line | fl::min())); };
+  CHECK((m | fl::along(1, padded)).to_host() == ints{9, 2, 0, 1, 9, 0, 2, 1});
+  CHECK((m | fl::along(0, padded)).to_host() == ints{9, 9, 9, 0, 0, 0, 1, 5, 3});
+
+  const auto slope = [](auto edge) { return fl::stencil(edge, 1, 0) | fl::map(fl::minus); };
+  CHECK((m | fl::along(1, slope(fl::edge::wrap))).to_host() == ints{-2, 1, 1, 2, -1, -1});
+  CHECK((m | fl::along(1, slope(fl::edge::valid))).to_host() == ints{-2, 1, 2, -1});
+  CHECK((m | fl::along(0, slope(fl::edge::clamp))).to_host() == ints{1, 5, 3, 0, 0, 0});
+  CHECK((m | fl::along(0, fl::scan(fl::plus) | slope(fl::edge::constant(7)))).to_host() == ints{4, 6, 5, 0, 0, 0});
+}
+
+TEST_CASE("pipelines down columns and along wide rows transpose nothing, and read once") {
+  const auto bytes_each = [](const auto& work, std::int64_t items) { return fl::explain(work).bytes_moved() / items; };
+  const fl::tensor<int, 2> m(fl::shape{200, 64});
+  CHECK(kernel_count(m | fl::along(0, fl::scan(fl::plus) | fl::scan(fl::plus))) == 1);
+  CHECK(bytes_each(m | fl::along(0, fl::sum()), m.size()) == 4);
+
+  const fl::tensor<int, 2> wide(fl::shape{2, 100'003});
+  const auto centred = wide | fl::along(1, [](auto row) { return row - (row | fl::max()); });
+  if (!fl::default_device().is_gpu()) {
+    REQUIRE(kernel_count(centred) == 1);
+    CHECK(bytes_each(centred, wide.size()) == 8);
+  }
+}

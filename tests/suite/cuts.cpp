@@ -20,15 +20,40 @@ fl::expr<int> indices_below(int bound, std::int64_t count) {
 
 }  // namespace
 
-TEST_CASE("between two stencils the narrow result is stored, and not the taps") {
-  const ints items = random_items(1000);
+TEST_CASE("between two stencils that cannot be chained the narrow result is stored, and not the taps") {
+  const fl::vector<int> x(1000);
+  const auto far =
+      fl::stencil(fl::edge::clamp, -100, 0, 100) | fl::map([](auto a, auto b, auto c) { return a + b + c; });
+  const fl::plan plan = fl::explain(x | far | far | far);
+  REQUIRE(plan.kernels().size() == 3);
+  CHECK(plan.bytes_moved() == 3 * fl::explain(x | far).bytes_moved());
+  CHECK_MENTIONS(plan.kernels()[1].cut_reason(), "Computing it 3 times would cost");
+}
+
+TEST_CASE("a chain of stencils reads and writes once, and a long one is cut into a few") {
+  const ints items = random_items(1000, -9, 9);
   const fl::vector<int> x(items);
   const auto thrice = x | smoothed | smoothed | smoothed;
-  const fl::plan plan = fl::explain(thrice);
-  REQUIRE(plan.kernels().size() == 3);
-  CHECK(plan.bytes_moved() == 3 * fl::explain(x | smoothed).bytes_moved());
-  CHECK_MENTIONS(plan.kernels()[1].cut_reason(), "Computing it 3 times would cost");
+  CHECK(kernel_count(thrice) == 1);
+  CHECK(kernel_count(thrice | fl::sum()) == 1);
+  CHECK(fl::explain(thrice).bytes_moved() == 2 * 1000 * sizeof(int));
   CHECK(thrice.to_host() == smoothed_on_host(smoothed_on_host(smoothed_on_host(items))));
+
+  fl::expr<int> many = x;
+  for (int step = 0; step < 60; ++step) many = many | smoothed;
+  CHECK(kernel_count(many) > 1);
+  CHECK(kernel_count(many) < 10);
+
+  const auto up_and_down = fl::stencil(fl::edge::wrap, fl::offset{-1, 0, 0}, fl::offset{0, 1, 1}) | fl::map(fl::minus);
+  CHECK(kernel_count(x | fl::reshape(fl::shape{10, 10, 10}) | up_and_down | up_and_down) == 1);
+}
+
+TEST_CASE("a map that may fail is not computed in a chain's halo") {
+  const fl::vector<int> table{1, 0};
+  const auto pick = fl::stencil(fl::edge::clamp, 0, 1) | fl::map([](auto, auto next) { return next; });
+  const auto looked_up = table | fl::gather(fl::vector<int>{0, 1, 1, 0} | pick) | pick;
+  CHECK(kernel_count(looked_up) == 2);
+  CHECK(looked_up.to_host() == ints{0, 1, 1, 1});
 }
 
 TEST_CASE("a stencil fuses with a light producer, and stores the narrowest value of a heavy one") {
@@ -130,6 +155,7 @@ TEST_CASE("a filtered sequence that several rounds of scans lead to is compacted
   const fl::plan plan = fl::explain(below_most);
   REQUIRE(plan.kernels().size() == 2);
   CHECK(occurrences(plan.kernels()[1].cuda_source(), "grid.carry(") == 0);
+  CHECK_MENTIONS(plan.kernels()[1].cut_reason(), "Repeating its 2 rounds of scans");
   CHECK(below_most.to_host() == ints{22, 18, 10, 0});
 }
 

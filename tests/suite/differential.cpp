@@ -1,5 +1,6 @@
 // Random pipelines against a plain sequential evaluation. A new stage goes into one of the menus in random_graph/.
 // PIPELINES says how many of each type to try, FIRST_PIPELINE the seed of the first, and MOST_STAGES how long.
+// With STRIDED=1, each has a stage on a tensor of random shape and strides.
 #include <cstdlib>
 
 #include "random_graph/axes.hpp"
@@ -122,6 +123,11 @@ recipe random_recipe(unsigned seed) {
   recipe made{static_cast<unsigned>(bits())};
   made.stages.resize(1 + bits() % setting("MOST_STAGES", 14));
   for (std::size_t& each : made.stages) each = tickets[bits() % tickets.size()];
+  if (setting("STRIDED", 0) != 0) {
+    std::erase_if(tickets,
+                  [&](std::size_t k) { return !std::string_view(stages[k].name).ends_with("random strides"); });
+    made.stages[bits() % made.stages.size()] = tickets[bits() % tickets.size()];
+  }
   made.way = bits() % output_ways;
   if (bits() % 8 == 0) {
     made.faulty = bits() % made.stages.size();

@@ -58,7 +58,8 @@ TEST_CASE("a stage that rows or segments do not take is refused by its own name"
   const fl::vector<int> x(8);
   const fl::vector<int> offsets{0, 8};
   const auto check = [&](const std::string& name, const std::function<fl::expr<int>(fl::expr<int>)>& stage) {
-    const bool rows_take_it = name == "slice" || name == "reverse";
+    const bool rows_take_it =
+        name == "slice" || name == "reverse" || name == "gather" || name == "concat" || name == "stencil";
     if (!rows_take_it)
       CHECK(message_of([&] { x | fl::per_row(4, stage); }).substr(0, name.size() + 7) == name + " cannot");
     CHECK(message_of([&] { x | fl::per_segment(offsets, stage); }).substr(0, name.size() + 7) == name + " cannot");

@@ -61,6 +61,19 @@ TEST_CASE("opposite filters share one scan") {
   CHECK(occurrences_in_kernel("scan_with", y | above, y | at_most) == 2);  // A NaN passes neither.
 }
 
+TEST_CASE("opposite filters share one scan in the calls where they capture the same numbers") {
+  const fl::vector<int> x{5, -2, 9, 0, 7, 3};
+  const auto above = [&](int limit) { return x | fl::filter([=](auto v) { return v * 2 > limit; }); };
+  const auto at_most = [&](int limit) { return x | fl::filter([=](auto v) { return v * 2 <= limit; }); };
+  CHECK(occurrences_in_kernel("scan_with", above(6), at_most(6)) == 1);
+  CHECK(occurrences_in_kernel("scan_with", above(6), at_most(10)) == 2);
+  for (const int limit : {6, 10, 6}) {
+    const auto [high, low] = fl::eval(above(6), at_most(limit));
+    CHECK(high.to_host() == std::vector{5, 9, 7});
+    CHECK(low.to_host() == (limit == 6 ? std::vector{-2, 0, 3} : std::vector{5, -2, 0, 3}));
+  }
+}
+
 TEST_CASE("these must not fuse, and say why") {
   fl::vector<int> x(8);
   const auto cut = [](const auto& work) {

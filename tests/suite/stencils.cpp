@@ -130,7 +130,7 @@ TEST_CASE_TEMPLATE("a stencil feeds a reduction that keeps its order, whatever i
 TEST_CASE("a stencil may overwrite its input, and follow another") {
   fl::vector<int> x{1, 2, 4, 8, 16};
   const auto slope = fl::stencil(fl::edge::wrap, 1, 0) | fl::map(fl::minus);
-  CHECK(kernel_count(x | slope | slope) == 2);
+  CHECK(kernel_count(x | slope | slope) == 1);
   x = x | slope | slope;
   CHECK(x.to_host() == ints{1, 2, 4, -23, 16});
 }
@@ -174,9 +174,11 @@ TEST_CASE("a stencil refuses a shape or offset that does not fit") {
   CHECK_MENTIONS(over({-2, -3}), "-2 x -3");
   CHECK_MENTIONS(over({(std::int64_t{1} << 62) + 1, 6 - 2}), "multiply");
   CHECK_MENTIONS(message_of([&] { x | fl::stencil(fl::edge::clamp, 1 << 30); }), "below 2^30");
-  CHECK_MENTIONS(
-      message_of([&] { x | fl::per_row(3, [](auto row) { return row | fl::stencil(fl::edge::clamp, 1); }); }),
-      "fl::shape");
+  CHECK_MENTIONS(message_of([&] {
+                   x | fl::per_row(
+                           3, [](auto row) { return row | fl::stencil(fl::shape{3}, fl::edge::clamp, fl::offset{1}); });
+                 }),
+                 "a stencil with a shape cannot be used on a row");
 }
 
 TEST_CASE("multi_gather and multi_scatter keep the nesting of their indices") {

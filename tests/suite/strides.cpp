@@ -287,6 +287,7 @@ TEST_CASE("every pipeline runs along columns of any shape" * doctest::test_suite
   matrix_lines{column_shapes}.check_folds_and_scans();
   matrix_lines{column_shapes}.check_sort();
   matrix_lines{{{1, 70'000, 300}}}.check_sum();
+  matrix_lines{{{1, 11'300'003, 3}}}.check_sum();  // A GPU takes several such rows as one.
   matrix_lines{{{1, 20'001, 300}}}.check_scan();
   check_column_accuracy(2'000'003, 3);
   check_column_accuracy(20'000, 300);

@@ -235,7 +235,7 @@ TEST_CASE("new extents and strides compile nothing") {
     const fl::tensor_span<const int, 2> image(memory.data(), fl::shape{rows, columns}, {columns + 2, 1});
     return (((image | fl::transpose()) + fl::iota<int>(rows)) | fl::sum()).get();
   };
-  CHECK(turned_sum(3, 5) == 30);
+  CHECK(turned_sum(17, 5) == 5 * 17 * 9);
   const fl::counts before = fl::counters();
   CHECK(turned_sum(101, 70) == 70 * 101 * 51);
   CHECK(fl::counters().compiles + fl::counters().disk_hits == before.compiles + before.disk_hits);

@@ -76,6 +76,7 @@ struct tile {
   i64 first;
   int left;
   bool past_cache = false;
+  bool prefetches = Whole;
 
   template <class Body>
   FL_INLINE void each(const Body& body) const {
@@ -91,7 +92,7 @@ struct tile {
 
   template <bool Aligned = true, int Step = 1, class T>
   FL_INLINE items<const T, Step> load(const T* from) const {
-    if (Whole) prefetch_ahead<false>(from + Step * first, Step);
+    if (prefetches) prefetch_ahead<false>(from + Step * first, Step);
     return {from + Step * first};
   }
 
@@ -113,7 +114,7 @@ struct tile {
     }
     if (past_cache && reinterpret_cast<u64>(to + first) % 16 == 0)
       return copy_past_cache(to + first, made.at, sizeof made.at);
-    if (Whole) prefetch_ahead<true>(to + first, 1);
+    if (prefetches) prefetch_ahead<true>(to + first, 1);
     __builtin_memcpy(to + first, made.at, (Whole ? tile_items : left) * sizeof(T));
   }
 };

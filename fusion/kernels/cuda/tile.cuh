@@ -50,7 +50,10 @@ struct shared_flags {
 // One thread's view of a tile: `Runs` runs of `Run` items, between which lie the runs of the rest of its group.
 template <int Group, int Run, int Runs, bool Whole>
 struct tile {
+  static constexpr int run_items = Run;
   static constexpr int count = Run * Runs;
+  static constexpr int spacing = Group * Run;  // from one run to the next
+  static constexpr bool has_all_runs = Whole;  // whether every run may be loaded
 
   i64 first;      // the position of this thread's item 0
   int left;       // how many positions from there on exist, if the tile is not whole
@@ -61,6 +64,7 @@ struct tile {
 
   static FL_INLINE int offset(int item) { return item / Run * Group * Run + item % Run; }
   FL_INLINE bool has(int item) const { return Whole || offset(item) < left; }
+  FL_INLINE i64 position(int item) const { return first + offset(item); }
 
   template <class T>
   static FL_INLINE bool on_packet(const T* at) {

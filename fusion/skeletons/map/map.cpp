@@ -7,27 +7,24 @@
 #include <bit>
 #include <utility>
 
+#include "fusion/skeletons/map/patches.hpp"
 #include "fusion/skeletons/skeleton.hpp"
 #include "fusion/skeletons/tiled/tiled.hpp"
 
 namespace fuselage::detail::fusion {
 namespace map_rules {
 
-/// All are resident at once, up to 40 registers. A second, thin wave costs an H200 a tenth of its speed.
-constexpr std::uint32_t reducing_blocks_per_processor = 6;
 /// More gathered items than this at once only take registers.
 constexpr std::uint32_t max_loads_in_flight = 32;
-
-bool stores_anywhere(const section& part) {
-  return std::any_of(part.statements.begin(), part.statements.end(), [](const statement& s) {
-    return (writes_table(s.code) && s.bits != 0) || s.code == op::kept_call;
-  });
-}
 
 /// Such a loop waits on memory in each round, and a thread's items would take their turns. Threads wait side by side.
 bool loads_in_loop(const section& part) {
   return std::any_of(part.statements.begin(), part.statements.end(),
                      [&](const statement& s) { return s.code == op::load && is_in_loop(part.statements, s.region); });
+}
+
+bool has_ordered_reduction(const kernel& made) {
+  return std::ranges::any_of(made.folds, [](const fold& each) { return each.used && each.in_order(); });
 }
 
 /// A kernel may exit early if a search is all that it does, and nothing in it can fail. Gives that reduction.
@@ -42,10 +39,6 @@ std::uint32_t find_early_exit(const kernel& made) {
 class map_kernel final : public tiled_kernel {
  public:
   map_kernel(std::shared_ptr<const kernel> lowered, const target& on) : tiled_kernel(std::move(lowered), on) {
-    for (const fold& each : code().folds) {
-      in_order_ |= each.used && each.in_order();
-      is_independent_ &= !each.used || !stores_anywhere(each.combine);
-    }
     is_uneven_ |= early_exit_ != none;
     if (on.is_gpu() && code().size != none) choose_tile();
   }
@@ -55,9 +48,10 @@ class map_kernel final : public tiled_kernel {
       out.parts.insert(on().is_gpu() ? "map/device/grid.cuh" : "cpu/grid.hpp");
       out.line(on().is_gpu()
                    ? fmt::format("const fl::grid<{}{}> grid{{{}}};", tile_text(), in_order_ ? ", true" : "", out.size())
-                   : fmt::format("const fl::grid<{}> grid{{task, {}}};", is_independent_ && !in_order_, out.size()));
+                   : fmt::format("const fl::grid<{}> grid{{task, {}}};", has_independent_items(code()) && !in_order_,
+                                 out.size()));
     }
-    print_stencil_domains(out);
+    print_domains(out);
     const std::vector<std::string> reductions = print_folds(out);
     if (code().size != none) print_pass(out, code().body, pass_call(out));
     print_epilogue(out, reductions, "finish", "is_first");
@@ -96,7 +90,7 @@ class map_kernel final : public tiled_kernel {
   /// A reducing kernel's tile ignores alignment, so that its order of operations never depends on an address.
   void choose_tile() {
     const kernel& lowered = code();
-    std::uint32_t widest = 0;
+    std::uint32_t widest = widest_access();
     std::uint32_t bytes_read = 0;
     std::uint32_t loads = std::count_if(lowered.body.statements.begin(), lowered.body.statements.end(),
                                         [](const statement& s) { return s.code == op::load; });
@@ -104,7 +98,6 @@ class map_kernel final : public tiled_kernel {
     for (const tile_access& each : lowered.accesses) {
       if (!each.used) continue;
       const std::uint32_t bytes = lowered.arguments[each.buffer].element->size;
-      widest = std::max(widest, bytes);
       bytes_read += each.written ? 0 : bytes;
       loads += each.stencil != none ? 1 : 0;
       stores_off_packets |= each.written && !each.aligned;
@@ -145,9 +138,7 @@ class map_kernel final : public tiled_kernel {
   }
 
   std::uint32_t early_exit_ = find_early_exit(code());
-  bool in_order_ = false;  ///< Whether some reduction must see its items in order.
-  /// Whether items may share a vector instruction: there is no store at a computed position.
-  bool is_independent_ = !stores_anywhere(code().body);
+  bool in_order_ = has_ordered_reduction(code());
   std::uint32_t blocks_per_processor_ = 0;  ///< Caps the grid. 0 gives each tile its own block.
 };
 
@@ -155,11 +146,15 @@ node_id claim(const dataflow&, node_id) { return none; }
 
 tuner lower(kernel_context& context, node_id, kernel& made) {
   if (!made.body.empty()) add_tile_arguments(context, made);
+  if (!has_ordered_reduction(made) && find_early_exit(made) == none) {
+    if (tuner in_patches = lower_in_patches(context, made)) return in_patches;
+  }
   return tuner_for<map_kernel>();
 }
 
 }  // namespace map_rules
 
-extern const skeleton map_skeleton{.claim = map_rules::claim, .lower = map_rules::lower};
+extern const skeleton map_skeleton{
+    .claim = map_rules::claim, .lower = map_rules::lower, .costs = {.add_cuts = cut_transpositions}};
 
 }  // namespace fuselage::detail::fusion

@@ -30,8 +30,8 @@ class merge_kernel final : public multipass_kernel {
     items_per_thread_ = merged_per_thread(plan_.item->size);
     // In a set operation a thread holds one item more than these. Beyond 27, spills cost more than larger tiles save.
     if (form.by == method::combine_sets) items_per_thread_ = std::min(items_per_thread_ - 2, 27U);
-    resident_blocks =
-        resident_at_most(item_registers() == 1 && form.by == method::merge_sort ? 5 : 4, block_threads, on);
+    resident_blocks = resident_at_most(4, block_threads, on);
+    specialisations = on.is_gpu() && form.by == method::merge_sort ? 2 : 1;
   }
 
   void print(listing& out) const override {

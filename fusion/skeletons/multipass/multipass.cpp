@@ -75,7 +75,7 @@ void multipass_kernel::print_lambda(listing& out, const std::string& heading, co
 
 void multipass_kernel::print_ends(listing& out, const char* parameter_name) const {
   const std::string item = out.names.type_of(plan_.item);
-  print_stencil_domains(out);
+  print_domains(out);
   print_lambda(out, fmt::format("produce = [&](i64 i) -> {}", item), producer(), plan_.item);
   std::set<std::string> fetches;
   for (const statement& s : producer().statements) {

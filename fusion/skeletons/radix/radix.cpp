@@ -32,7 +32,8 @@ class radix_kernel final : public multipass_kernel {
                  work());
     print_buffers(out);
     print_epilogue(out);
-    print_call(out, "radix_sort", fmt::format(", {}", is_whole_), "key");
+    const std::string prefetch = on().is_gpu() ? fmt::format(", /*PrefetchBytes=*/{}", on().prefetch_bytes()) : "";
+    print_call(out, "radix_sort", fmt::format(", {}{}", is_whole_, prefetch), "key");
   }
 
   launch_plan launches(const workload& given, const machine& device) const override {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fuselage/error.hpp>
 
+#include "fusion/algorithms/folds.hpp"
 #include "fusion/kernels/common/slots.hpp"
 #include "fusion/kernels/cpu/task.hpp"
 #include "fusion/skeletons/scan/costs.hpp"

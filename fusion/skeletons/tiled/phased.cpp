@@ -29,11 +29,8 @@ void phased_kernel::divide_into_phases(std::uint32_t most_item_bytes) {
 }
 
 void phased_kernel::choose_run(std::uint32_t most_run) {
-  std::uint32_t widest = 1;
+  std::uint32_t widest = std::max(widest_access(), 1U);
   for (const phasing::array& each : phases_.arrays) widest = std::max(widest, size_of(each.of));
-  for (const tile_access& each : code().accesses) {
-    if (each.used) widest = std::max(widest, code().arguments[each.buffer].element->size);
-  }
   const std::uint32_t weight = item_weight(false);
   run_ = std::min(longest_run(widest), most_run);
   while (run_ > 1 && (phases_.run_bytes(run_) > max_run_bytes || run_ * weight > max_unrolled_weight)) run_ /= 2;
@@ -57,18 +54,19 @@ void phased_kernel::choose_batch() {
                         carry_words_of(code()) * 4 + partial_bytes_ <= 2 * packet_bytes;
   resident_blocks = resident_at_most(is_light ? 4 : 2, block_threads, on());
 
-  // On an H100, whose L2 has 50 MB, stores evict what is fetched 6 MiB ahead or more, and 4 MiB is best.
-  if (on().has_bulk_copies) prefetch_items_ = std::bit_floor(on().l2_bytes / 8) / std::max(bytes_read, 1U);
+  if (on().has_bulk_copies) prefetch_items_ = on().prefetch_bytes() / std::max(bytes_read, 1U);
 }
 
 bool phased_kernel::is_prefetched(const tile_access& access) const {
   return keeps_values_ && access.used && !access.written && access.is_in_sequence();
 }
 
-// A fold has a total for each of 8 warps, and a scan one more. Flags and padding add at most 16 bytes to each.
+// A fold has a total for each of 8 warps, and a scan one for each block of its cluster. Flags and padding add at most
+// 16 bytes to each.
 std::int64_t phased_kernel::static_shared_bytes() const {
   std::int64_t bytes = 256;  // The tile's ticket, the barriers of bulk copies, and the alignment of what follows.
-  for (const fold& each : code().folds) bytes += each.used ? (each.scans ? 9 : 8) * (each.element->size + 16) : 0;
+  for (const fold& each : code().folds)
+    bytes += each.used ? (each.scans ? 8 + cluster_blocks : 8) * (each.element->size + 16) : 0;
   return bytes;
 }
 
@@ -126,11 +124,14 @@ void phased_kernel::print_arrays(listing& out) const {
       // An array that takes over the memory of a staged input has its layout.
       const std::uint32_t input = phases_.arrays[each.place].staged;
       const bool is_reversed = input != none && code().accesses[input].reversed;
-      const std::string call =
-          each.staged != none
-              ? fmt::format("stage{}({}, ", is_reversed ? "_reversed" : "", address_of(out, code().accesses[input]))
-          : each.is_flags ? "flag_array("
-                          : fmt::format("array<{}{}>(", spelling_of(each.of), is_reversed ? ", -1" : "");
+      const std::string call = each.staged != none ? fmt::format("stage{}({}, ",
+                                                                 is_reversed       ? "_reversed"
+                                                                 : stages_skewed() ? fmt::format("_skewed<{}>", number)
+                                                                                   : "",
+                                                                 address_of(out, code().accesses[input]))
+                               : each.is_flags
+                                   ? "flag_array("
+                                   : fmt::format("array<{}{}>(", spelling_of(each.of), is_reversed ? ", -1" : "");
       out.line(fmt::format("const auto saved{} = grid.{}{}{});", number, call, phases_.run_bytes(run_, each.place),
                            arrives_later ? ", true" : ""));
     }
@@ -190,7 +191,7 @@ void phased_kernel::print_compacted_store(listing& out, transposed_arrays& state
 }
 
 std::vector<std::string> phased_kernel::print_phases(listing& out) const {
-  print_stencil_domains(out);
+  print_domains(out);
   std::vector<std::string> reductions = print_folds(out);
   print_arrays(out);
   transposed_arrays state;

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "fusion/skeletons/tiled/device/skew.hpp"
 #include "fusion/skeletons/tiled/phases.hpp"
 #include "fusion/skeletons/tiled/tiled.hpp"
 
@@ -11,9 +12,6 @@ namespace fuselage::detail::fusion {
 
 /// The least tile, a run for each thread, must leave room for several blocks on any GPU.
 constexpr std::uint32_t max_run_bytes = 72;
-
-/// On an H200, a round of scans adds about as much to a kernel as moving six bytes an item.
-constexpr std::int64_t round_instructions = 60;
 
 /// The four-byte words in the elements of all the scans that are in use.
 std::uint32_t carry_words_of(const kernel& lowered);
@@ -40,6 +38,9 @@ class phased_kernel : public tiled_kernel {
   /// The dynamic shared memory that a block can have on this one.
   std::int64_t room_on(const machine& device) const;
 
+  /// Whether rows start anywhere, so that a staged copy must be shifted to keep their alignment.
+  bool stages_skewed() const { return is_striped_ && keeps_values_ && run_ == 1; }
+
   /// Everything between the `grid`'s declaration and the epilogue. Gives the names of the reductions.
   std::vector<std::string> print_phases(listing& out) const;
 
@@ -47,7 +48,7 @@ class phased_kernel : public tiled_kernel {
   const char* large_carry_part_ = nullptr;  ///< On a GPU, the part that has this skeleton's `carry_large`.
   bool keeps_values_ = false;               ///< Whether the phases pass values on in shared arrays.
   bool in_lanes_ = false;    ///< Whether the CPU scans a blocked range of items in each lane of a vector.
-  bool is_striped_ = false;  ///< Whether threads take runs in turn, straight from memory, as order does not matter.
+  bool is_striped_ = false;  ///< Whether threads take runs in turn, as order does not matter.
 
  private:
   /// For each array with memory of its own, whether the CPU has it transposed.

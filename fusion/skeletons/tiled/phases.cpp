@@ -179,9 +179,8 @@ class phase_planner {
   void stage_inputs() {
     for (value_id id = 0; id < code_.size(); ++id) {
       const statement& s = code_[id];
-      if (s.code != op::load_tile || s.of == type::boolean) continue;
+      if (s.code != op::load_tile || !can_be_staged(kernel_, kernel_.accesses[s.slot])) continue;
       const tile_access& from = kernel_.accesses[s.slot];
-      if (!from.is_in_sequence() || !is_bare(*kernel_.arguments[from.buffer].element)) continue;
       const bool has_neighbours = std::any_of(
           kernel_.accesses.begin(), kernel_.accesses.end(),
           [&](const tile_access& other) { return other.used && other.buffer == from.buffer && other.beside != 0; });
@@ -376,6 +375,11 @@ class phase_planner {
 };
 
 }  // namespace
+
+bool can_be_staged(const kernel& lowered, const tile_access& access) {
+  const layout& element = *lowered.arguments[access.buffer].element;
+  return access.is_in_sequence() && is_bare(element) && element.fields[0].of != type::boolean;
+}
 
 bool phasing::has_later_copies() const { return std::ranges::any_of(arrays, &array::arrives_later); }
 

@@ -53,6 +53,9 @@ struct phasing {
   std::uint32_t run_bytes(std::uint32_t run, std::uint32_t end = none) const;
 };
 
+/// Whether an input can be copied whole into a shared array.
+bool can_be_staged(const kernel& lowered, const tile_access& access);
+
 /// Every phase goes over the items in order, and computes all that it needs from the inputs.
 phasing direct_phases(const kernel& lowered);
 

@@ -32,7 +32,32 @@ std::string member_for(const char* name, const tile_access& access) {
   return access.aligned ? name : fmt::format("template {}<false{}>", name, access.reversed ? ", -1" : "");
 }
 
+bool stores_anywhere(const section& part) {
+  return std::any_of(part.statements.begin(), part.statements.end(), [](const statement& s) {
+    return (writes_table(s.code) && s.bits != 0) || s.code == op::kept_call;
+  });
+}
+
+/// The start of the call that loads or stores through a view's index map.
+std::string mapped_call(listing& out, const char* name, std::uint32_t slot) {
+  const tile_access& access = out.printed.accesses[slot];
+  const std::uint32_t across = out.printed.views[access.view].across;
+  const std::string operands = fmt::format("tile, {}, view{}", out.names.arguments[access.buffer], access.view);
+  if (across == none) {
+    out.parts.insert(out.is_cuda ? "tiled/device/views.cuh" : "tiled/device/views.hpp");
+    return fmt::format("fl::{}_mapped({}", name, operands);
+  }
+  return out.is_cuda ? fmt::format("fl::{}_transposed<{}>({}", name, across, operands)
+                     : fmt::format("grid.{}_transposed<{}, {}>({}", name, across, slot, operands);
+}
+
 }  // namespace
+
+bool has_independent_items(const kernel& lowered) {
+  return !stores_anywhere(lowered.body) &&
+         std::none_of(lowered.folds.begin(), lowered.folds.end(),
+                      [](const fold& each) { return each.used && stores_anywhere(each.combine); });
+}
 
 bool is_too_large_for_registers(const fold& folded, const target& on) {
   return on.is_gpu() && folded.element->size > parts::most_register_bytes;
@@ -67,7 +92,18 @@ tiled_kernel::fold_form tiled_kernel::plain_reduction(const fold& reduction) con
 }
 
 std::uint32_t tiled_kernel::longest_run(std::uint32_t widest_bytes) const {
-  return within_stencil_rows(std::bit_floor(std::max(packet_bytes / widest_bytes, 1U)));
+  std::uint32_t run = std::bit_floor(std::max(packet_bytes / widest_bytes, 1U));
+  // A shorter run is better than one that cannot move as a packet.
+  for (const view_map& each : code().views) run = each.used && each.run > 1 ? std::min(run, each.run) : run;
+  return within_stencil_rows(run);
+}
+
+std::uint32_t tiled_kernel::widest_access() const {
+  std::uint32_t widest = 0;
+  for (const tile_access& each : code().accesses) {
+    if (each.used) widest = std::max(widest, code().arguments[each.buffer].element->size);
+  }
+  return widest;
 }
 
 std::uint32_t tiled_kernel::within_stencil_rows(std::uint32_t run) const {
@@ -131,7 +167,8 @@ std::vector<std::string> tiled_kernel::print_folds(listing& out) const {
       if (differs) print_operator(out, name + "_merge", folded, folded.merge);
       operators += fmt::format(", {}_{}", name, differs ? "merge" : "op");
     }
-    const std::string made = fmt::format("fl::{}<{}{}>({})", form.maker, state_of(out, folded), form.flags, operators);
+    const std::string made = fmt::format("fl::{}<{}{}>({}{})", form.maker, state_of(out, folded), form.flags,
+                                         form.takes_grid ? "grid, " : "", operators);
     out.line(fmt::format("auto {} = {};", name, form.is_blocked ? fmt::format("fl::blocked(grid, {})", made) : made));
   }
   return reductions;
@@ -150,6 +187,10 @@ void tiled_kernel::print_pass(listing& out, const section& body, const std::stri
   }
   for (const auto i : slots_of(body, op::load_tile)) {
     const tile_access& from = accesses[i];
+    if (from.view != none) {
+      out.line(fmt::format("const auto {} = {});", names[i], mapped_call(out, "load", i)));
+      continue;
+    }
     out.line(from.stencil == none ? fmt::format("const auto {} = tile.{};", names[i], load_of(out, from))
                                   : fmt::format("const auto {} = taps{}.{}({}, {});", names[i], from.stencil,
                                                 from.aligned ? "load" : "template load<false>", address_of(out, from),
@@ -165,7 +206,9 @@ void tiled_kernel::print_pass(listing& out, const section& body, const std::stri
   print_section(out, body);
   out.close("});");
   for (const auto i : slots_of(body, op::store_tile)) {
-    out.line(fmt::format("tile.{}({}, {});", member_for("store", accesses[i]), address_of(out, accesses[i]), names[i]));
+    const tile_access& to = accesses[i];
+    out.line(to.view != none ? fmt::format("{}, {});", mapped_call(out, "store", i), names[i])
+                             : fmt::format("tile.{}({}, {});", member_for("store", to), address_of(out, to), names[i]));
   }
   for (const auto i : slots_of(body, op::store_shared))
     out.line(fmt::format("tile.store(saved{0}, saved{0}_results);", i));

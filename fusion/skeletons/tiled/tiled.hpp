@@ -15,11 +15,17 @@ namespace fuselage::detail::fusion {
 
 constexpr std::uint32_t tile_threads = 256;
 
+/// All are resident at once, up to 40 registers. A second, thin wave costs an H200 a tenth of its speed.
+constexpr std::uint32_t reducing_blocks_per_processor = 6;
+
 /// A reducing thread keeps this many packets in flight.
 constexpr std::uint32_t packets_in_flight = 4;
 
 /// Such a fold's values are copied by loops, and its operator is compiled out of line.
 bool is_too_large_for_registers(const fold& folded, const target& on);
+
+/// Whether items may share a vector instruction on the CPU: there is no store at a computed position.
+bool has_independent_items(const kernel& lowered);
 
 /// Each block's partial results, for all the reductions that are in use.
 std::uint32_t partial_bytes_of(const kernel& lowered);
@@ -44,6 +50,7 @@ class tiled_kernel : public tuned_kernel {
     bool takes_merge = false;  ///< Whether the maker is also given the operator that joins threads.
     bool is_blocked = false;   ///< Whether it starts again every few tiles, to keep float totals small.
     bool ends_tiles = false;   ///< Whether it must be told where each tile ends.
+    bool takes_grid = false;
     const char* part = nullptr;
   };
 
@@ -54,6 +61,9 @@ class tiled_kernel : public tuned_kernel {
 
   /// The call, on a `tile`, that loads the items of an access that is no stencil's.
   virtual std::string load_of(const listing& out, const tile_access& access) const;
+
+  /// The bytes of the largest element that tiles load or store, or 0.
+  std::uint32_t widest_access() const;
 
   /// The most neighbouring items that a thread can move at once.
   std::uint32_t longest_run(std::uint32_t widest_bytes) const;

@@ -26,7 +26,7 @@ enum class op : std::uint8_t {
   guard, loop, exit_unless, variable, read, assign,
   load, store, check_index,
   atomic_add, atomic_min, atomic_max, atomic_and, atomic_or, atomic_xor, atomic_exchange, atomic_compare_exchange,
-  require, neighbour, tap, is_inside, chunk, merged_count,
+  require, neighbour, mapped, tap, is_inside, chunk, merged_count,
   load_tile, store_tile, accumulate, total, has_total,
   feed, restart, prefix, has_prefix, store_shared, load_shared,
 };

@@ -65,6 +65,18 @@ menu<T> axis_stages() {
          });
        },
        1},
+      {"along(concat, gather)",
+       [](s& x) {
+         const auto made = as_cube(x);
+         const cube_shape of = made.second;
+         const fl::vector<int> places{4, 0, 2, 5};
+         const auto picked = [&](auto line) { return fl::concat(line, line | fl::reverse()) | fl::gather(places); };
+         x.lazy = made.first | fl::along(1, picked) | fl::flatten();
+         x.items = cube_shape{of.planes, 4, of.columns}.each([&](auto plane, auto row, auto column) {
+           return x.items[of.at(plane, std::array{1, 0, 2, 0}[row], column)];
+         });
+       },
+       1},
       {"concat(axis)",
        [](s& x) {
          const auto made = as_cube(x);

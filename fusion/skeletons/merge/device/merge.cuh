@@ -58,12 +58,12 @@ template <int Items, class Buffers, class Before>
 FL_INLINE void merge_sort(const launch& now, const Buffers& buffers, const Before& before) {
   merge_tile<Items, typename Buffers::item, Before> tile{before};
   const int passes = now.runs == 0 ? 1 : buffers.passes_for(1 + doublings(tile.size, buffers.size));
-  const int pass = (now.step + 1) / 2;
+  const int pass = now.is_first_step() ? 0 : (now.step + 1) / 2;
   if (pass >= passes) return;
 
   const i64 first = i64(blockIdx.x) * tile.size;
   range_pair<i64> wanted{{first, 0}, {min(first + tile.size, buffers.size), 0}};
-  if (pass > 0) {
+  if (!now.is_first_step()) {
     const tile_splits splits{*static_cast<merge_header*>(now.workspace), pass, tile.size};
     const auto pair_of = [&](i64 at) {
       return pair_around((at / tile.size >> pass << pass) * tile.size, i64(tile.size) << (pass - 1), buffers.size);
@@ -79,7 +79,7 @@ FL_INLINE void merge_sort(const launch& now, const Buffers& buffers, const Befor
   }
   if (first < buffers.size) {
     pass_through(tile, buffers, pass, passes, wanted, first,
-                 [&](const auto& pair) { return pass == 0 ? tile.sort() : tile.merge(pair); });
+                 [&](const auto& pair) { return now.is_first_step() ? tile.sort() : tile.merge(pair); });
   }
 }
 

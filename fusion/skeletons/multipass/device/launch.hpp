@@ -11,7 +11,7 @@ struct launch {
   int step;
   int runs;  // the items that a thread takes, or the columns of bins; 0 if one step does all
 
-  // A radix sort's first step and its later ones are compiled apart.
+  // A sort's first step and its later ones are compiled apart.
   FL_INLINE bool is_first_step() const {
 #ifdef FL_SPECIALISATION
     return FL_SPECIALISATION == 0;

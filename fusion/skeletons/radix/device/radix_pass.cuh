@@ -68,7 +68,7 @@ struct radix_items {
 
 // `Whole` says that items with equal keys are equal, so that the keys alone show whether a tile is in order.
 // Otherwise each item's place of origin goes along with it.
-template <int Items, bool Whole, class Buffers, class Key>
+template <int Items, bool Whole, int PrefetchBytes, class Buffers, class Key>
 struct radix_pass {
   using T = typename Buffers::item;
 
@@ -123,7 +123,6 @@ struct radix_pass {
   FL_INLINE u32 digit_of(const T& item) const { return key_of(item).digit(place); }
 
   FL_INLINE void load(radix_items<T, Items>& own, i64 first, int count) const {
-    constexpr i64 prefetch_bytes = 4 << 20;
     bool is_in_shared = true;
     buffers.from(pass, passes, [&]<class Reader>(const Reader& from) {
       const i64 own_first = first + own.first;
@@ -133,7 +132,7 @@ struct radix_pass {
       } else {
         fill_cells(ordered, count, from, [&](int at) { return first + at; });
       }
-      const i64 ahead = first + prefetch_bytes / i64(sizeof(T));
+      const i64 ahead = first + PrefetchBytes / i64(sizeof(T));
       if (ahead < buffers.size) from.arrays(prefetcher{ahead, min(ahead + tile_items, buffers.size)});
     });
     if (is_in_shared) own.each([&](T& item, int at) { item = ordered[min(at, count - 1)].item; });

@@ -31,7 +31,7 @@ FL_INLINE void count_digits(const Source& source, i64 size, const Key& key_of, i
   }
 }
 
-template <int Items, bool Whole, class Buffers, class Key>
+template <int Items, bool Whole, int PrefetchBytes, class Buffers, class Key>
 FL_INLINE void radix_sort(const launch& now, const Buffers& buffers, const Key& key_of) {
   constexpr int digits = decltype(key_of(buffers.source.read(0)))::digits;
   __shared__ radix_counters counters;
@@ -61,7 +61,8 @@ FL_INLINE void radix_sort(const launch& now, const Buffers& buffers, const Key& 
   const digit_chain chain{portion_ends + threadIdx.x,
                           reinterpret_cast<u32*>(portion_ends + portions * radix) + threadIdx.x,
                           add_threads(counts[place * radix + threadIdx.x]).before, u32(pass)};
-  radix_pass<Items, Whole, Buffers, Key>{buffers, key_of, counters, now.runs, pass, passes, place}.run(*header, chain);
+  radix_pass<Items, Whole, PrefetchBytes, Buffers, Key>{buffers, key_of, counters, now.runs, pass, passes, place}.run(
+      *header, chain);
 }
 
 }  // namespace fuselage::parts

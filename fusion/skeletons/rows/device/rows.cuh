@@ -1,12 +1,13 @@
 // Tiles of whole rows, each row with `row_threads` threads of its own. A row that is too wide is cut into chunks, a
-// tile to each.
+// tile to each. With a `Cluster` of several blocks, those take one row together.
 #pragma once
 
+#include "fusion/skeletons/rows/device/cluster.cuh"
 #include "fusion/skeletons/tiled/device/phases.cuh"
 
 namespace fuselage::parts {
 
-template <int Threads, int Run, int Batch>
+template <int Threads, int Run, int Batch, int Cluster = 1>
 struct rows : phased_tile<Threads, Run, Batch, true> {
   using base = phased_tile<Threads, Run, Batch, true>;
   using base::count, base::own_first, base::own_last, base::size, base::start, base::warp, base::warps;
@@ -16,18 +17,23 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
   int chunk_end;    // its place in the tile
   int stripe_first;
   int stripes;
+  bool has_met = false;  // whether it has waited for its cluster
 
   // `Run` divides `width` and `chunk_items`. A thread owns `runs` runs of its row's chunk.
   FL_INLINE rows(i64 length, i64 width, int chunk_items, int threads_per_row, int runs)
       : base{length}, row_threads(threads_per_row) {
+    if constexpr (Cluster > 1) {
+      chunk_items = (chunk_items + Cluster * Run - 1) / (Cluster * Run) * Run;
+      row_threads = Threads;
+    }
     const int shift = 31 - __clz(row_threads);
     const int tile_rows = Threads >> shift;
     const int own_row = threadIdx.x >> shift;
-    chunk = i64(blockIdx.x) * tile_rows + own_row;
+    chunk = i64(blockIdx.x / Cluster) * tile_rows + own_row;
     start = i64(blockIdx.x) * tile_rows * chunk_items;
     i64 end = start + tile_rows * chunk_items;
-    if (width > chunk_items) {
-      const u32 chunks = u32((width + chunk_items - 1) / chunk_items);
+    if (Cluster > 1 || width > chunk_items) {
+      const u32 chunks = Cluster > 1 ? Cluster : u32((width + chunk_items - 1) / chunk_items);
       const i64 row_start = blockIdx.x / chunks * width;
       start = row_start + i64(blockIdx.x % chunks) * chunk_items;
       end = min(start + chunk_items, row_start + width);
@@ -41,12 +47,22 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
     stripes = ((chunk_end - stripe_first) / Run + row_threads - 1) >> shift;
   }
 
+  // The blocks of a cluster all have items, or none has.
+  FL_INLINE bool next() const {
+    const bool has_work = base::next() && (Cluster == 1 || count > 0);
+    if (Cluster > 1 && has_work) arrive_in_cluster();
+    return has_work;
+  }
+
   // Where order does not matter, a row's threads take runs in turn, so that their loads coalesce.
   template <class Body>
   FL_INLINE void each_stripe(const Body& body) const {
     if (Batch == 1 || row_threads < 32) {
 #pragma unroll 4
-      for (int k = 0; k < stripes; ++k) body(tile<1, Run, 1, true>{start + stripe_first + k * row_threads * Run, 0});
+      for (int k = 0; k < stripes; ++k) {
+        const int at = stripe_first + k * row_threads * Run;
+        body(tile<1, Run, 1, true>{start + at, 0, at});
+      }
     } else {
       // Whole warps take turns, and each loads a batch at once.
       constexpr int batch_items = 32 * Run * Batch;
@@ -54,8 +70,8 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
       int at = stripe_first - own + (threadIdx.x & (row_threads - 32)) * Run * (Batch - 1);
 #pragma unroll 1
       for (; at + batch_items <= chunk_end; at += row_threads / 32 * batch_items)
-        body(tile<32, Run, Batch, true>{start + at + own, 0});
-      if (at < chunk_end) body(tile<32, Run, Batch, false>{start + at + own, chunk_end - at - own});
+        body(tile<32, Run, Batch, true>{start + at + own, 0, at + own});
+      if (at < chunk_end) body(tile<32, Run, Batch, false>{start + at + own, chunk_end - at - own, at + own});
     }
   }
 
@@ -64,12 +80,19 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
   // Calls `body(i, chunk)` in one thread of each row, with the position of its first item.
   template <class Body>
   FL_INLINE void each_chunk(const Body& body) const {
-    if ((threadIdx.x & (row_threads - 1)) == 0 && own_first < count) body(start + own_first, chunk);
+    if ((threadIdx.x & (row_threads - 1)) == 0 && own_first < count && blockIdx.x % Cluster == 0)
+      body(start + own_first, chunk);
   }
 
   template <class... Scan>
-  FL_INLINE void carry(Scan&... scans) const {
+  FL_INLINE void carry(Scan&... scans) {
     (carry_one(scans), ...);
+    if constexpr (Cluster > 1) {
+      // Another block's shared memory exists only once that block has started.
+      if (!has_met) wait_for_cluster();
+      has_met = true;
+      carry_across_cluster<Cluster>(scans...);
+    }
   }
 
  private:

@@ -5,6 +5,7 @@
 #include "fusion/kernels/cuda/bulk.cuh"
 #include "fusion/kernels/cuda/shared.cuh"
 #include "fusion/kernels/cuda/warp.cuh"
+#include "fusion/skeletons/tiled/device/skew.hpp"
 
 namespace fuselage::parts {
 
@@ -47,7 +48,7 @@ struct phased_tile {
   FL_INLINE staged<T> stage(const T* from, int offset, bool later = false) {
     T* to = array<T>(offset).first;
     from += start;
-    copy_items(to, from, reinterpret_cast<u64>(from) % 16 == 0, later);
+    copy_items(to, from, count, reinterpret_cast<u64>(from) % 16 == 0, later);
     const T before = count > 0 ? from[start > 0 ? -1 : 0] : T{};
     const T after = count > 0 ? from[start + count < size ? count : count - 1] : T{};
     return {{to}, count, before, after};
@@ -58,19 +59,30 @@ struct phased_tile {
   FL_INLINE shared_array<T, -1> stage_reversed(const T* last, int offset, bool later = false) {
     const shared_array<T, -1> to = array<T, -1>(offset);
     const T* from = last - start - (count - 1);
-    copy_items(&to[count - 1], from, (reinterpret_cast<u64>(from) | count * sizeof(T)) % 16 == 0, later);
+    copy_items(&to[count - 1], from, count, (reinterpret_cast<u64>(from) | count * sizeof(T)) % 16 == 0, later);
     return to;
   }
 
+  // The same for an input that may start anywhere. It is array `Number`, and all before it are skewed too.
+  template <int Number, class T>
+  FL_INLINE shared_array<T> stage_skewed(const T* from, int offset) {
+    from += start;
+    const int head = min(int(-reinterpret_cast<u64>(from) % 16 / sizeof(T)), count);
+    T* to = array<T>(offset).first + (Number + 1) * skew_bytes / sizeof(T) - head;
+    copy_items(to + head, from + head, count - head, true, false);
+    if (threadIdx.x < head) to[threadIdx.x] = from[threadIdx.x];
+    return {to};
+  }
+
   template <class T>
-  FL_INLINE void copy_items(T* to, const T* from, bool are_aligned, bool later) {
+  FL_INLINE void copy_items(T* to, const T* from, int length, bool are_aligned, bool later) {
     constexpr int per_packet = 16 / sizeof(T);
-    const int packets = are_aligned ? count / per_packet : 0;
+    const int packets = are_aligned ? length / per_packet : 0;
     if (!is_staging) begin_copies();
     is_staging = true;
     copy_packets<Threads>(reinterpret_cast<uint4*>(to), reinterpret_cast<const uint4*>(from), packets, later);
 #pragma unroll 4
-    for (int at = packets * per_packet + threadIdx.x; at < count; at += Threads) to[at] = from[at];
+    for (int at = packets * per_packet + threadIdx.x; at < length; at += Threads) to[at] = from[at];
   }
 
   FL_INLINE void await_later_copies() const { end_copies(true); }
