@@ -12,8 +12,11 @@ int main(int, char** words) try {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(words[1])) {
     if (file.path().extension() != ".cu") continue;
-    const jit::cuda::nvrtc_output built = jit::cuda::run_nvrtc(
-        jit::read_file(file), {"-std=c++20", "-default-device", "--fmad=false", words[2]}, file.path());
+    // The dump is tuned for sm_90. An older GPU gets other source for a cluster's rows: see machines/samples.hpp.
+    const std::string source = jit::read_file(file);
+    if (std::string_view(words[2]) == "-arch=sm_75" && source.find("__cluster_dims__") != std::string::npos) continue;
+    const jit::cuda::nvrtc_output built =
+        jit::cuda::run_nvrtc(source, {"-std=c++20", "-default-device", "--fmad=false", words[2]}, file.path());
     check_cubin(file.path(), built.binary);
     ++count;
   }

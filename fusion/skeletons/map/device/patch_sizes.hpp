@@ -4,12 +4,12 @@
 namespace fuselage::parts {
 
 // A GPU's thread has so much shared memory for a column of a patch, with its padding.
-constexpr int most_column_bytes = 80;
+[[maybe_unused]] constexpr int most_column_bytes = 80;
 
 // Of the CPU's patch.
-constexpr int patch_side = 256;
+[[maybe_unused]] constexpr int patch_side = 256;
 
 // Of its copy. The padding spreads a column over the sets of the cache.
-constexpr int patch_pitch = patch_side + 16;
+[[maybe_unused]] constexpr int patch_pitch = patch_side + 16;
 
 }  // namespace fuselage::parts

@@ -4,6 +4,6 @@
 namespace fuselage::parts {
 
 // Its first whole packet goes to the start of a row of banks, and the items before that to the row before.
-constexpr int skew_bytes = 128;
+[[maybe_unused]] constexpr int skew_bytes = 128;
 
 }  // namespace fuselage::parts
