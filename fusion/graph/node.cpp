@@ -109,6 +109,7 @@ void node::infer_domain() {
             : fusion::domain{std::min(over.length(), its.length()), over.dynamic == its.dynamic ? its.dynamic : this};
   }
   shape = element == nullptr ? rank::effect : is_sequence ? rank::sequence : rank::scalar;
+  if (has_row_items && !is_sequence) fusion::refuse_in_row("a search for a single value");
   if (row == nullptr || !is_sequence || over == row->over) return;
   const bool is_sliced_row = has_row_items && over.dynamic == nullptr;
   if (!is_sliced_row) fusion::refuse_in_row("a sequence of another length");

@@ -36,7 +36,8 @@
 //   merged_count    how many items a set operation has given
 //   feed            `a` is `leaf` of this item for the scan that is fold `slot`; `restart` empties that scan
 //   prefix          `leaf` of what the scan holds at this point, which exists if `has_prefix`
-//   store_shared    puts `a` in this item's place in the shared array `slot`; `load_shared` reads it
+//   store_shared    puts `a` in this item's place in the shared array, or stencil window, `slot`; `load_shared` reads
+//   it
 #pragma once
 
 #include <array>

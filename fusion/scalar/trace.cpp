@@ -299,11 +299,12 @@ fusion::leaves fusion::replay(const function& body, const leaves& a, const leave
     } else if (s.code == op::result) {
       renamed.push_back(results.emplace_back(s.a));
     } else {
-      if (s.region != no_value) now.open_regions.push_back(renamed[s.region]);
-      statement adapted = s;
-      if (adapt) adapt(adapted);
-      renamed.push_back(now.append(adapted));
-      if (s.region != no_value) now.open_regions.pop_back();
+      const std::size_t outer = now.open_regions.size();
+      for (value_id region = s.region; region != no_value; region = body.statements[region].region)
+        now.open_regions.insert(now.open_regions.begin() + static_cast<std::ptrdiff_t>(outer), renamed[region]);
+      if (adapt) adapt(s);
+      renamed.push_back(now.append(s));
+      now.open_regions.resize(outer);
     }
   }
   return results;

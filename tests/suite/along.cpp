@@ -95,6 +95,11 @@ TEST_CASE("a line may be gathered from, joined and given a stencil") {
   CHECK((m | fl::along(1, fl::gather(fl::vector<int>()))).shape().extents[1] == 0);
   CHECK_MENTIONS(message_of<fl::out_of_range>([&] { (m | fl::along(0, fl::gather(places + 1))).to_host(); }), "2");
 
+  const auto ranks = [](auto line) { return line | fl::lower_bound(line | fl::sort()); };
+  const auto rank_of_sum = [](auto line) { return line | fl::sum() | fl::lower_bound(line); };
+  CHECK_MENTIONS(message_of([&] { m | fl::along(1, rank_of_sum); }), "a search for a single value");
+  CHECK((m | fl::along(1, ranks)).to_host() == longs{2, 0, 1, 0, 2, 1});
+
   const auto padded = [&](auto line) { return fl::concat(fl::full(1, 9), line - (line | fl::min())); };
   CHECK((m | fl::along(1, padded)).to_host() == ints{9, 2, 0, 1, 9, 0, 2, 1});
   CHECK((m | fl::along(0, padded)).to_host() == ints{9, 9, 9, 0, 0, 0, 1, 5, 3});

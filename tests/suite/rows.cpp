@@ -111,6 +111,14 @@ TEST_CASE("a row may meet values from outside") {
   CHECK(product.to_host() == longs{22, 44, 66});
 }
 
+TEST_CASE("wide rows may be none, with a reduction after them") {
+  for (const std::int64_t width : {20'000, 131'072}) {
+    const auto running = fl::per_row(width, [](auto row) { return row | fl::scan(fl::plus); });
+    CHECK((fl::vector<int>() | running | fl::sum()).get() == 0);
+    CHECK((fl::vector<int>(width, 1) | running | fl::sum()).get() == width * (width + 1) / 2);
+  }
+}
+
 TEST_CASE("a vector beside rows, and each row's total, reach every item") {
   for (const std::int64_t width : {7, 12, 16'385, 16'388}) {
     CAPTURE(width);

@@ -105,7 +105,8 @@ class rows_kernel final : public phased_kernel {
       per_row *= 2;
 
     const std::int64_t chunks = work.items / width * divide_up(width, chunk);
-    const std::uint32_t blocks = checked_blocks(divide_up(chunks, threads / per_row));
+    // A launch with no rows still runs the epilogue, and must be whole clusters.
+    const std::uint32_t blocks = std::max(checked_blocks(divide_up(chunks, threads / per_row)), cluster_blocks);
     launch_plan made;
     made.launches.push_back({.blocks = blocks,
                              .threads = tile_threads,
