@@ -5,6 +5,8 @@
 #include <fuselage/detail/narrowing.hpp>
 #include <fuselage/error.hpp>
 
+#include "fusion/graph/node.hpp"
+
 namespace fuselage::detail::jit {
 
 void throw_if_set(const parts::fault& found) {
@@ -43,7 +45,12 @@ void throw_if_set(const parts::fault& found) {
     case problem::value_narrows:
       refuse_narrowing(static_cast<narrowing>(a));
     case problem::too_many_items:
-      throw out_of_memory(fmt::format("expand or concat would give 2^{} items or more. Check the counts.", a));
+      throw out_of_memory(fmt::format(
+          "expand, concat, a join or a lookup_table would have 2^{} items or more. Check the counts and the keys.", a));
+    case problem::bad_rank:
+      fusion::refuse_rank(b, static_cast<std::int64_t>(a));
+    case problem::bad_fraction:
+      throw out_of_range(fmt::format("fraction {} of quantiles is not from 0 to 1. Keep them in that range.", a));
     case problem::bad_offset:
       throw out_of_range(fmt::format(
           "offset {} is {}, which descends or passes the end. Give offsets that rise from 0 to the length.", a, b));

@@ -163,15 +163,25 @@ class evaluation {
     return wanted.is_bound && (fusion::is_huge(bound, *wanted.element) || has_outgrown(bound));
   }
 
+  /// Whether a bound takes much room, and is likely to be far above its count. An evaluation that has waited once takes
+  /// all later bounds to be so.
+  bool is_loose(buffer_id count, std::int64_t bound, std::int64_t item_bytes) const {
+    return !is_captured_ && bound >= fusion::least_counted_bytes / item_bytes &&
+           (has_waited_ || program_.buffers[count].is_loose_count);
+  }
+
   bool needs_count(const fusion::steps::allocate& step) const {
-    return step.count != fusion::none && is_worth_counting(program_.buffers[step.buffer]);
+    if (step.count == fusion::none) return false;
+    const buffer& wanted = program_.buffers[step.buffer];
+    return is_worth_counting(wanted) || is_loose(step.count, value_of(wanted.length), wanted.element->size);
   }
 
   bool needs_count(const fusion::steps::launch& step) const {
     const fusion::tuned_kernel& planned = *program_.kernels[step.kernel];
     if (planned.code().count == fusion::none || planned.takes_any_bound()) return false;
     const std::int64_t bound = value_of(planned.code().arguments[planned.code().size].binding);
-    return fusion::is_unbounded(bound) || has_outgrown(bound);
+    return fusion::is_unbounded(bound) || has_outgrown(bound) ||
+           is_loose(planned.code().arguments[planned.code().count].number, bound, sizeof(std::int64_t));
   }
 
   static bool needs_count(const fusion::steps::release&) { return false; }
@@ -180,15 +190,25 @@ class evaluation {
   std::int64_t read_count(buffer_id id) {
     std::int64_t& count = memory_[id].count;
     if (count < 0) state_.engine->copy(&count, address_of(id), sizeof count);
+    has_waited_ = true;
     return count;
+  }
+
+  /// The user cannot know a length that was counted on the device, so a failure gives it.
+  storage allocate_counted(const layout& element, std::int64_t length) const {
+    try {
+      return allocate(element, length, where_);
+    } catch (const out_of_memory& failure) {
+      throw out_of_memory(fmt::format("there is no room for a sequence of {} items: {}", length, failure.what()));
+    }
   }
 
   void take(const fusion::steps::allocate& step) {
     const buffer& wanted = program_.buffers[step.buffer];
     if (memory_[step.buffer].address != nullptr) return;
     const std::int64_t bound = value_of(wanted.length);
-    storage made =
-        allocate(*wanted.element, needs_count(step) ? std::min(bound, read_count(step.count)) : bound, where_);
+    storage made = needs_count(step) ? allocate_counted(*wanted.element, std::min(bound, read_count(step.count)))
+                                     : allocate(*wanted.element, bound, where_);
     memory_[step.buffer].address = made.data;
     if (wanted.from == buffer::origin::result) {
       results_[step.buffer] = std::move(made);
@@ -253,6 +273,7 @@ class evaluation {
   const jit::loaded_program& program_;
   small_vector<memory, 8> memory_;
   bool is_captured_;
+  bool has_waited_ = false;
   jit::slot_pool::slot report_;
   storage* results_ = nullptr;  ///< By buffer.
   mutable std::optional<std::int64_t> longest_known_;

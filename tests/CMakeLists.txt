@@ -49,6 +49,14 @@ if(FUSELAGE_HAS_CUDA)
   target_link_libraries(suite PRIVATE thrust_cases)
 endif()
 
+# These compile hundreds of sorts, so they have a program of their own, which the quick tests do not build.
+file(GLOB table_sources CONFIGURE_DEPENDS tables/*.cpp)
+add_library(table_cases OBJECT ${table_sources})
+set_target_properties(table_cases PROPERTIES UNITY_BUILD ON)
+target_link_libraries(table_cases PUBLIC case_options)
+add_executable(table_suite suite/main.cpp)
+target_link_libraries(table_suite PRIVATE table_cases)
+
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE fuselage Threads::Threads)
 
@@ -77,6 +85,9 @@ set_tests_properties(suite_cpu_1 suite_cpu_2 suite_cpu_arrays PROPERTIES FIXTURE
 # These compile hundreds of kernels, so they are kept out of the quick tests and the dump.
 add_test(NAME suite_cpu_arrays_large COMMAND suite --source-file=${arrays} --test-suite=large)
 set_tests_properties(suite_cpu_arrays_large PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
+
+add_test(NAME tables_cpu COMMAND table_suite)
+set_tests_properties(tables_cpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
 
 add_script(cache $<TARGET_FILE:probe>)
 add_script(process $<TARGET_FILE:probe>)
@@ -117,18 +128,24 @@ if(FUSELAGE_EXAMPLES)
     add_test(NAME python COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_fused_ops.py WithNumPy)
     set_tests_properties(python PROPERTIES ENVIRONMENT "${cache};PYTHONPATH=${PROJECT_BINARY_DIR}/examples/torch")
   endif()
+  if(EXISTS ${PROJECT_BINARY_DIR}/venv/bin/tpchgen-cli)
+    add_test(NAME table_examples COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_tables.py)
+    set_tests_properties(table_examples PROPERTIES ENVIRONMENT "${cache};EXAMPLES=${PROJECT_BINARY_DIR}/examples")
+  endif()
 endif()
 
 if(FUSELAGE_HAS_CUDA)
   add_test(NAME suite_gpu COMMAND suite)
-  set_tests_properties(suite_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+  add_test(NAME tables_gpu COMMAND table_suite)
+  set_tests_properties(suite_gpu tables_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
 
   # The runner takes the place of NVRTC by being linked first, which needs the static library.
   if(NOT BUILD_SHARED_LIBS)
     add_subdirectory(runner)
     add_test(NAME suite_runner COMMAND runner --test-suite-exclude=large,nvrtc
       --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*,*tensors*,*along*,${arrays})
-    set_tests_properties(suite_runner PROPERTIES
+    add_test(NAME tables_runner COMMAND table_runner --test-suite-exclude=large)
+    set_tests_properties(suite_runner tables_runner PROPERTIES
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
     add_test(NAME faults COMMAND faults)
     set_tests_properties(faults PROPERTIES
@@ -176,7 +193,7 @@ endif()
 
 # The longest start first, so that no core idles at the end.
 set(cost 1000)
-foreach(test suite_cpu_2 suite_cpu_1 suite_runner cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
+foreach(test suite_cpu_2 suite_cpu_1 suite_runner tables_runner tables_cpu cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES COST ${cost})
     math(EXPR cost "${cost} - 1")
@@ -184,7 +201,7 @@ foreach(test suite_cpu_2 suite_cpu_1 suite_runner cubins_sm_90 cubins_sm_75 pack
 endforeach()
 
 # `./dev test` leaves these to `./dev test --all`, with those of the other machines.
-foreach(test cubins_sm_90 cubins_sm_75 suite_runner suite_cpu_arrays_large planted_bug package)
+foreach(test cubins_sm_90 cubins_sm_75 suite_runner suite_cpu_arrays_large tables_cpu tables_runner tables_gpu table_examples planted_bug package)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS long)
   endif()

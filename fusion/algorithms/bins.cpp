@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/multipass.hpp"
 #include "fusion/algorithms/row_schemes.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/algorithms/wide_sums.hpp"
@@ -23,11 +24,8 @@ value into_bins(const char* name, value numbered, const layout* total, const fun
     });
     numbered = new_map("survivors", numbered->element, unmasked, numbered->positions());
   }
-  const auto made = new_primitive(primitives::bins{combine}, name, total);
-  made->add_source(std::move(numbered), use::table);
-  made->add(bins.count ? bins.count : single_number(bins.bound), use::item);
-  made->set_extent(std::move(bins));
-  return made;
+  return new_multipass(primitives::bins{combine}, name, total, std::move(numbered), bins,
+                       bins.count ? bins.count : single_number(bins.bound));
 }
 
 /// Sorts the items by their groups, which are then segments.
@@ -48,7 +46,7 @@ value fold_in_order(const value& numbered, const layout* element, size groups, c
 }
 
 value fold_groups(const value& items, const value& indices, size groups, const value& start,
-                  const function_ptr& combine) {
+                  const function_ptr& combine, bool reproducible) {
   const layout* element = items->element;
   const value numbered = map_of("reduce_by_index", join_layouts({layout_of<int>(), element}), [&] {
     const position_value index = item_of(indices);
@@ -57,7 +55,8 @@ value fold_groups(const value& items, const value& indices, size groups, const v
     require(fits, parts::problem::bad_index, count, index);
     return join_leaves({leaf_access::read(select(fits, val<int>(index), literal(-1)))}, item_leaves(items));
   });
-  if (atomic_forms(*combine, *element).empty()) return fold_in_order(numbered, element, groups, start, combine);
+  if (!goes_by_atomics(*combine, *element, reproducible))
+    return fold_in_order(numbered, element, groups, start, combine);
 
   const wide_operator wide = with_double_totals(*combine, *element);
   const value totals = into_bins("bins", numbered, wide.element, wide.combine, groups);
@@ -77,10 +76,11 @@ value histogram_of(const value& numbers, extent bins) {
   return into_bins("histogram", numbered, layout_of<std::int64_t>(), integer_operator(op::add), std::move(bins));
 }
 
-value reduce_groups(value items, const value& indices, size groups, value start, const function_ptr& combine) {
+value reduce_groups(value items, const value& indices, size groups, value start, const function_ptr& combine,
+                    bool reproducible) {
   return fold_accurately(std::move(items), std::move(start), combine,
                          [&](const value& source, const value& first, const function_ptr& wide) {
-                           return fold_groups(source, indices, groups, first, wide);
+                           return fold_groups(source, indices, groups, first, wide, reproducible);
                          });
 }
 
@@ -105,6 +105,23 @@ std::vector<op> atomic_forms(const function& combine, const layout& element) {
     forms.push_back(found->second);
   }
   return forms;
+}
+
+bool goes_by_atomics(const function& combine, const layout& element, bool reproducible) {
+  const std::vector<op> forms = atomic_forms(combine, element);
+  for (std::size_t leaf = 0; reproducible && leaf < forms.size(); ++leaf) {
+    if (forms[leaf] == op::atomic_add && is_float(element.fields[leaf].of)) return false;
+  }
+  return !forms.empty();
+}
+
+std::uint64_t neutral_bits(op atomic, type of) {
+  const std::uint64_t all = truncated(of, ~std::uint64_t{0});
+  const std::uint64_t sign = all - all / 2;
+  if (is_float(of)) return atomic == op::atomic_add ? sign : infinity_bits(of) | (atomic == op::atomic_max ? sign : 0);
+  if (atomic == op::atomic_min) return is_signed(of) ? all - sign : all;
+  if (atomic == op::atomic_max) return is_signed(of) ? sign : 0;
+  return atomic == op::atomic_and ? all : 0;
 }
 
 }  // namespace fuselage::detail::fusion

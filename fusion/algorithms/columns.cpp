@@ -34,7 +34,7 @@ class column_scheme final : public row_scheme {
   size width() const override { return height_; }
   size stride() const override { return width_; }
   value one_for_each_row(const value& single) override { return single; }
-  value as_single(const value& for_each_row) override { return for_each_row; }
+  std::unique_ptr<row_scheme> contiguous(const value& source) override { return as_rows(source); }
   value in_each_row(const value& sequence) override { return view("rows", sequence, 0, 1, 0); }
   value broadcast(const value& single) override { return view("broadcast", single, width_, 0, 1); }
 
@@ -81,6 +81,11 @@ class column_scheme final : public row_scheme {
     index_map where{0, {{matrices_, height_ * width_}, {height_, width_}, {width_, 1}}};
     where.slice(1, within);
     return columns_of(viewed("slice", source, where, where.length()), within.axes[0].extent, width_, on_);
+  }
+
+  std::unique_ptr<row_scheme> with_rows(value items, size height, const target& on) override {
+    const index_map where{0, {{matrices_, height * width_}, {height, 1}, {width_, height}}};
+    return columns_of(viewed("transpose", std::move(items), where, where.length()), height, width_, on);
   }
 
  private:

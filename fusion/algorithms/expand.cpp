@@ -7,15 +7,20 @@
 
 #include "fusion/algorithms/bins.hpp"
 #include "fusion/algorithms/folds.hpp"
+#include "fusion/algorithms/groups.hpp"
+#include "fusion/algorithms/joins.hpp"
 #include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/order_statistics.hpp"
 #include "fusion/algorithms/row_schemes.hpp"
 #include "fusion/algorithms/row_views.hpp"
 #include "fusion/algorithms/runs.hpp"
+#include "fusion/algorithms/searches.hpp"
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/algorithms/stores.hpp"
 #include "fusion/algorithms/views.hpp"
 #include "fusion/algorithms/wide_sums.hpp"
+#include "fusion/algorithms/windows.hpp"
 #include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
@@ -34,6 +39,21 @@ std::vector<bool> find_last_maps(const module& stages) {
   return is_last;
 }
 
+/// The `stages::row` whose pipelines give a sequence that is no selection from the row.
+std::set<node_id> find_rows_with_item_for_each(const module& stages) {
+  std::set<node_id> found;
+  std::vector<bool> follows_row(stages.nodes.size());
+  for (node_id id = 0; id < stages.nodes.size(); ++id) {
+    const module::node& n = stages.nodes[id];
+    const bool follows_input = std::ranges::any_of(n.inputs, [&](const auto& each) { return follows_row[each.to]; });
+    if (std::holds_alternative<stages::all_rows>(n.op) && follows_input) found.insert(stages.nodes[n.inputs[0].to].row);
+    const bool selects =
+        std::holds_alternative<stages::top_k>(n.op) || std::holds_alternative<stages::order_statistic>(n.op);
+    follows_row[id] = n.row == id || (n.row != none && n.shape == rank::sequence && follows_input && !selects);
+  }
+  return found;
+}
+
 /// A stage that is computed from a row is expanded for all rows at once, by the scheme that its `stages::row` chose.
 /// A slice of a row gives rows of another width, which have a scheme of their own.
 class expander {
@@ -49,11 +69,6 @@ class expander {
   }
 
   std::vector<value> roots() {
-    for (const module::node& each : module_.nodes) {
-      if (!std::holds_alternative<stages::all_rows>(each.op)) continue;
-      const module::node& result = module_.nodes[each.inputs[0].to];
-      if (result.shape == rank::sequence) rows_with_item_for_each_.insert(result.row);
-    }
     for (const module::node& each : module_.nodes) {
       stage_ = &each;
       scheme_of_.push_back(choose_scheme());
@@ -278,7 +293,25 @@ class expander {
     return in_row() ? rows().sort(input(0), bound(stage.by)) : sorted(input(0), bound(stage.by));
   }
 
-  value expand(const stages::top_k& stage) { return top_of(input(0), stage.count, bound(stage.by), on_); }
+  value expand(const stages::top_k& stage) {
+    return in_row() ? start_rows(top_of_rows(rows(), input(0), stage.count, bound(stage.by), on_))
+                    : top_of(input(0), stage.count, bound(stage.by), on_);
+  }
+
+  value expand(const stages::order_statistic& stage) {
+    const statistic wanted{stage_->name, stage_->element, input(1), stage.interpolates, bound(stage.by)};
+    if (!in_row()) return statistic_of(input(0), wanted, on_);
+    const value found = statistic_of_rows(rows(), input(0), wanted, on_);
+    return wanted.which->single ? rows().as_single(found)
+                                : start_rows(rows().with_rows(found, wanted.which->length, on_));
+  }
+
+  value expand(const stages::sliding& stage) {
+    return in_row() ? start_rows(slid_in_rows(rows(), input(0), stage.width, bound(stage.combine), on_))
+                    : slid(input(0), stage.width, bound(stage.combine));
+  }
+
+  value expand(const stages::search& stage) { return searched(stage_->name, input(0), input(1), *bound(stage.passes)); }
   value expand(const stages::merge& stage) { return merged(stage.how, input(0), input(1), bound(stage.by)); }
   value expand(const stages::shuffle& stage) { return shuffled(input(0), stage.round_keys); }
   value expand(const stages::expand&) { return repeated(input(0), input(1)); }
@@ -288,7 +321,21 @@ class expander {
   }
 
   value expand(const stages::reduce_by_index& stage) {
-    return reduce_groups(input(1), input(0), stage.groups, input(2), bound(stage.combine));
+    return reduce_groups(input(1), input(0), stage.groups, input(2), bound(stage.combine), module_.reproducible);
+  }
+
+  value expand(const stages::group_by& stage) {
+    return grouped(stage_->element, input(0), input_if(stage.combine.code != nullptr, 1), bound(stage.combine),
+                   module_.reproducible, on_);
+  }
+
+  value expand(const stages::table_entries&) { return table_entries(stage_->element, input(0), input(1)); }
+  value expand(const stages::table_buckets&) { return table_buckets(input(0)); }
+  value expand(const stages::table_repeats& stage) { return table_repeats({*stage.key, input(0), input(1)}); }
+
+  value expand(const stages::join& stage) {
+    return joined_with({*stage.key, input(2), input(3)}, stage_->name, stage, stage_->element, input(0), input(1),
+                       input_if(stage.kind == join_kind::left, 4));
   }
 
   value expand(const stages::row& stage) {
@@ -311,7 +358,7 @@ class expander {
   input_id inputs_seen_ = 0;
   std::map<node_id, std::unique_ptr<row_scheme>> schemes_;
   std::vector<node_id> scheme_of_;
-  std::set<node_id> rows_with_item_for_each_;
+  const std::set<node_id> rows_with_item_for_each_ = find_rows_with_item_for_each(module_);
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <set>
+#include <vector>
 
 #include "fusion/algorithms/folds.hpp"
 
@@ -55,15 +57,46 @@ value masked_by(const char* name, value items, value mask) {
   return made;
 }
 
-std::shared_ptr<primitive> compaction_to_temporary(const value& masked) {
+/// The widest items that a mask is computed from. Nothing if it may cost more than to read those.
+std::optional<std::uint32_t> widest_read_by(const primitive& mask) {
+  constexpr std::size_t most_seen = 64;
+  std::uint32_t widest = 0;
+  std::set<const primitive*> seen;
+  for (std::vector<const primitive*> pending{&mask}; !pending.empty();) {
+    const primitive& next = *pending.back();
+    pending.pop_back();
+    if (next.single || !seen.insert(&next).second) continue;
+    if (next.is<primitives::input>() || next.stored || next.is_multipass()) {
+      widest = std::max(widest, next.element->size);
+      continue;
+    }
+    const bool is_costly = next.maps() && (next.body()->has(op::loop) || !next.body()->callees.empty());
+    if (is_costly || next.from_scan() || seen.size() > most_seen) return {};
+    for (const primitive::edge& operand : next.operands) pending.push_back(operand.to.get());
+  }
+  return widest;
+}
+
+/// Whether to count the survivors in an earlier kernel, so that the host can allocate for no more. That pays where the
+/// items are much wider than what their test reads, as the positions of some bytes in a text are.
+bool gains_by_counting(const primitive& masked) {
+  if (masked.effects || masked.mask()->is_dense_mask) return false;
+  const std::optional<std::uint32_t> widest = widest_read_by(*masked.mask());
+  return widest && masked.element->size >= 4 * std::max(*widest, 1U) &&
+         !choose_if_less(masked.length, least_counted_bytes / masked.element->size);
+}
+
+std::shared_ptr<primitive> compaction_to_temporary(const value& masked, bool counts_first) {
   auto made = new_compaction("compact", masked->element, masked);
-  made->set_extent({masked->length, count_of_compaction(*made)});
+  const value count = count_of_compaction(*made);
+  made->set_extent({masked->length, counts_first ? as_loose_count(count) : count});
+  if (counts_first) made->add(made->count(), use::item);
   return made;
 }
 
 value shared_compaction(const value& masked, std::string estimate = {}) {
   if (value known = masked->compaction.lock()) return known;
-  const auto made = compaction_to_temporary(masked);
+  const auto made = compaction_to_temporary(masked, gains_by_counting(*masked));
   made->estimate = std::move(estimate);
   masked->compaction = made;
   return made;
@@ -173,11 +206,47 @@ void compact_before_repeating(function& body, const target& on) {
 }
 
 value compacted_result(value sequence) {
-  if (!sequence->is_masked() || sequence->effects || !is_huge(sequence->length, *sequence->element))
+  if (!sequence->is_masked() || sequence->effects || sequence->mask()->is_dense_mask ||
+      !is_huge(sequence->length, *sequence->element))
     return compacted(std::move(sequence));
-  const auto made = compaction_to_temporary(sequence);
-  made->add(made->count(), use::item);
+  return compaction_to_temporary(sequence, true);
+}
+
+value as_loose_count(const value& count) {
+  const auto made = std::make_shared<primitive>(*count);
+  made->is_loose_count = true;
   return made;
+}
+
+value without_mask(const value& sequence) {
+  if (!sequence->is_masked()) return sequence;
+  return new_map("survivors", sequence->element, function_of([&] { return item_leaves(sequence); }),
+                 sequence->positions());
+}
+
+extent positions_if(const value& flag, const value& sequence) {
+  return {sequence->length, as_loose_count(map_of("length", [&] {
+            const position_value all = sequence->is_counted() ? item_of(sequence->count()) : traced(sequence->length);
+            return select(item_of<bool>(flag), all, literal(0));
+          }))};
+}
+
+value chosen(const char* name, const value& flag, const value& a, value b) {
+  if (b->is_masked()) {
+    const extent over = positions_if(map_of("not", [&] { return !item_of<bool>(flag); }), b);
+    b = compacted(filtered(name, front_of(name, without_mask(b), over), front_of(name, b->mask(), over)));
+  }
+  const value count = as_loose_count(map_of("length", [&] {
+    const position_value of_a = item_of(dynamic_count(a));
+    const position_value of_b = item_of(dynamic_count(b));
+    return select(item_of<bool>(flag), of_a, of_b);
+  }));
+  return over_positions(name, a->element, {b->length, count}, [&](const position_value& i) {
+    const val<bool> takes_a = item_of<bool>(flag);
+    const value_id at = leaf_access::read(i);
+    const leaves of_a = leaves_if(takes_a, [&] { return loaded_leaves(a, at); });
+    return either_leaves(takes_a, of_a, leaves_if(!takes_a, [&] { return loaded_leaves(b, at); }));
+  });
 }
 
 extent one_fewer(const extent& ends) {

@@ -41,6 +41,19 @@ void compact_before_repeating(function& body, const target& on);
 /// are counted in an earlier kernel, so that the host can wait for that and allocate no more.
 value compacted_result(value sequence);
 
+/// The same count, which the host may wait for rather than allocate `least_counted_bytes` for its bound.
+value as_loose_count(const value& count);
+
+/// An item at each of a masked sequence's positions. Those that are dropped have no meaning.
+value without_mask(const value& sequence);
+
+/// The same positions if the single value `flag` is true, and else none.
+extent positions_if(const value& flag, const value& sequence);
+
+/// The items of `a` if the single value `flag` is true, and else those of `b`. The other costs nothing for each item.
+/// `a` is dense, and no longer than `b`.
+value chosen(const char* name, const value& flag, const value& a, value b);
+
 /// A length that is `f` of another. `bound` is what that makes of the other's bound.
 template <class F>
 extent derived(const extent& from, size bound, const F& f) {
@@ -58,6 +71,9 @@ value checked_count(const value& count, std::int64_t limit);
 
 /// The first `length` items of a sequence with a count, which is checked.
 value checked_prefix(const value& operand, size length);
+
+/// Room of this size is worth a wait for a count, if that is likely to save most of it.
+constexpr std::int64_t least_counted_bytes = 64 << 20;
 
 /// Room for a sequence of more items than this passes 8 GiB.
 inline std::int64_t most_roomy_length(const layout& element) { return (std::int64_t{8} << 30) / element.size; }

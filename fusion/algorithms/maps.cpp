@@ -34,6 +34,19 @@ void require(const val<bool>& holds, parts::problem what, const position_value& 
                     leaf_access::read(b));
 }
 
+leaves either_leaves(const val<bool>& condition, const leaves& a, leaves b) {
+  const value_id test = leaf_access::read(condition);
+  for (std::size_t leaf = 0; leaf < b.size(); ++leaf)
+    b[leaf] = trace_op(op::select, traced_type(b[leaf]), test, a[leaf], b[leaf]);
+  return b;
+}
+
+leaves nearest_leaves(const value& table, const position_value& position) {
+  const position_value last = length_of_table(table_of(table)) - literal(1);
+  const position_value within = minimum(maximum(position, literal(0)), last);
+  return leaves_if(last >= literal(0), [&] { return loaded_leaves(table, leaf_access::read(within)); });
+}
+
 function_ptr integer_operator(op code) {
   return function_of([code] {
     const value_id a = trace_parameters(*layout_of<std::int64_t>());
@@ -52,6 +65,13 @@ value new_map(const char* name, const layout* element, const function_ptr& body,
   auto made = new_primitive(primitives::map{body}, name, element);
   made->set_extent(std::move(over));
   return made;
+}
+
+value zipped(const value& a, const value& b) {
+  return map_of("zip", join_layouts({a->element, b->element}), [&] {
+    const leaves front = item_leaves(a);
+    return join_leaves(front, item_leaves(b));
+  });
 }
 
 value single_number(size number) {

@@ -45,6 +45,23 @@ val<T> traced(size number) {
 /// Reports `problem`, with its two numbers, unless `holds`.
 void require(const val<bool>& holds, parts::problem problem, const position_value& a, const position_value& b);
 
+/// `condition ? a : b`, leaf by leaf.
+leaves either_leaves(const val<bool>& condition, const leaves& a, leaves b);
+
+/// What `trace_leaves` gives, computed only if `condition` holds. If it does not, they are zero.
+template <class F>
+leaves leaves_if(const val<bool>& condition, const F& trace_leaves) {
+  open_region(op::guard, leaf_access::read(condition));
+  const leaves found = trace_leaves();
+  close_region();
+  leaves zeros;
+  for (const value_id leaf : found) zeros.push_back(trace_constant(traced_type(leaf), 0));
+  return either_leaves(condition, found, std::move(zeros));
+}
+
+/// The item nearest to a position that may lie outside the table. Zero if that is empty.
+leaves nearest_leaves(const value& table, const position_value& position);
+
 // These make functors and maps.
 
 /// The function whose result `trace_results` gives: some leaves, or one `val`.
@@ -86,6 +103,15 @@ value over_positions(const char* name, extent over, const F& f) {
   const auto at_own = [&] { return f(current_position()); };
   return new_map(name, layout_of<plain_t<decltype(at_own())>>(), function_of(at_own), std::move(over));
 }
+
+/// The same, for an `f` that gives leaves.
+template <class F>
+value over_positions(const char* name, const layout* element, extent over, const F& f) {
+  return new_map(name, element, function_of([&] { return f(current_position()); }), std::move(over));
+}
+
+/// The items of two sequences side by side.
+value zipped(const value& a, const value& b);
 
 /// A single std::int64_t.
 value single_number(size number);

@@ -74,6 +74,7 @@ void primitive::add(value operand, use how) {
   if (is_per_item(how) && !reduces_or_compacts())
     scan_rounds = std::max(scan_rounds, operand->scan_rounds + (is<primitives::scan>() ? 1 : 0));
   from_multipass |= operand->from_multipass && is_per_item(how) && !operand->single;
+  is_loose_count |= operand->is_loose_count && is<primitives::map>() && how == use::item;
   operands.push_back({std::move(operand), how});
 }
 

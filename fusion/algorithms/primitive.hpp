@@ -13,6 +13,7 @@
 #include <set>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "fusion/graph/module.hpp"
 #include "fusion/graph/node.hpp"
@@ -116,7 +117,7 @@ struct chunk_heads {
   row_shape rows;
 };
 
-// The next five read their source as a table, and give their items through several passes over memory.
+// Those from here to `sliding` read their source as a table, and give their items through several passes over memory.
 
 /// `body` gives a key's digits. `is_whole` says that items with equal keys are equal.
 struct radix_sort {
@@ -134,6 +135,13 @@ struct merge_sort {
 struct row_sort {
   function_ptr body;
   size width;
+  std::uint32_t items_per_thread;
+};
+
+/// Sorts each segment of up to `short_segment` items, and passes all other items on. The number of segments follows the
+/// source, and then their offsets.
+struct segment_sort {
+  function_ptr body;
 };
 
 /// A merge or set operation. The position at which the second sorted sequence starts follows the source.
@@ -147,7 +155,26 @@ struct bins {
   function_ptr body;
 };
 
-/// How many items its source, a set operation, gives.
+/// Folds the items that have equal keys, and gives the groups in any order; or gives up, and then gives none. An item
+/// is its key's words, its totals, and whether it exists. `body` joins two groups. The most slots follow the source.
+struct hash_groups {
+  function_ptr body;
+  std::vector<op> atomics;  ///< For each leaf of the totals.
+  size most_slots;
+};
+
+/// The fold of each segment, or zero for an empty one. Its operands are those of `segment_sort`.
+struct segment_reduce {
+  function_ptr body;
+};
+
+/// The fold of each window of neighbouring items. Their width also follows the source, as a single value.
+struct sliding {
+  function_ptr body;
+  size width;
+};
+
+/// How many items its source gives: a set operation, or `hash_groups`.
 struct merged_count {};
 
 /// Writes its first operand to the destinations, which share the leaves.
@@ -159,8 +186,9 @@ using primitive_kind =
     std::variant<primitives::input, primitives::map, primitives::stencil, primitives::grid, primitives::shared_array,
                  primitives::slice, primitives::strided, primitives::mirror, primitives::neighbour, primitives::alias,
                  primitives::reduce, primitives::scan, primitives::compact, primitives::chunk_heads,
-                 primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::merge,
-                 primitives::bins, primitives::merged_count, primitives::store>;
+                 primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::segment_sort,
+                 primitives::merge, primitives::bins, primitives::hash_groups, primitives::segment_reduce,
+                 primitives::sliding, primitives::merged_count, primitives::store>;
 
 struct primitive;
 
@@ -210,8 +238,8 @@ struct primitive {
   bool is_light() const;
 
   bool is_multipass() const {
-    return is<primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::merge,
-              primitives::bins>();
+    return is<primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::merge, primitives::bins,
+              primitives::segment_sort, primitives::hash_groups, primitives::segment_reduce, primitives::sliding>();
   }
 
   /// Whether it has read all of its source before it gives an item.
@@ -260,6 +288,8 @@ struct primitive {
   bool effects = false;         ///< Whether any functor below it does, or may.
   bool from_multipass = false;  ///< Whether its items come from a sort, a merge or bins.
   bool stored = false;          ///< Whether it must go to memory.
+  bool is_loose_count = false;  ///< Whether it is a length that is usually far below its bound, and so worth a wait.
+  bool is_dense_mask = false;   ///< Whether it is a mask that keeps nearly all items wherever they are very many.
   std::uint32_t depth = 0;
   std::uint32_t scan_rounds = 0;  ///< The longest chain of scans that its items come from.
   std::uint32_t source_slot = none;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/lengths.hpp"
-#include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/algorithms/views.hpp"
 #include "fusion/scalar/builder.hpp"
@@ -83,9 +83,15 @@ class even_scheme final : public row_scheme {
     return fits_ ? scan_in_chunks(wanted, form, {width_, width_}) : scan_of(wanted, form, is_zero(columns_));
   }
 
-  value sort(value source, const ordering& order) override {
-    const auto row_of = [&](const auto& i) { return i / traced(width_); };
-    return sorted_within(std::move(source), order, over_positions("row", items_->positions(), row_of), width_);
+  value sort(value source, const ordering& order) override { return sorted_rows(std::move(source), order, width_); }
+
+  std::unique_ptr<row_scheme> contiguous(const value& source) override { return even_rows(source, width_, on_); }
+
+  row_bounds bounds() override {
+    const extent ends = derived(rows_, rows_.bound + 1, [](const auto& rows) { return rows + literal(1); });
+    const auto passed = [&](const auto& i) { return i / traced(width_) + literal(1); };
+    return {rows_, over_positions("offsets", ends, [&](const auto& k) { return k * traced(width_); }),
+            over_positions("row", items_->positions(), passed), true};
   }
 
   value reduce(const row_fold& wanted) override {
@@ -104,7 +110,10 @@ class even_scheme final : public row_scheme {
   }
 
   value broadcast(const value& single) override { return fits_ ? single : spread(single); }
-  value as_single(const value& for_each_row) override { return fits_ ? spread(for_each_row) : for_each_row; }
+
+  value as_single(const value& for_each_row) override {
+    return fits_ ? spread_from_.emplace(spread(for_each_row), for_each_row).first->first : for_each_row;
+  }
 
   std::unique_ptr<row_scheme> sliced(const value& source, const index_map& within) override {
     const axis columns = within.axes[0];
@@ -117,6 +126,7 @@ class even_scheme final : public row_scheme {
   }
 
   value one_for_each_row(const value& single) override {
+    if (const auto known = spread_from_.find(single); known != spread_from_.end()) return known->second;
     return fits_ ? first_of_each(single, {width_, width_}, rows_) : single;
   }
 
@@ -138,93 +148,7 @@ class even_scheme final : public row_scheme {
   bool fits_;
   extent rows_{0};
   value columns_;
-};
-
-/// Every item finds its segment by a search, so the work is even whatever the segments are.
-/// A reduction is a scan that starts again at each segment, read at the segment's end.
-class segment_scheme final : public row_scheme {
- public:
-  segment_scheme(value items, value offsets, bool must_cover)
-      : items_(std::move(items)), offsets_(std::move(offsets)), must_cover_(must_cover) {
-    segments_ = one_fewer(offsets_->positions());
-    check_ = stored(over_positions("check_offsets", offsets_->positions(), [&](const auto& k) { return check(k); }));
-    passed_ = offsets_passed(offsets_, items_->positions());
-    columns_ = map_of("column", [&] {
-      const position_value passed = item_of(passed_);
-      const auto start = branch(
-          passed > literal(0), [&] { return offset(passed - literal(1)); }, [] { return literal(0); });
-      return current_position() - start;
-    });
-    heads_ = is_zero(columns_);
-  }
-
-  value items() override {
-    return gather("segments", items_, over_positions("positions", items_->positions(), [&](const auto& i) {
-                    table_of(check_);
-                    return i;
-                  }));
-  }
-
-  value columns() override { return columns_; }
-  value scan(const row_fold& wanted, scan_form form) override { return scan_of(wanted, form, heads_); }
-  value in_each_row(const value& sequence) override { return gather("columns", sequence, columns_); }
-  value one_for_each_row(const value& single) override { return single; }
-
-  value sort(value source, const ordering& order) override {
-    return sorted_within(std::move(source), order, passed_, {});
-  }
-
-  value lengths() override {
-    return over_positions("lengths", segments_, [&](const auto& k) {
-      table_of(check_);
-      return offset(k + literal(1)) - offset(k);
-    });
-  }
-
-  value reduce(const row_fold& wanted) override {
-    const value last = over_positions("segment_end", segments_, [&](const auto& k) {
-      const auto end = offset(k + literal(1));
-      // Where the result goes only to the segment's items, an empty segment's is never read.
-      if (!wanted.start && !must_cover_) require(end != offset(k), problem::no_items, literal(0), literal(0));
-      return select(end > maximum(offset(k), literal(0)) && end <= item_count(), end - literal(1), literal(-1));
-    });
-    return gather(wanted.name, scan_of(wanted, scan_form::inclusive, heads_), last, true, wanted.start);
-  }
-
-  value broadcast(const value& single) override {
-    const value segment = map_of("segment", [&] {
-      const position_value passed = item_of(passed_);
-      return select(passed < length_of_table(table_of(offsets_)), passed - literal(1), literal(-1));
-    });
-    return gather("broadcast", stored(single), segment, true);
-  }
-
- private:
-  position_value offset(const position_value& k) const { return number_at(offsets_, k); }
-  position_value item_count() const { return item_of(dynamic_count(items_)); }
-
-  position_value check(const position_value& k) const {
-    const position_value length = item_count();
-    position_value own = offset(k);
-    const position_value before = select(k > literal(0), offset(maximum(k - literal(1), literal(0))), literal(0));
-    const val<bool> fits = before <= own && own <= length;
-    require(fits, problem::bad_offset, k, own);
-    if (must_cover_) {
-      const val<bool> is_last = k + literal(1) == length_of_table(table_of(offsets_));
-      require(!fits || ((k != literal(0) || own == literal(0)) && (!is_last || own == length)),
-              problem::offsets_leave_items, k, own);
-    }
-    return own;
-  }
-
-  value items_;
-  value offsets_;
-  bool must_cover_;  ///< Whether the result has an item for each item.
-  extent segments_{0};
-  value check_;
-  value passed_;
-  value columns_;
-  value heads_;
+  std::map<value, value> spread_from_;  ///< What `as_single` was given, by its result.
 };
 
 }  // namespace
@@ -256,14 +180,14 @@ value combined(const row_fold& wanted, const value& left, const value& right, co
 
 std::unique_ptr<row_scheme> row_scheme::sliced(const value&, const index_map&) { report_bug("a segment is sliced"); }
 size row_scheme::width() const { report_bug("a segment is viewed"); }
-value row_scheme::as_single(const value&) { report_bug("a segment meets a value from other rows"); }
+row_bounds row_scheme::bounds() { report_bug("columns are taken to lie side by side"); }
+
+std::unique_ptr<row_scheme> row_scheme::with_rows(value items, size width, const target& on) {
+  return even_rows(std::move(items), width, on);
+}
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on) {
   return std::make_unique<even_scheme>(compacted(std::move(items)), width, on);
-}
-
-std::unique_ptr<row_scheme> segments(value items, value offsets, bool must_cover) {
-  return std::make_unique<segment_scheme>(compacted(std::move(items)), compacted(std::move(offsets)), must_cover);
 }
 
 }  // namespace fuselage::detail::fusion

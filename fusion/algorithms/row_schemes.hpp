@@ -29,6 +29,14 @@ value chunk_totals(const row_fold& wanted, const row_shape& shape, const extent&
 /// `combine` of the items of `left` and `right`. Where `has_left` is false, the latter alone. It may be null.
 value combined(const row_fold& wanted, const value& left, const value& right, const value& has_left = {});
 
+/// Where the rows or segments lie among their items.
+struct row_bounds {
+  extent rows;
+  value offsets;  ///< One more than there are rows. Each lies within the items, but bad ones may descend.
+  value passed;   ///< For each item, how many offsets it has reached: its row's number, plus 1.
+  bool is_even;
+};
+
 /// A row's single value is held in a form that the scheme chooses. Maps apply to that form as they are.
 class row_scheme {
  public:
@@ -55,13 +63,21 @@ class row_scheme {
   /// From one of a row's items to the next.
   virtual size stride() const { return 1; }
 
+  /// Undoes `one_for_each_row`, also of another scheme with as many rows.
+  virtual value as_single(const value& for_each_row) { return for_each_row; }
+
+  /// The same rows of `source`, each with its items side by side. Only such a scheme has `bounds`.
+  virtual std::unique_ptr<row_scheme> contiguous(const value& source) = 0;
+  virtual row_bounds bounds();
+
+  /// A row of `width` for each of this scheme's. In `items` they lie one after another.
+  virtual std::unique_ptr<row_scheme> with_rows(value items, size width, const target& on);
+
   // Segments have none of the rest, as they have no views.
 
   virtual size width() const;
   /// The rows that a view takes from each row of `source`.
   virtual std::unique_ptr<row_scheme> sliced(const value& source, const index_map& within);
-  /// Undoes `one_for_each_row`, also of another scheme with as many rows.
-  virtual value as_single(const value& for_each_row);
 };
 
 std::unique_ptr<row_scheme> even_rows(value items, size width, const target& on);

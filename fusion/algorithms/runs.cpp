@@ -101,11 +101,7 @@ value adjacent_pairs(const layout* element, const value& items, const function& 
     });
   }
   const predecessors before = predecessors_of(items);
-  const value pairs = map_of("zip", join_layouts({items->element, items->element}), [&] {
-    const leaves previous = item_leaves(before.items);
-    return join_leaves(previous, item_leaves(items));
-  });
-  const value later_pairs = filtered("drop_first", pairs, before.exist);
+  const value later_pairs = filtered("drop_first", zipped(before.items, items), before.exist);
   return map_of("adjacent", element, [&] {
     const leaves both = item_leaves(later_pairs);
     return replay(f, some_leaves(both, 0, width), some_leaves(both, width, width));

@@ -5,6 +5,7 @@
 
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/order_statistics.hpp"
 #include "fusion/algorithms/row_schemes.hpp"
 #include "fusion/algorithms/sorts.hpp"
 
@@ -28,20 +29,16 @@ value best_chunks(const value& items, size width, size count, const ordering& or
       front_of("top_k", items, derived(items->positions(), items->length / width * width, in_whole_chunks));
   const function_ptr better = function_of([&] {
     const leaves a = parameter_leaves(*element);
-    leaves b = parameter_leaves(*element);
-    const value_id takes_b = leaf_access::read(key_before(order, b, a));
-    for (std::size_t k = 0; k < b.size(); ++k) b[k] = trace_op(op::select, element->fields[k].of, takes_b, b[k], a[k]);
-    return b;
+    const leaves b = parameter_leaves(*element);
+    return either_leaves(key_before(order, b, a), b, a);
   });
   const auto chunks = even_rows(whole, width, on);
   const value bests = chunks->one_for_each_row(chunks->reduce({"best", better, chunks->items(), nullptr}));
 
   const layout* number = layout_of<std::int64_t>();
   const layout* numbered = join_layouts({element, number});
-  ordering by_best = order;
-  by_best.key = function_of([&] { return some_leaves(parameter_leaves(*numbered), 0, element->fields.size()); });
   const auto with_number = [&] { return join_leaves(item_leaves(bests), {trace_op(op::index, type::i64)}); };
-  const value ranked = sorted(map_of("number", numbered, with_number), by_best);
+  const value ranked = sorted(map_of("number", numbered, with_number), by_front(order, *numbered));
   return sorted(at_most(part_of("number", ranked, element->fields.size(), number), count),
                 {number, nullptr, nullptr, false});
 }
@@ -96,6 +93,8 @@ class feistel_network {
 value top_of(value items, size count, const ordering& order, const target& on) {
   constexpr std::int64_t sorted_in_one_pass = 2048;
   items = compacted(std::move(items));
+  // The items of so many chunks would be a large part of all.
+  if (count > 4096) return at_most(sorted_front(items, count, order, on), count);
   const size width = smaller(size(1) << bit_width(items->length / larger(count, 1)) / 2, 1024);
   if (width < 4 || items->length <= sorted_in_one_pass) return at_most(sorted(items, order), count);
 
@@ -138,13 +137,17 @@ value repeated(value items, value counts) {
     require(count >= literal(0), parts::problem::negative_count, current_position(), count);
     return minimum(maximum(count, literal(0)), literal(unbounded));
   });
+  const auto [ends, total] = added_up(checked);
+  return gather("repeat", items, offsets_passed(ends, {unbounded, total}));
+}
+
+running_counts added_up(const value& counts) {
   const function_ptr add = function_of([] {
     const position_value a(from_id{trace_parameters(*layout_of<std::int64_t>())});
     return minimum(a + position_value(from_id{trace_parameters(*layout_of<std::int64_t>())}), literal(unbounded));
   });
-  const value ends = new_scan("scan", scan_form::inclusive, checked, nullptr, nullptr, add);
-  const value total = checked_count(new_reduction("reduce", checked, single_number(0), add), unbounded);
-  return gather("repeat", items, offsets_passed(ends, {unbounded, total}));
+  return {new_scan("scan", scan_form::inclusive, counts, nullptr, nullptr, add),
+          checked_count(new_reduction("reduce", counts, single_number(0), add), unbounded)};
 }
 
 // A search for every 256th position leaves the others few steps. With no bound on the length, the stride grows with it,

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/multipass.hpp"
 #include "fusion/scalar/natural_order.hpp"
 #include "fusion/scalar/types.hpp"
 
@@ -20,10 +21,6 @@ bool is_cheap(const function& key) {
                                           [](const statement& s) { return is_computation(s.code); });
   return computations <= 8 && key.operands.empty() &&
          std::none_of(key.statements.begin(), key.statements.end(), [](const statement& s) { return expands(s.code); });
-}
-
-const layout* counter_for(size length) {
-  return length <= std::numeric_limits<std::uint32_t>::max() ? layout_of<std::uint32_t>() : layout_of<std::int64_t>();
 }
 
 /// What a sort or merge moves for each item: its group's number if it has one, its key if that is carried, and then the
@@ -122,25 +119,11 @@ class payload {
   value key_table_;
 };
 
-/// `parameter` is a single value, or null.
-value multipass(primitive_kind method, const char* name, const payload& moved, value parameter, const extent& over) {
-  auto made = new_primitive(std::move(method), name, moved.element());
-  made->add_source(moved.loaded(), use::table);
-  if (parameter) made->add(std::move(parameter), use::item);
-  made->set_extent(over);
-  return made;
-}
-
-/// A set operation gives fewer items than it reads.
-value with_merged_count(const value& combined, size bound) {
-  const auto count = new_primitive(primitives::merged_count{}, "count", layout_of<std::int64_t>());
-  count->add_source(combined, use::item);
-  count->make_single();
-  count->stored = true;
-  const auto made = new_primitive(primitives::alias{}, "kept", combined->element);
-  made->add(combined, use::item);
-  made->set_extent({bound, count});
-  return made;
+/// Just over a power of two, and no more than a narrow row needs.
+std::uint32_t row_items_per_thread(size width, std::uint32_t most) {
+  std::uint32_t items = 5;
+  while (items < most && width > items) items = 2 * items - 1;
+  return items;
 }
 
 }  // namespace
@@ -150,19 +133,43 @@ val<bool> key_before(const ordering& order, const leaves& a, const leaves& b) {
                                         : trace_naturally_before(*order.key_element, a, b, order.descends)});
 }
 
-value sorted(value items, const ordering& order) {
-  return sorted_within(compacted(std::move(items)), order, nullptr, {});
+const layout* counter_for(size length) {
+  return length <= std::numeric_limits<std::uint32_t>::max() ? layout_of<std::uint32_t>() : layout_of<std::int64_t>();
 }
 
-value sorted_within(value items, const ordering& order, value groups, std::optional<size> width) {
+ordering by_front(const ordering& order, const layout& whole) {
+  ordering made = order;
+  made.key = function_of([&] { return some_leaves(parameter_leaves(whole), 0, order.key_element->fields.size()); });
+  return made;
+}
+
+value sorted(value items, const ordering& order) { return sorted_within(compacted(std::move(items)), order, nullptr); }
+
+value sorted_within(value items, const ordering& order, value groups) {
   const extent over = items->positions();
   const payload moved(std::move(items), order, std::move(groups));
-  if (width && *width <= std::int64_t{merged_per_thread(moved.element()->size)} * row_sort_threads)
-    return moved.unloaded(
-        multipass(primitives::row_sort{moved.comparison(), *width}, "sort", moved, single_number(*width), over));
   const auto radix = moved.by_radix();
-  return moved.unloaded(
-      multipass(radix ? primitive_kind(*radix) : primitives::merge_sort{moved.comparison()}, "sort", moved, {}, over));
+  const primitive_kind method = radix ? primitive_kind(*radix) : primitives::merge_sort{moved.comparison()};
+  return moved.unloaded(new_multipass(method, "sort", moved.element(), moved.loaded(), over));
+}
+
+value sorted_rows(value items, const ordering& order, size width) {
+  const extent over = items->positions();
+  const payload moved(items, order, nullptr);
+  const std::uint32_t most = merged_per_thread(moved.element()->size);
+  if (width > std::int64_t{most} * row_sort_threads) {
+    return sorted_within(std::move(items), order,
+                         over_positions("row", over, [&](const auto& i) { return i / traced(width); }));
+  }
+  const primitives::row_sort method{moved.comparison(), width, row_items_per_thread(width, most)};
+  return moved.unloaded(new_multipass(method, "sort", moved.element(), moved.loaded(), over, single_number(width)));
+}
+
+value sorted_if_short(value items, const ordering& order, value segments, value offsets) {
+  const extent over = items->positions();
+  const payload moved(std::move(items), order, nullptr);
+  return moved.unloaded(new_multipass(primitives::segment_sort{moved.comparison()}, "sort", moved.element(),
+                                      moved.loaded(), over, std::move(segments), std::move(offsets)));
 }
 
 value merged(combination how, value both, const value& first, const ordering& order) {
@@ -170,8 +177,8 @@ value merged(combination how, value both, const value& first, const ordering& or
   const payload moved(std::move(both), order, nullptr);
   // It is written as concat writes it, so that the compiler sees them to be one number.
   const value split_point = map_of("split_point", [&] { return length_of_table(table_of(first)); });
-  const value made =
-      multipass(primitives::merge{moved.comparison(), how}, detail::name_of(how), moved, split_point, over);
+  const value made = new_multipass(primitives::merge{moved.comparison(), how}, detail::name_of(how), moved.element(),
+                                   moved.loaded(), over, split_point);
   if (how == combination::merge) return moved.unloaded(made);
   const bool only_of_first = how == combination::in_both || how == combination::in_first_only;
   return moved.unloaded(with_merged_count(made, only_of_first ? first->length : over.bound));

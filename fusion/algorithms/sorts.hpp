@@ -19,9 +19,19 @@ constexpr std::uint32_t row_sort_threads = 256;
 
 value sorted(value items, const ordering& order);
 
-/// Sorts the items of each group among themselves. `groups` numbers them, and must not descend. `width` is the length
-/// of every group, if they are equal.
-value sorted_within(value items, const ordering& order, value groups, std::optional<size> width);
+/// Sorts the items of each group among themselves. `groups` numbers them, and must not descend. Null is one group.
+value sorted_within(value items, const ordering& order, value groups);
+
+value sorted_rows(value items, const ordering& order, size width);
+
+/// Sorts only the segments that are short. `segments` is their number, as a single value.
+value sorted_if_short(value items, const ordering& order, value segments, value offsets);
+
+/// An order with no key, for the `whole` items whose first leaves are what it compares.
+ordering by_front(const ordering& order, const layout& whole);
+
+/// The narrowest integer that holds each position.
+const layout* counter_for(size length);
 
 /// `both` is `first` and then another sorted sequence.
 value merged(combination how, value both, const value& first, const ordering& order);

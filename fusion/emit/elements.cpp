@@ -10,6 +10,15 @@
 namespace fuselage::detail::fusion {
 namespace {
 
+/// Whether an element lies only in global memory, and there on whole packets. Its members then load together.
+bool is_loaded_whole(const kernel& code, const layout& element) {
+  const auto is_own = [&](argument_id id) { return code.arguments[id].element == &element; };
+  return element.alignment >= packet_bytes && std::ranges::count(code.helper_elements, &element) == 0 &&
+         std::ranges::count(code.folds, &element, &fold::element) == 0 &&
+         std::ranges::none_of(code.shared_arrays, is_own) &&
+         std::ranges::none_of(code.accesses, is_own, &tile_access::buffer);
+}
+
 /// Has the element's layout. Members are numbered as leaves, which in a tuple is not the order of their addresses.
 void print_struct(listing& out, const layout& element) {
   const std::string name = out.names.type_of(&element);
@@ -18,7 +27,8 @@ void print_struct(listing& out, const layout& element) {
   std::sort(by_address.begin(), by_address.end(),
             [&](auto a, auto b) { return element.fields[a].offset < element.fields[b].offset; });
 
-  out.open("struct " + name);
+  out.open(is_loaded_whole(out.printed, element) ? fmt::format("struct alignas({}) {}", packet_bytes, name)
+                                                 : "struct " + name);
   std::uint32_t end = 0;
   std::uint32_t alignment = 1;
   const auto pad_to = [&](std::uint32_t offset, std::uint32_t natural) {

@@ -1,5 +1,8 @@
-// The nodes of reductions, scans, filters and the stages on runs of keys.
+// The nodes of reductions, scans, sliding windows, filters and the stages on runs of keys.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <fuselage/error.hpp>
 #include <utility>
 
 #include "fusion/graph/node.hpp"
@@ -71,6 +74,16 @@ node_ptr make_keyed_reduction(const layout* element, node_ptr keys, node_ptr ite
   made->infer_domain();
   made->over.dynamic = made.get();
   return made;
+}
+
+node_ptr make_sliding(node_ptr items, std::int64_t width, const function_ptr& combine) {
+  if (width < 1) throw error(fmt::format("a sliding window's width is {}. Give a positive one.", width));
+  if (has_dynamic_length(*items)) refuse_row("sliding", *items);
+  fusion::draft<fusion::stages::sliding> made("sliding", items->element);
+  made->resize(items->over, std::max<std::int64_t>(length_of(*items) - (width - 1), 0));
+  made->add(std::move(items), fusion::use::item);
+  made.stage() = {made->adopt(combine), width};
+  return made->row != nullptr && length_of(*made) == 0 ? fusion::no_items_like(*made) : made;
 }
 
 }  // namespace fuselage::detail

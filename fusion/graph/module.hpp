@@ -51,6 +51,7 @@ struct module {
   std::vector<memory_class> memory;  ///< For each `stages::input`, in the order of the nodes.
   bool fast_math = false;
   bool unchecked = false;
+  bool reproducible = false;
 };
 
 struct bindings {

@@ -21,8 +21,9 @@ bool is_one_of(const node& n) {
 }
 
 void join_row(node& user, const node& input, use as) {
-  const bool takes_rows = is_one_of<stages::map, stages::label, stages::reduce, stages::scan, stages::sort,
-                                    stages::dynamic_length, stages::all_rows>(user);
+  const bool takes_rows =
+      is_one_of<stages::map, stages::label, stages::reduce, stages::scan, stages::sort, stages::top_k,
+                stages::order_statistic, stages::sliding, stages::dynamic_length, stages::all_rows>(user);
   const bool views_row = is_one_of<stages::slice, stages::map, stages::concat, stages::stencil>(user) &&
                          as == use::table && input.over.dynamic == nullptr;
   if (!views_row && (!takes_rows || is_table(as) || as == use::heads)) fusion::refuse_in_row(user.name);
@@ -38,11 +39,11 @@ void fusion::refuse_large_graph() {
 }
 
 void fusion::refuse_in_row(const char* stage) {
-  throw error(
-      fmt::format("{} cannot be used on a row or segment, which takes maps, scans, sorts and reductions, and in a row "
-                  "views and stencils. "
-                  "Apply it before or after.",
-                  stage));
+  throw error(fmt::format(
+      "{} cannot be used on a row or segment, which takes maps, scans, sorts, selections and reductions, and in a row "
+      "views, stencils and sliding windows. "
+      "Apply it before or after.",
+      stage));
 }
 
 void check_length(std::int64_t length) {
@@ -111,8 +112,8 @@ void node::infer_domain() {
   shape = element == nullptr ? rank::effect : is_sequence ? rank::sequence : rank::scalar;
   if (has_row_items && !is_sequence) fusion::refuse_in_row("a search for a single value");
   if (row == nullptr || !is_sequence || over == row->over) return;
-  const bool is_sliced_row = has_row_items && over.dynamic == nullptr;
-  if (!is_sliced_row) fusion::refuse_in_row("a sequence of another length");
+  const bool is_part_of_row = has_row_items && over.dynamic != this;
+  if (!is_part_of_row) fusion::refuse_in_row("a sequence of another length");
 }
 
 bool has_dynamic_length(const node& sequence) { return sequence.over.dynamic != nullptr; }

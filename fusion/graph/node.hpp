@@ -24,13 +24,30 @@ constexpr std::int64_t max_length = std::int64_t{1} << 61;
 /// The bound of a length that may be anything. No expansion may reach it.
 constexpr std::int64_t unbounded = std::int64_t{1} << 56;
 
-/// Whether a bound comes from that one, and so says nothing of the length.
+/// A lookup table has fewer rows than this.
+constexpr std::int64_t max_table_rows = std::int64_t{1} << 31;
+
+/// Most buckets hold no more than one key. A small table has more of them, as they then cost no cache misses.
+inline size buckets_for(size rows) {
+  return larger(2 * smaller(rows, max_table_rows - 1), 8 * smaller(rows, 4096)) + 1;
+}
+
+/// If no key of a built table occurs more often, a join tries that many rows for each item, and needs no scan.
+constexpr std::int64_t most_padded_repeats = 4;
+
+/// Whether a bound comes from `unbounded`, and so says nothing of the length.
 inline bool is_unbounded(size bound) { return bound > std::int64_t{1} << 40; }
+
+/// The product of two lengths, or `max_length` if that is less.
+inline std::int64_t bounded_product(std::int64_t a, std::int64_t b) {
+  return b != 0 && a > max_length / b ? max_length : a * b;
+}
 
 /// An empty sequence of the same element. It stands for an empty view of a row, since no row may have a width of 0.
 node_ptr no_items_like(const node& items);
 
 [[noreturn]] void refuse_large_graph();
+[[noreturn]] void refuse_rank(std::int64_t rank, std::int64_t length);
 [[noreturn]] void refuse_in_row(const char* stage);
 
 /// The positions that a sequence has.

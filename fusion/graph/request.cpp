@@ -44,6 +44,7 @@ void request::assign(std::span<const node_ptr> roots, const options& how) {
   if (!later_ids_.empty()) later_ids_ = {};
   fast_math_ = how.fast_math;
   unchecked_ = how.unchecked;
+  reproducible_ = how.reproducible;
   for (const node_ptr& root : roots) {
     if (root->row != nullptr)
       throw error("a row is used outside its per_row or per_segment. Return what is computed from it.");
@@ -124,7 +125,7 @@ void request::append(const node& added) {
 }
 
 module request::to_module(size_table& sizes) const {
-  module made{{}, roots_, memory_, fast_math_, unchecked_};
+  module made{{}, roots_, memory_, fast_math_, unchecked_, reproducible_};
   made.nodes.reserve(nodes_.size());
   binding_id next = 0;
   const auto bind_numbers = [&](functor& given) {
@@ -212,8 +213,8 @@ digest request::key(int salt) {
   const std::size_t of_nodes = key_size_;
   write(memory_.data(), memory_.size());
   write(roots_.data(), roots_.size());
-  const std::array<int, 5> ending{salt, fast_math_, unchecked_, static_cast<int>(nodes_.size()),
-                                  static_cast<int>(roots_.size())};
+  const std::array<int, 6> ending{
+      salt, fast_math_, unchecked_, reproducible_, static_cast<int>(nodes_.size()), static_cast<int>(roots_.size())};
   write(ending.data(), ending.size());
   return digest_of({key_bytes_.data(), std::exchange(key_size_, of_nodes)});
 }

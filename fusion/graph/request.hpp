@@ -54,6 +54,7 @@ class request {
   bindings bound_;
   bool fast_math_ = false;
   bool unchecked_ = false;
+  bool reproducible_ = false;
 
   std::vector<char> key_bytes_;  ///< The first `key_size_` describe the nodes.
   std::size_t key_size_ = 0;

@@ -46,20 +46,21 @@ node_ptr make_segment(node_ptr items, node_ptr offsets) {
 }
 
 node_ptr make_all_rows(const node_ptr& row, node_ptr result) {
+  if (result->row == nullptr && result->shape == rank::sequence && result->over == fusion::domain{0}) return result;
   if (result->row == nullptr)
     throw error("the result of a row's pipeline does not depend on the row. Compute it outside.");
   if (result->row != row.get()) fusion::refuse_in_row("another per_row or per_segment");
 
   fusion::draft<fusion::stages::all_rows> made("per_row", result->element);
   const fusion::domain& items = row->inputs[0].to->over;
-  const bool has_item_for_each = result->shape == rank::sequence;
   if (row->inputs.size() == 1) {
     const std::int64_t width = row->over.length();
-    made->resize(items, items.length() / width * (has_item_for_each ? result->over.length() : 1));
-  } else if (has_item_for_each) {
-    made->over = items;
+    made->resize(items, fusion::bounded_product(items.length() / width, result->over.length()));
+  } else if (has_dynamic_length(*result)) {
+    made->over = result->over == row->over ? items : fusion::domain{items.length(), made.get()};
   } else {
-    made->resize(row->inputs[1].to->over, row->inputs[1].to->over.length() - 1);
+    const fusion::domain& offsets = row->inputs[1].to->over;
+    made->resize(offsets, fusion::bounded_product(offsets.length() - 1, result->over.length()));
   }
   made->add(std::move(result), fusion::use::item);
   made->row = nullptr;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <fuselage/detail/ordering.hpp>
+#include <fuselage/detail/tables.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -213,6 +214,52 @@ struct reduce_by_index {
   size groups;
 };
 
+/// Inputs: the keys, and the items if there is an operator.
+struct group_by {
+  static constexpr int members = 1;
+  functor combine;
+};
+
+/// A lookup table's rows, each with its key's code. Inputs: the keys and the rows.
+struct table_entries {};
+
+/// Where each of its buckets starts. Inputs: the entries.
+struct table_buckets {};
+
+/// How often its commonest key occurs. Inputs: the entries and the buckets.
+struct table_repeats {
+  static constexpr int members = 1;
+  const layout* key;
+};
+
+/// Inputs: the items, their keys, the table's entries and buckets, and for a left join the row that stands for none.
+struct join {
+  static constexpr int members = 3;
+  join_kind kind;
+  const layout* key;
+  size most_repeats;  ///< 0 if only the device knows.
+};
+
+/// `nth`, or if it `interpolates` a median or quantiles. Inputs: the items, and the rank or the fractions.
+struct order_statistic {
+  static constexpr int members = 2;
+  order by;
+  bool interpolates;
+};
+
+/// Inputs: the needles, and the sorted sequence.
+struct search {
+  static constexpr int members = 1;
+  functor passes;
+};
+
+/// Inputs: the items.
+struct sliding {
+  static constexpr int members = 2;
+  functor combine;
+  size width;
+};
+
 /// Stands for each row of its input, or with offsets as a second input for each segment. What is computed from it is
 /// computed for each of them.
 struct row {
@@ -232,7 +279,9 @@ using stage_kind =
                  stages::reverse, stages::stencil, stages::filter, stages::with_previous, stages::adjacent,
                  stages::reduce, stages::scan, stages::reduce_by_key, stages::store, stages::store_prefix, stages::sort,
                  stages::top_k, stages::merge, stages::shuffle, stages::expand, stages::histogram,
-                 stages::reduce_by_index, stages::row, stages::all_rows>;
+                 stages::reduce_by_index, stages::group_by, stages::table_entries, stages::table_buckets,
+                 stages::table_repeats, stages::join, stages::order_statistic, stages::search, stages::sliding,
+                 stages::row, stages::all_rows>;
 
 /// Calls `visit` on each member, and on the parts of those that are structs of members or lists.
 template <class Stage, class Visit>

@@ -13,7 +13,7 @@ constexpr int most_steps_back = 64;
 node_id items_of(const dataflow& graph, node_id id) {
   const primitive& n = graph[id];
   if (n.is<primitives::slice>()) return graph.operands(id)[0];
-  if (n.is_multipass()) return n.is<primitives::bins>() ? none : graph.source(id);
+  if (n.is_multipass()) return n.is<primitives::bins, primitives::segment_reduce>() ? none : graph.source(id);
   for (std::size_t slot = 0; slot < n.operands.size(); ++slot) {
     if (n.operands[slot].as == use::item && !n.operands[slot].to->single) return graph.operands(id)[slot];
   }

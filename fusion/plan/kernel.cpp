@@ -28,12 +28,12 @@ bool section::has(op what) const {
   return std::any_of(statements.begin(), statements.end(), [what](const statement& s) { return s.code == what; });
 }
 
-bool fold::is_inexact() const {
+bool is_inexact(const section& combine, const layout& element) {
   const auto is_short_float = [](const field& leaf) { return is_float(leaf.of) && leaf.of != type::f64; };
   const auto may_round = [](const statement& s) {
     return (is_float(s.of) && (s.code <= op::divide || s.code == op::fma || expands(s.code))) || is_call(s.code);
   };
-  return std::any_of(element->fields.begin(), element->fields.end(), is_short_float) &&
+  return std::any_of(element.fields.begin(), element.fields.end(), is_short_float) &&
          std::any_of(combine.statements.begin(), combine.statements.end(), may_round);
 }
 

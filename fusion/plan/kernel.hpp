@@ -136,6 +136,9 @@ struct section {
   bool has(op what) const;
 };
 
+/// Whether an operator may round floats, so that its items must be summed in blocks.
+bool is_inexact(const section& combine, const layout& element);
+
 /// A reduction or a scan.
 struct fold {
   const char* name;
@@ -149,8 +152,7 @@ struct fold {
 
   bool in_order() const { return merge.empty(); }
 
-  /// Whether its operator may round floats, so that its items must be summed in blocks.
-  bool is_inexact() const;
+  bool is_inexact() const { return fusion::is_inexact(combine, *element); }
 };
 
 /// Stores of a mask's survivors, side by side.

@@ -21,6 +21,7 @@ struct buffer {
   binding_id length;
   bool is_bound;  ///< Whether only the device knows the real length.
   input_id input = none;
+  bool is_loose_count = false;  ///< Whether it holds a length that is usually far below its bound.
 };
 
 namespace steps {

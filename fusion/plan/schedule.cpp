@@ -93,7 +93,8 @@ class scheduler {
     const auto add = [&](buffer::origin from, node_id id) {
       const primitive& held = graph_[id];
       made_.buffers.push_back({from, id, held.element, graph_.binding_of(held.length), held.is_counted(),
-                               from == buffer::origin::input ? held.as<primitives::input>().number : none});
+                               from == buffer::origin::input ? held.as<primitives::input>().number : none,
+                               held.is_loose_count});
       return static_cast<buffer_id>(made_.buffers.size() - 1);
     };
     std::vector<sink> results;

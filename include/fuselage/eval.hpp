@@ -17,9 +17,11 @@ namespace detail {
 
 struct fast_math_option {};
 struct unchecked_option {};
+struct reproducible_option {};
 
 inline void set(options& how, fast_math_option) { how.fast_math = true; }
 inline void set(options& how, unchecked_option) { how.unchecked = true; }
+inline void set(options& how, reproducible_option) { how.reproducible = true; }
 inline void set(options& how, device where) { how.where = where; }
 inline void set(options& how, const stream& on) {
   how.where = on.where();
@@ -94,10 +96,13 @@ inline constexpr detail::fast_math_option fast_math;
 /// An option of `eval`: skips the bounds checks. An index out of range is then undefined behaviour.
 inline constexpr detail::unchecked_option unchecked;
 
+/// An option of `eval`: float sums in `group_by` and `reduce_by_index` give the same bits on every run. They then sort.
+inline constexpr detail::reproducible_option reproducible;
+
 /// Runs its arguments together, in as few kernels as possible, and does not wait for them.
 /// A sequence gives a `vector`, a tensor a `tensor`, a single value a `scalar`, and an effect nothing.
 /// Several results come as a tuple.
-/// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, or a device or stream to run on.
+/// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, `reproducible`, a device or a stream.
 template <class... X>
 auto eval(const X&... x) {
   using results = typename detail::owners<std::tuple<>, X...>::type;

@@ -4,6 +4,7 @@
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
 #include <fuselage/detail/call.hpp>
+#include <fuselage/detail/members.hpp>
 #include <tuple>
 #include <utility>
 
@@ -33,6 +34,23 @@ struct forked {
   }
 };
 
+template <class... F>
+struct by_members {
+  boost::hana::basic_tuple<F...> operators;
+
+  template <class A, class B>
+  auto operator()(const A& a, const B& b) const {
+    if constexpr (count_members<A>() != sizeof...(F) || count_members<B>() != sizeof...(F)) {
+      static_assert(never<A>, "fuselage: fl::memberwise takes one operator for each member of the elements.");
+      return a;
+    } else {
+      return join_members(a, b, [&]<class Place>(Place, const auto& left, const auto& right) {
+        return detail::call(boost::hana::at_c<Place::value>(operators), left, right);
+      });
+    }
+  }
+};
+
 }  // namespace detail
 
 /// Calls any functor as `map` would. A traced functor needs this only to call a FUSELAGE_FUNCTOR.
@@ -56,6 +74,12 @@ auto chain(First first, Rest... rest) {
 template <class... F>
 auto fork(F... f) requires(sizeof...(F) > 0) {
   return detail::forked<F...>{boost::hana::basic_tuple<F...>{std::move(f)...}};
+}
+
+/// An operator on tuples, pairs, arrays or structs, which applies the k-th of these to their k-th members.
+template <class... F>
+auto memberwise(F... f) requires(sizeof...(F) > 0) {
+  return detail::by_members<F...>{boost::hana::basic_tuple<F...>{std::move(f)...}};
 }
 
 }  // namespace fuselage

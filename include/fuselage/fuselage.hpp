@@ -17,9 +17,11 @@
 #include <fuselage/grouping.hpp>
 #include <fuselage/half.hpp>
 #include <fuselage/io.hpp>
+#include <fuselage/joins.hpp>
 #include <fuselage/kernel.hpp>
 #include <fuselage/keys.hpp>
 #include <fuselage/math.hpp>
+#include <fuselage/moments.hpp>
 #include <fuselage/multi_gather.hpp>
 #include <fuselage/operators.hpp>
 #include <fuselage/plan.hpp>
@@ -29,6 +31,7 @@
 #include <fuselage/rows.hpp>
 #include <fuselage/scalar.hpp>
 #include <fuselage/scans.hpp>
+#include <fuselage/selection.hpp>
 #include <fuselage/sorted.hpp>
 #include <fuselage/sorting.hpp>
 #include <fuselage/source_functors.hpp>
@@ -44,3 +47,4 @@
 #include <fuselage/transfers.hpp>
 #include <fuselage/val.hpp>
 #include <fuselage/vector.hpp>
+#include <fuselage/windows.hpp>

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <fuselage/detail/ordering.hpp>
+#include <fuselage/detail/tables.hpp>
 #include <fuselage/reductions.hpp>
 #include <fuselage/sorted.hpp>
+#include <tuple>
 #include <utility>
 
 namespace fuselage {
@@ -53,6 +55,32 @@ auto reduce_by_index(const Indices& indices, std::int64_t groups, const Start& i
                          combine = std::move(combine)]<class X>(const X& x) {
     using T = decltype(accumulator<Op, value_t<X>, Kept>());
     return access::wrap<expr<T>>(make_groups(node_as<T>(x), at, groups, node_as<T>(first), trace_operator<T>(combine)));
+  });
+}
+
+/// For each distinct key, a tuple of the key and the fold of its items. They come in the keys' natural order, in which
+/// -0 is +0 and all NaNs are one key. The operator need only be associative: it meets a group's items in their order.
+template <class Keys, class Op>
+auto group_by(const Keys& keys, Op combine) {
+  using namespace detail;
+  static_assert(sequence<Keys>, "fuselage: the keys come first, as a sequence: values | fl::group_by(keys, fl::plus).");
+  if constexpr (sequence<Keys>) {
+    return sequence_stage([at = access::node(keys), combine = std::move(combine)]<class X>(const X& x) {
+      using T = decltype(accumulator<Op, value_t<X>, no_start>());
+      using result = std::tuple<value_t<Keys>, T>;
+      return access::wrap<expr<result>>(
+          make_group_by(layout_of<result>(), at, node_as<T>(x), trace_operator<T>(combine)));
+    });
+  } else {
+    return fuselage::reverse();
+  }
+}
+
+/// Each distinct item once, in the natural order.
+inline auto distinct() {
+  using namespace detail;
+  return sequence_stage([]<class X>(const X& x) {
+    return access::wrap<expr<value_t<X>>>(make_group_by(layout_of<value_t<X>>(), access::node(x), nullptr, nullptr));
   });
 }
 

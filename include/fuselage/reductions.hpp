@@ -80,6 +80,13 @@ constexpr void check_numbers() {
                 "fuselage: this reduction takes numbers. Pick a member with fl::map, or use fl::reduce.");
 }
 
+/// `minimum` and `maximum` take tuples member by member, which is not what the least or greatest tuple means.
+template <class X, class Op>
+auto extreme_of(const char* name, const X& x, const Op& combine) {
+  if constexpr (is_member_list<value_t<X>>) check_numbers<X>();
+  return fold(name, x, no_start{}, combine);
+}
+
 template <class X>
 auto sum_of(const char* name, const X& x) {
   using T = value_t<X>;
@@ -189,10 +196,10 @@ auto count(Predicate predicate) {
 
 /// A NaN wins. Reading the result throws if the sequence is empty.
 inline auto min() {
-  return detail::whole_stage([](const auto& x) { return detail::fold("min", x, detail::no_start{}, minimum); });
+  return detail::whole_stage([](const auto& x) { return detail::extreme_of("min", x, minimum); });
 }
 inline auto max() {
-  return detail::whole_stage([](const auto& x) { return detail::fold("max", x, detail::no_start{}, maximum); });
+  return detail::whole_stage([](const auto& x) { return detail::extreme_of("max", x, maximum); });
 }
 
 /// The first position of what `min` or `max` gives.

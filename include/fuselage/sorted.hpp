@@ -31,13 +31,12 @@ auto search_stage(const char* name, const Sorted& sorted, Passes passes) {
   static_assert(sequence<Sorted>,
                 "fuselage: a search is given the sorted sequence: needles | fl::lower_bound(sorted).");
   if constexpr (sequence<Sorted>) {
-    return stage{[name, among = access::node(sorted), passes = std::move(passes)](const auto& x) {
-      const auto search = [&](const auto& needle) {
-        const table_id table = trace_table(among);
-        return first_failing(literal(0), val<std::int64_t>(from_id{trace_table_size(table)}),
-                             [&](const auto& at) { return passes(load<value_t<Sorted>>(table, at, false), needle); });
-      };
-      return lift(name, search, x);
+    return stage{[name, among = access::node(sorted), passes = std::move(passes)]<class X>(const X& x) {
+      const trace recording;
+      const auto met = assemble_from<value_t<Sorted>>(trace_parameters(*layout_of<value_t<Sorted>>()));
+      const auto needle = assemble_from<value_t<X>>(trace_parameters(*layout_of<value_t<X>>()));
+      return access::wrap<expr_like<std::int64_t, X>>(
+          make_search(name, access::node(x), among, finish_with(recording, passes(met, needle))));
     }};
   } else {
     return stage{[](const auto& x) { return x; }};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <fuselage/detail/call.hpp>
+#include <fuselage/detail/members.hpp>
 #include <fuselage/detail/stage.hpp>
 #include <fuselage/expr.hpp>
 #include <string>
@@ -17,6 +18,20 @@ auto map(F f) {
   return detail::stage{[f = std::move(f)](const auto& x) {
     const auto apply = [&](const auto& item) { return detail::call_on(f, item); };
     return detail::record_repeatable([&] { return detail::lift("map", apply, x); });
+  }};
+}
+
+/// Member I of each tuple, pair, array or struct, or of a single one.
+template <std::size_t I>
+auto member() {
+  return detail::stage{[]<class X>(const X& x) {
+    if constexpr (I < detail::count_members<detail::value_t<X>>()) {
+      return detail::lift(
+          "member", [](const auto& item) { return detail::member_at<I>(item); }, x);
+    } else {
+      static_assert(detail::never<X>, "fuselage: the element has no such member. fl::member counts from 0.");
+      return x;
+    }
   }};
 }
 

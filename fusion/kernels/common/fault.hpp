@@ -19,6 +19,8 @@ enum class problem {
   value_narrows,          // where, as a `narrowing`
   outputs_overlap,        // the items between them, the count
   too_many_items,         // the power of two that they reach
+  bad_rank,               // the length, the rank
+  bad_fraction,           // its position
 };
 
 struct alignas(16) fault {

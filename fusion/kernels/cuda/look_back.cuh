@@ -10,6 +10,18 @@
 
 namespace fuselage::parts {
 
+// All threads call it. Blocks may start in any order, so each draws its tile from a counter, whose upper half is the
+// epoch. The last to draw moves that on, and resets the lower half.
+FL_INLINE u64 draw_ticket(u64* counter) {
+  __shared__ u64 ticket;
+  if (threadIdx.x == 0) {
+    ticket = atomicAdd(counter, 1ULL);
+    if (u32(ticket) == gridDim.x - 1) atomicAdd(counter, (1ULL << 32) - gridDim.x);
+  }
+  __syncthreads();
+  return ticket;
+}
+
 // Run by one whole warp. Publishes a tile's count, or its group's if it is the last there, ahead of its `look_back`.
 FL_INLINE void publish_count(slot<i64>* slots, u32 tiles, u32 epoch, u32 tile, u32 count, bool any) {
   if (tile % 32 != 31) {

@@ -13,16 +13,6 @@
 namespace fuselage::detail::fusion {
 namespace bins_rules {
 
-/// What an atomic operation leaves as it is.
-std::uint64_t neutral_bits(op atomic, type of) {
-  const std::uint64_t all = truncated(of, ~std::uint64_t{0});
-  const std::uint64_t sign = all - all / 2;
-  if (is_float(of)) return atomic == op::atomic_add ? sign : infinity_bits(of) | (atomic == op::atomic_max ? sign : 0);
-  if (atomic == op::atomic_min) return is_signed(of) ? all - sign : all;
-  if (atomic == op::atomic_max) return is_signed(of) ? sign : 0;
-  return atomic == op::atomic_and ? all : 0;
-}
-
 class bins_kernel final : public multipass_kernel {
  public:
   bins_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned,
@@ -65,7 +55,7 @@ class bins_kernel final : public multipass_kernel {
  private:
   void print_binning(listing& out) const {
     const std::string result = out.names.type_of(plan_.result);
-    print_lambda(out, fmt::format("join = [&](const {0}& a, const {0}& b) -> {0}", result), work(), plan_.result);
+    print_operator(out, "join");
     std::vector<std::string> shares;
     std::vector<std::string> neutral;
     out.open("const auto merge = [](auto& bin, const auto& added)");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/kernels/common/slots.hpp"
@@ -20,7 +21,8 @@ enum class method : std::uint8_t { merge_sort, sort_rows, merge, combine_sets };
 struct merge_form {
   method by;
   combination rule = combination::merge;
-  binding_id width = none;  ///< Of rows.
+  binding_id width = none;      ///< Of rows.
+  std::uint32_t row_items = 0;  ///< For each thread.
 };
 
 class merge_kernel final : public multipass_kernel {
@@ -30,6 +32,7 @@ class merge_kernel final : public multipass_kernel {
     items_per_thread_ = merged_per_thread(plan_.item->size);
     // In a set operation a thread holds one item more than these. Beyond 27, spills cost more than larger tiles save.
     if (form.by == method::combine_sets) items_per_thread_ = std::min(items_per_thread_ - 2, 27U);
+    if (form.by == method::sort_rows) items_per_thread_ = form.row_items;
     resident_blocks = resident_at_most(4, block_threads, on);
     specialisations = on.is_gpu() && form.by == method::merge_sort ? 2 : 1;
   }
@@ -46,17 +49,14 @@ class merge_kernel final : public multipass_kernel {
                                     : "merge/device/merge.cuh");
 
     print_ends(out, parameter);
-    print_lambda(out, fmt::format("before = [&](const {0}& a, const {0}& b) -> bool", out.names.type_of(plan_.item)),
-                 work(), layout_of<bool>());
+    print_comparator(out);
     print_buffers(out);
     const std::string arguments = parameter != nullptr ? fmt::format("before, {}()", parameter) : "before";
     if (!counts) {
       print_epilogue(out);
       return print_call(out, function, "", arguments);
     }
-    out.open("const auto finish = [&](i64 kept)");
-    print_section(out, code().epilogue);
-    out.close("};");
+    print_finish(out);
     print_call(out, function, fmt::format(", fl::set_rule::{}", rules[static_cast<std::size_t>(form_.rule)]),
                arguments + ", finish");
   }
@@ -73,8 +73,12 @@ class merge_kernel final : public multipass_kernel {
     const std::int64_t tile = std::int64_t{items_per_thread_} * block_threads;
     const std::int64_t tile_bytes = (tile + block_threads) * plan_.item->size;
     const std::int64_t tiles = divide_up(given.items, tile);
-    if (form_.by == method::sort_rows)
-      return add_launch(made, divide_up(given.items, tile / given[form_.width] * given[form_.width]), 0, tile_bytes);
+    if (form_.by == method::sort_rows) {
+      const std::int64_t width = given[form_.width];
+      const auto row_threads =
+          static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(divide_up(width, items_per_thread_))));
+      return add_launch(made, divide_up(given.items, block_threads / row_threads * width), row_threads, tile_bytes);
+    }
     if (tiles <= 1) return add_launch(made, 1, 0, tile_bytes);
 
     int merges = 1;
@@ -120,8 +124,9 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   if (!has_consumer(made)) return {};
   const primitive& n = context.graph[claimed];
   merge_form form{method::merge_sort};
-  if (n.is<primitives::row_sort>())
-    form = {.by = method::sort_rows, .width = context.graph.binding_of(n.as<primitives::row_sort>().width)};
+  if (const auto* rows = std::get_if<primitives::row_sort>(&n.op))
+    form = {
+        .by = method::sort_rows, .width = context.graph.binding_of(rows->width), .row_items = rows->items_per_thread};
   if (n.is<primitives::merge>()) {
     const combination how = n.as<primitives::merge>().how;
     form = {how == combination::merge ? method::merge : method::combine_sets, how};

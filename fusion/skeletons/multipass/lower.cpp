@@ -116,6 +116,11 @@ multipass_plan lower_multipass(kernel_context& context, node_id id, kernel& made
     parameter = section_giving(context, [&](inliner& part) { return part.item(given, no_value); });
   }
   made.helpers = {{std::move(producer), true}, {std::move(work), false}, {std::move(parameter), true}};
+  if (const std::size_t slot = n.source_slot + 2; slot < n.operands.size() && n.operands[slot].as == use::table) {
+    const node_id offsets = context.graph.operands(id)[slot];
+    made.helpers.push_back(
+        {section_giving(context, [&](inliner& part) { return part.item(offsets, part.own_position()); }), false});
+  }
   made.helper_elements = {planned.item, planned.result};
 
   run_over(context, source, made);

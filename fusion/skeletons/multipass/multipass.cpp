@@ -90,6 +90,22 @@ void multipass_kernel::print_ends(listing& out, const char* parameter_name) cons
     print_lambda(out, fmt::format("{} = [&]() -> i64", parameter_name), parameter(), layout_of<std::int64_t>());
 }
 
+void multipass_kernel::print_operator(listing& out, const char* name) const {
+  print_lambda(out, fmt::format("{0} = [&](const {1}& a, const {1}& b) -> {1}", name, out.names.type_of(plan_.result)),
+               work(), plan_.result);
+}
+
+void multipass_kernel::print_comparator(listing& out) const {
+  print_lambda(out, fmt::format("before = [&](const {0}& a, const {0}& b) -> bool", out.names.type_of(plan_.item)),
+               work(), layout_of<bool>());
+}
+
+void multipass_kernel::print_finish(listing& out) const {
+  out.open("const auto finish = [&](i64 kept)");
+  print_section(out, code().epilogue);
+  out.close("};");
+}
+
 void multipass_kernel::print_buffers(listing& out) const {
   using role = argument::role;
   out.line(fmt::format("const fl::launch now{{{}, {}, {}, {}}};", out.name_of(role::scratch),

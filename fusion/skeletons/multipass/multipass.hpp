@@ -1,5 +1,5 @@
-// What sorts, merges and bins have in common. Each is one hand-written kernel that is launched several times, with the
-// number of the pass as an argument, so that it compiles once.
+// What sorts, merges, bins, hash tables, segments and sliding windows have in common. Each is one hand-written kernel,
+// which may be launched several times with the number of the pass as an argument, so that it compiles once.
 //
 // The generator gives it lambdas: a producer of its items, its key or operator, and a consumer of its results. The
 // consumer is the kernel's body: every map up to the one output that all uses of the results pass through.
@@ -64,6 +64,7 @@ class multipass_kernel : public tuned_kernel {
   const section& producer() const { return code().helpers[0].body; }
   const section& work() const { return code().helpers[1].body; }  ///< The key, the comparator or the operator.
   const section& parameter() const { return code().helpers[2].body; }
+  const section& offset() const { return code().helpers[3].body; }  ///< Only for segments.
 
   /// The registers that an item takes.
   std::uint32_t item_registers() const;
@@ -89,6 +90,15 @@ class multipass_kernel : public tuned_kernel {
                     const layout* result = nullptr) const;
   /// `source` and `consume`, and then the parameter under this name, if there is one.
   void print_ends(listing& out, const char* parameter_name = nullptr) const;
+  /// `name`, which takes two results and gives one.
+  void print_operator(listing& out, const char* name) const;
+
+  /// `before`, which compares two items.
+  void print_comparator(listing& out) const;
+
+  /// `finish`: the epilogue of a kernel that counts what it gives.
+  void print_finish(listing& out) const;
+
   /// `now` and `buffers`.
   void print_buffers(listing& out) const;
   /// Nothing may follow the call. If only some of its paths went on, ptxas 13.0 would reuse a convergence barrier that

@@ -114,6 +114,7 @@ node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> des
 struct options {
   bool fast_math = false;
   bool unchecked = false;
+  bool reproducible = false;
   std::optional<device> where;
   std::optional<CUstream_st*> stream = {};
   bool waits = false;  ///< And then throws an error that belongs to these roots.

@@ -86,6 +86,11 @@ struct access {
     return x.node();
   }
   template <class X>
+  static const auto& nodes(const X& x) {
+    return x.nodes();
+  }
+
+  template <class X>
   static view memory(const X& x) {
     return x.memory();
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <fuselage/detail/lazy.hpp>
+#include <fuselage/detail/members.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -101,6 +102,15 @@ auto converted_operand() {
   }
 }
 
+/// Whether an operation takes two tuples, pairs or arrays member by member. A comparison does not, as C++ gives that
+/// another meaning.
+template <op Code, class... X>
+inline constexpr bool goes_by_members = false;
+template <op Code, class A, class B>
+requires is_member_list<A> && is_member_list<B>
+inline constexpr bool goes_by_members<Code, A, B> =
+    (Code < op::equal || Code > op::greater_equal) && std::tuple_size_v<A> == std::tuple_size_v<B>;
+
 /// `Host` computes the operation on plain numbers, and so decides its result's type.
 template <op Code, conversion Rule, class Host>
 struct operation {
@@ -116,6 +126,8 @@ struct operation {
       } else {
         return z;
       }
+    } else if constexpr (goes_by_members<Code, X...>) {
+      return join_members(x..., [this](auto, const auto& a, const auto& b) { return (*this)(a, b); });
     } else if constexpr (!(leaf_or_wide<X> && ...)) {
       static_assert(never<X...>,
                     "fuselage: this operation takes numbers, not tuples or structs. Apply it to their members.");

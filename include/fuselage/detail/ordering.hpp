@@ -29,6 +29,9 @@ node_ptr make_shuffle(node_ptr items, std::uint64_t seed);
 std::vector<std::int64_t> shuffled_positions(std::int64_t size, std::uint64_t seed);
 node_ptr make_expansion(node_ptr items, node_ptr counts);
 
+/// For each needle, how many items at the front of `sorted` pass it. `passes` takes such an item, and then the needle.
+node_ptr make_search(const char* name, node_ptr needles, node_ptr sorted, const function_ptr& passes);
+
 enum class combination : std::uint8_t { merge, in_either, in_both, in_first_only, in_one };
 
 constexpr const char* name_of(combination how) {

@@ -39,15 +39,6 @@ FL_INLINE void fold_in_block(const Source& source, i64 size, const Binning& by, 
   }
 }
 
-// All threads call it. The block for which it is true sees what all others wrote before their calls.
-FL_INLINE bool is_last_block(u32* finished) {
-  __threadfence();
-  __syncthreads();
-  const bool is_last = threadIdx.x == 0 && atomicAdd(finished, 1U) == gridDim.x - 1;
-  __threadfence();
-  return __syncthreads_or(is_last);
-}
-
 template <int Batch, int Threads, class Buffers, class Binning>
 FL_INLINE void fold_into_bins(const launch& now, const Buffers& buffers, const Binning& by, i64 bins) {
   using total = typename Binning::total;

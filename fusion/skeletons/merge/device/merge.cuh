@@ -41,16 +41,44 @@ FL_INLINE void merge(const launch& now, const Buffers& buffers, const Before& be
   pass_through(tile, buffers, 0, 1, wanted, first, [&](const auto& pair) { return tile.merge(pair); });
 }
 
-// Sorts each tile by itself. A tile holds whole rows of `width`, and `before` tells the rows apart.
+// Each row has `now.runs` threads, a power of two, and their cells. So a narrow row is sorted in one thread's
+// registers, and no merge mixes two rows.
 template <int Items, class Buffers, class Before>
-FL_INLINE void sort_rows(const launch&, const Buffers& buffers, const Before& before, i64 width) {
-  merge_tile<Items, typename Buffers::item, Before> tile{before};
-  const i64 length = tile.size / int(width) * width;
-  const i64 first = blockIdx.x * length;
-  if (first < buffers.size) {
-    pass_through(tile, buffers, 0, 1, {{first, 0}, {min(first + length, buffers.size), 0}}, first,
-                 [&](const auto&) { return tile.sort(); });
-  }
+FL_INLINE void sort_rows(const launch& now, const Buffers& buffers, const Before& before, i64 row_width) {
+  using T = typename Buffers::item;
+  merge_tile<Items, T, Before> tile{before};
+  const int width = int(row_width);
+  const int pitch = now.runs * Items;
+  const int room = pass_threads / now.runs * width;
+  const i64 first = i64(blockIdx.x) * room;
+  if (first >= buffers.size) return;
+  const int count = int(min(i64(room), buffers.size - first));
+  tile.count = int(threadIdx.x) / now.runs * pitch + width;
+
+  // Within a tile, a float divides exactly.
+  const float reciprocal = 1.0f / float(width);
+  const auto cell_at = [&](int at) -> cell<T>& {
+    return tile.cells[at + int((float(at) + 0.5f) * reciprocal) * (pitch - width)];
+  };
+  // Rows past the end are filled with the last item, as the comparator must meet only real ones.
+  const auto load = [&] {
+    constexpr int batch = Buffers::light && sizeof(T) <= 8 ? 8 : 1;
+#pragma unroll 1
+    for (int start = threadIdx.x; start < room; start += batch * pass_threads) {
+      items<T, batch> loaded;
+#pragma unroll
+      for (int k = 0; k < batch; ++k) loaded[k] = buffers.source.read(first + min(start + k * pass_threads, count - 1));
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (start + k * pass_threads < room) cell_at(start + k * pass_threads) = {loaded[k]};
+      }
+    }
+    __syncthreads();
+  };
+  load();
+  if (!tile.sort(width)) load();
+#pragma unroll 4
+  for (int at = threadIdx.x; at < count; at += pass_threads) buffers.consume(first + at, cell_at(at).item);
 }
 
 // Step 0 sorts the tiles. Each two later steps merge ranges of twice the length, or find that they are done.
@@ -79,7 +107,7 @@ FL_INLINE void merge_sort(const launch& now, const Buffers& buffers, const Befor
   }
   if (first < buffers.size) {
     pass_through(tile, buffers, pass, passes, wanted, first,
-                 [&](const auto& pair) { return now.is_first_step() ? tile.sort() : tile.merge(pair); });
+                 [&](const auto& pair) { return now.is_first_step() ? tile.sort(tile.count) : tile.merge(pair); });
   }
 }
 

@@ -83,13 +83,14 @@ struct merge_tile {
     return !__syncthreads_or(misses);
   }
 
-  // Sorts the items in shared memory. It gives false if it lost some, as `merge` does.
-  FL_INLINE bool sort() const {
+  // Sorts the items in shared memory, or each row of `length` if `count` is where the thread's own row ends.
+  // It gives false if it lost some, as `merge` does.
+  FL_INLINE bool sort(int length) const {
     sort_own();
     __syncthreads();
     bool is_whole = true;
 #pragma unroll 1
-    for (int group = 2; group / 2 * Items < count && is_whole; group *= 2) {
+    for (int group = 2; group / 2 * Items < length && is_whole; group *= 2) {
       const int first = min(int(threadIdx.x & -group) * Items, count);
       const int middle = min(first + group / 2 * Items, count);
       is_whole = merge({{first, middle}, {middle, min(first + group * Items, count)}});

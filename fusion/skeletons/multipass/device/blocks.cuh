@@ -96,6 +96,15 @@ FL_INLINE void write_cells(const cell<T>* cells, i64 first, int count, const Wri
   for (int at = threadIdx.x; at < count; at += pass_threads) write(first + at, cells[at].item);
 }
 
+// All threads call it. The block for which it is true sees what all others wrote before their calls.
+FL_INLINE bool is_last_block(u32* finished) {
+  __threadfence();
+  __syncthreads();
+  const bool is_last = threadIdx.x == 0 && atomicAdd(finished, 1U) == gridDim.x - 1;
+  __threadfence();
+  return __syncthreads_or(is_last);
+}
+
 // True in one thread of one step.
 FL_INLINE bool is_first(const launch& now) { return now.step == 0 && blockIdx.x == 0 && threadIdx.x == 0; }
 

@@ -25,14 +25,8 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
     own_last = min(own_first + Run * runs, count);
   }
 
-  // Blocks may start in any order, so each draws its tile from a counter. The last moves the epoch on, and resets it.
   FL_INLINE void draw() {
-    __shared__ u64 ticket;
-    if (threadIdx.x == 0) {
-      ticket = atomicAdd(slots, 1ULL);
-      if (u32(ticket) == gridDim.x - 1) atomicAdd(slots, (1ULL << 32) - gridDim.x);
-    }
-    __syncthreads();
+    const u64 ticket = draw_ticket(slots);
     number = u32(ticket);
     epoch = u32(ticket >> 32) + 1;
     slots += line_bytes / sizeof(u64);

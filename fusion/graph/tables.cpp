@@ -1,0 +1,70 @@
+// The nodes of `group_by`, `distinct`, lookup tables and joins.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <fuselage/detail/tables.hpp>
+#include <fuselage/error.hpp>
+#include <utility>
+
+#include "fusion/graph/node.hpp"
+#include "fusion/scalar/key_words.hpp"
+#include "fusion/scalar/leaves.hpp"
+
+namespace fuselage::detail {
+
+node_ptr make_group_by(const layout* element, node_ptr keys, node_ptr items, const function_ptr& combine) {
+  fusion::draft<fusion::stages::group_by> made(items ? "group_by" : "distinct", element);
+  made->add(std::move(keys), fusion::use::item);
+  if (items) made->add(std::move(items), fusion::use::item);
+  made.stage().combine = made->adopt(combine);
+  made->infer_domain();
+  made->over.dynamic = made.get();
+  return made;
+}
+
+table_nodes make_lookup_table(node_ptr keys, node_ptr rows) {
+  if (!has_dynamic_length(*rows) && length_of(*rows) >= fusion::max_table_rows) {
+    throw error(fmt::format("a lookup_table is given {} rows, and takes fewer than 2^31. Build it on the smaller side.",
+                            length_of(*rows)));
+  }
+  const layout* key = keys->element;
+  fusion::draft<fusion::stages::table_entries> entries(
+      "lookup_table", fusion::join_layouts({fusion::code_layout(*key), rows->element}));
+  entries->add(std::move(keys), fusion::use::item);
+  entries->add(std::move(rows), fusion::use::item);
+  entries->infer_domain();
+
+  fusion::draft<fusion::stages::table_buckets> buckets("buckets", layout_of<std::uint32_t>());
+  buckets->add(entries, fusion::use::table);
+  buckets->resize(entries->over, fusion::buckets_for(length_of(*entries)).number() + 1);
+  return {key, entries, buckets};
+}
+
+node_ptr make_most_repeats(const table_nodes& table) {
+  fusion::draft<fusion::stages::table_repeats> made("most_repeats", layout_of<std::int64_t>(), {table.key});
+  made->add(table.entries, fusion::use::table);
+  made->add(table.buckets, fusion::use::table);
+  made->shape = rank::scalar;
+  return made;
+}
+
+node_ptr make_join(join_kind kind, const layout* element, node_ptr items, node_ptr keys, const table_nodes& table,
+                   node_ptr otherwise) {
+  constexpr std::array names{"join", "left_join", "semi_join", "anti_join"};
+  const bool filters = kind == join_kind::semi || kind == join_kind::anti;
+  const std::int64_t repeats = filters ? 1 : table.most_repeats;
+  fusion::draft<fusion::stages::join> made(names[static_cast<std::size_t>(kind)], element, {kind, table.key, repeats});
+  made->add(std::move(items), fusion::use::item);
+  made->add(std::move(keys), fusion::use::item);
+  made->add(table.entries, fusion::use::table);
+  made->add(table.buckets, fusion::use::table);
+  if (otherwise) made->add(std::move(otherwise), fusion::use::item);
+  made->infer_domain();
+  if (kind == join_kind::left && repeats == 1) return made;
+  const bool is_padded = repeats >= 1 && repeats <= fusion::most_padded_repeats;
+  made->over = {is_padded ? fusion::bounded_product(length_of(*made), repeats) : fusion::unbounded, made.get()};
+  return made;
+}
+
+}  // namespace fuselage::detail

@@ -1,0 +1,186 @@
+// `nth`, `median`, `quantiles` and `top_k`.
+#include "models.hpp"
+
+namespace {
+
+using doubles = std::vector<double>;
+
+/// Enough for the device to try a sample.
+std::int64_t sampled_size() { return fl::default_device().is_gpu() ? 1 << 20 : 1 << 17; }
+
+doubles quantiles_on_host(const ints& given, const doubles& fractions) {
+  const ints items = in_order(given);
+  doubles found;
+  for (const double fraction : fractions) {
+    const double place = fraction * (static_cast<double>(items.size()) - 1);
+    const auto low = static_cast<std::size_t>(std::max(place, 0.0));
+    const std::size_t high = std::min(low + 1, items.size() - 1);
+    found.push_back(items.empty() ? std::nan("")
+                                  : items[low] + (items[high] - items[low]) * (place - std::floor(place)));
+  }
+  return found;
+}
+
+ints top_on_host(const ints& items, std::size_t count) {
+  ints best = in_order(items, std::greater());
+  best.resize(std::min(best.size(), count));
+  return best;
+}
+
+/// The first is random. The last has its largest items just where algorithms/brackets.cpp samples, for any stride.
+std::vector<ints> hard_orders(std::int64_t size) {
+  const ints random = random_items(size, -1'000'000, 1'000'000);
+  std::vector<ints> all{random,        in_order(random),         in_order(random, std::greater()),
+                        ints(size, 4), random_items(size, 0, 2), random};
+  for (int shift = 3; shift < 12; ++shift) {
+    for (std::int64_t k = 0; k < size >> shift; ++k) {
+      std::uint64_t mixed = (k + 1) * 0x9e3779b97f4a7c15U;
+      mixed = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9U;
+      all.back()[(k << shift) + (mixed >> (64 - shift))] = 2'000'000 + static_cast<int>(k);
+    }
+  }
+  return all;
+}
+
+const doubles eighths{0.875, 0, 0.5, 1};
+
+const auto take_median = [](auto row) { return row | fl::median(); };
+const auto take_spread = [](auto row) { return row | fl::quantiles(eighths); };
+const auto take_best = [](auto row) { return row | fl::top_k(5); };
+
+doubles median_of(const ints& row) { return quantiles_on_host(row, {0.5}); }
+doubles spread_of(const ints& row) { return quantiles_on_host(row, eighths); }
+ints best_of(const ints& row) { return top_on_host(row, 5); }
+
+void check_lines(const ints& items, std::int64_t width, const longs& uneven) {
+  INFO(items.size(), " items, rows of ", width);
+  const fl::vector<int> x(items);
+  const longs even = even_offsets(std::ssize(items), width);
+  CHECK_SAME(x | fl::per_row(width, take_median), for_segments(items, even, median_of));
+  CHECK_SAME(x | fl::per_row(width, take_spread), for_segments(items, even, spread_of));
+  CHECK_SAME(x | fl::per_row(width, take_best), for_segments(items, even, best_of));
+  const fl::vector<std::int64_t> offsets(uneven);
+  CHECK_SAME(x | fl::per_segment(offsets, take_median), for_segments(items, uneven, median_of));
+  CHECK_SAME(x | fl::per_segment(offsets, take_spread), for_segments(items, uneven, spread_of));
+  CHECK_SAME(x | fl::per_segment(offsets, take_best), for_segments(items, uneven, best_of));
+}
+
+}  // namespace
+
+TEST_CASE("selections from a few items") {
+  for (const std::int64_t size : {1, 2, 5, 1000}) {
+    const ints items = random_items(size);
+    const fl::vector<int> x(items);
+    CHECK((x | fl::nth(size / 2)).get() == in_order(items)[size / 2]);
+    CHECK((x | fl::median()).get() == quantiles_on_host(items, {0.5})[0]);
+    CHECK_SAME(x | fl::quantiles(eighths), quantiles_on_host(items, eighths));
+  }
+  doubles many(65);
+  for (int k = 0; k < 65; ++k) many[k] = k / 64.0;
+  const ints items = random_items(777);
+  CHECK_SAME(fl::vector<int>(items) | fl::quantiles(many), quantiles_on_host(items, many));
+  CHECK_SAME(fl::vector<int>(items) | fl::quantiles(fl::vector<double>(many)), quantiles_on_host(items, many));
+}
+
+TEST_CASE("selections are right for any order of many items" * doctest::test_suite("large")) {
+  const std::int64_t size = sampled_size() + 37;
+  for (const ints& items : hard_orders(size)) {
+    const fl::vector<int> x(items);
+    const ints sorted = in_order(items);
+    for (const std::int64_t rank : {std::int64_t{0}, size / 3, size - 1})
+      CHECK((x | fl::nth(rank)).get() == sorted[rank]);
+    CHECK_SAME(x | fl::quantiles(eighths), quantiles_on_host(items, eighths));
+    CHECK_SAME(x | fl::top_k(5000), top_on_host(items, 5000));
+
+    ints odd = items;
+    std::erase_if(odd, [](int v) { return v % 2 == 0; });
+    const double median = (x | fl::filter([](auto v) { return v % 2 != 0; }) | fl::median()).get();
+    CHECK(identical(median, quantiles_on_host(odd, {0.5})[0]));
+  }
+}
+
+TEST_CASE("a median of many items sorts few of them" * doctest::test_suite("large")) {
+  constexpr std::int64_t size = 1 << 24;
+  const fl::vector<int> x(fl::iota<int>(size) | fl::shuffle(3));
+  double median = 0;
+  // The filter has room for all. A sort would take twice that again.
+  CHECK(allocated_by([&] { median = (x | fl::median()).get(); }) < 6 * size);
+  CHECK(median == (size - 1) / 2.0);
+}
+
+TEST_CASE("of equal items, nth gives the one that a stable sort would" * doctest::test_suite("large")) {
+  const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
+  const ints items = random_items(sampled_size(), 0, 59);
+  const ints sorted = in_order(items, by_tens);
+  for (const std::int64_t rank : {0, 12'345, 100'000})
+    CHECK((fl::vector<int>(items) | fl::nth(rank, by_tens)).get() == sorted[rank]);
+
+  const int any = (fl::vector<int>(items) | fl::nth(5, [](auto a, auto b) { return (a ^ b) % 3 == 1; })).get();
+  CHECK((any >= 0 && any < 60));
+}
+
+TEST_CASE("a NaN or no items make a median NaN, and infinities stay") {
+  floats items = random_items<float>(100'000);
+  items[17] = not_a_number;
+  CHECK(std::isnan((fl::vector<float>(items) | fl::median()).get()));
+  const float most = std::numeric_limits<float>::max();
+  const std::vector<std::pair<floats, float>> cases{{{}, not_a_number},
+                                                    {{1, not_a_number, 2}, not_a_number},
+                                                    {{infinity, infinity}, infinity},
+                                                    {{1, infinity}, infinity},
+                                                    {{1, 2, infinity}, 2},
+                                                    {{most, most}, most},
+                                                    {{-most, most}, 0}};
+  for (const auto& [given, median] : cases) CHECK(identical((fl::vector<float>(given) | fl::median()).get(), median));
+}
+
+TEST_CASE("a bad rank or fraction is named") {
+  const fl::vector<int> x{3, 1, 2};
+  CHECK_MENTIONS(message_of<fl::out_of_range>([&] { x | fl::nth(-1); }), "position -1");
+  CHECK_MENTIONS(
+      message_of<fl::out_of_range>([&] { (x | fl::filter([](auto v) { return v > 1; }) | fl::nth(2)).get(); }),
+      "position 2 of 2 items");
+  CHECK_MENTIONS(message_of<fl::out_of_range>([&] { fl::quantiles({0.5, 50}); }), "the fraction 50");
+  CHECK_MENTIONS(message_of<fl::out_of_range>([&] {
+                   (x | fl::quantiles(fl::vector<double>{0, -1})).to_host();
+                 }),
+                 "fraction 1");
+  CHECK_MENTIONS(message_of([] { fl::quantiles(doubles(257)); }), "fl::vector<double>");
+  CHECK((x | fl::quantiles(doubles{})).size() == 0);
+  forget_errors();
+}
+
+TEST_CASE("selections from rows, columns and segments") {
+  check_lines(random_items(3000), 100, uneven_offsets(2990, 12));
+
+  const ints items = random_items(std::int64_t{30} * 7);
+  const auto matrix = fl::vector<int>(items) | fl::reshape(fl::shape{30, 7});
+  const ints columns = transposed(items, 7);
+  CHECK_SAME(matrix | fl::along(0, take_median) | fl::flatten(),
+             for_segments(columns, even_offsets(210, 30), median_of));
+  CHECK_SAME(matrix | fl::along(0, take_best) | fl::flatten(),
+             transposed(for_segments(columns, even_offsets(210, 30), best_of), 5));
+}
+
+TEST_CASE("selections from long rows and segments, in any order" * doctest::test_suite("large")) {
+  const std::int64_t size = 2 * sampled_size();
+  for (const ints& items : hard_orders(size)) check_lines(items, size / 4, {9, 9, 12, size / 3, size / 3, size - 100});
+}
+
+TEST_CASE("a row's pipeline goes on after a selection") {
+  const fl::vector<int> x{9, 1, 7, 3, 5, 11, 2, 4};
+  const fl::vector<int> offsets{0, 1, 1, 5, 8};
+  const auto centred = [](auto row) { return row - (row | fl::median()); };
+  const auto best_two = [](auto row) { return row | fl::top_k(2) | fl::sum(); };
+  const auto over_least = [](auto row) { return (row | fl::top_k(2)) - (row | fl::reduce(99, fl::minimum)); };
+  CHECK((x | fl::per_row(4, centred)).to_host() == doubles{4, -4, 2, -2, 0.5, 6.5, -2.5, -0.5});
+  CHECK((x | fl::per_segment(offsets, centred)).to_host() == doubles{0, -3, 3, -1, 1, 7, -2, 0});
+  CHECK((x | fl::per_row(4, best_two)).to_host() == longs{16, 16});
+  CHECK((x | fl::per_segment(offsets, best_two)).to_host() == longs{9, 0, 12, 15});
+  CHECK((x | fl::per_segment(offsets, over_least)).to_host() == ints{0, 6, 4, 9, 2});
+  CHECK((x | fl::per_row(4, [](auto row) { return row | fl::top_k(0); })).size() == 0);
+  CHECK_THROWS_AS((x | fl::per_segment(offsets, [](auto row) { return row | fl::nth(0); })).to_host(),
+                  fl::out_of_range);
+  CHECK_THROWS_AS(x | fl::per_segment(offsets, [](auto row) { return row + (row | fl::top_k(2)); }), fl::error);
+  forget_errors();
+}
