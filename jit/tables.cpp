@@ -13,7 +13,7 @@ namespace fuselage::detail {
 table_nodes build_table(const table_nodes& table, const options& how) {
   std::optional<stream_scope> scope;
   if (how.stream) scope.emplace(*how.stream);
-  const std::array roots{table.entries, table.buckets, make_most_repeats(table)};
+  const std::array roots = roots_of(table);
   std::array<storage, 3> built;
   run(roots.data(), roots.size(), how, built.data());
 

@@ -51,11 +51,13 @@ endif()
 
 # These compile hundreds of sorts, so they have a program of their own, which the quick tests do not build.
 file(GLOB table_sources CONFIGURE_DEPENDS tables/*.cpp)
-add_library(table_cases OBJECT ${table_sources})
+add_library(table_cases OBJECT EXCLUDE_FROM_ALL ${table_sources})
 set_target_properties(table_cases PROPERTIES UNITY_BUILD ON)
 target_link_libraries(table_cases PUBLIC case_options)
-add_executable(table_suite suite/main.cpp)
+add_executable(table_suite EXCLUDE_FROM_ALL suite/main.cpp)
 target_link_libraries(table_suite PRIVATE table_cases)
+add_custom_target(long_tests)
+add_dependencies(long_tests table_suite)
 
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE fuselage Threads::Threads)

@@ -66,6 +66,7 @@ class probe {
   template <class Holds>
   entry_number search(const entry_number& first, const entry_number& last, const Holds& holds) const {
     const auto halve = [&](const auto& low, const auto& high) {
+      expect_few_steps();
       const entry_number middle = (low + high) >> literal(1);
       return select(holds(code_at(middle)), std::tuple{middle + literal(1U), high}, std::tuple{low, middle});
     };

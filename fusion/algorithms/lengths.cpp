@@ -244,8 +244,8 @@ value chosen(const char* name, const value& flag, const value& a, value b) {
   return over_positions(name, a->element, {b->length, count}, [&](const position_value& i) {
     const val<bool> takes_a = item_of<bool>(flag);
     const value_id at = leaf_access::read(i);
-    const leaves of_a = leaves_if(takes_a, [&] { return loaded_leaves(a, at); });
-    return either_leaves(takes_a, of_a, leaves_if(!takes_a, [&] { return loaded_leaves(b, at); }));
+    const leaves of_a = guarded_leaves(takes_a, [&] { return loaded_leaves(a, at); });
+    return either_leaves(takes_a, of_a, guarded_leaves(!takes_a, [&] { return loaded_leaves(b, at); }));
   });
 }
 

@@ -48,12 +48,19 @@ void require(const val<bool>& holds, parts::problem problem, const position_valu
 /// `condition ? a : b`, leaf by leaf.
 leaves either_leaves(const val<bool>& condition, const leaves& a, leaves b);
 
-/// What `trace_leaves` gives, computed only if `condition` holds. If it does not, they are zero.
+/// What `trace_leaves` gives, computed only if `condition` holds. Only `either_leaves` may take these.
+template <class F>
+leaves guarded_leaves(const val<bool>& condition, const F& trace_leaves) {
+  open_region(op::guard, leaf_access::read(condition));
+  leaves found = trace_leaves();
+  close_region();
+  return found;
+}
+
+/// The same, or else zeros.
 template <class F>
 leaves leaves_if(const val<bool>& condition, const F& trace_leaves) {
-  open_region(op::guard, leaf_access::read(condition));
-  const leaves found = trace_leaves();
-  close_region();
+  const leaves found = guarded_leaves(condition, trace_leaves);
   leaves zeros;
   for (const value_id leaf : found) zeros.push_back(trace_constant(traced_type(leaf), 0));
   return either_leaves(condition, found, std::move(zeros));

@@ -168,13 +168,8 @@ value combined(const row_fold& wanted, const value& left, const value& right, co
     const leaves a = item_leaves(left);
     const leaves b = item_leaves(right);
     if (!has_left) return replay(*wanted.combine, a, b);
-    const value_id present = item_leaves(has_left)[0];
-    open_region(op::guard, present);
-    leaves both = replay(*wanted.combine, a, b);
-    close_region();
-    for (std::size_t k = 0; k < b.size(); ++k)
-      both[k] = trace_op(op::select, traced_type(b[k]), present, both[k], b[k]);
-    return both;
+    const val<bool> present = item_of<bool>(has_left);
+    return either_leaves(present, guarded_leaves(present, [&] { return replay(*wanted.combine, a, b); }), b);
   });
 }
 

@@ -72,7 +72,7 @@ class segment_scheme final : public row_scheme {
       const val<bool> has_items = has_items_if_needed(wanted, offset(k), check(k + literal(1)));
       if (!wanted.start) return total;
       const leaves start = item_leaves(wanted.start);
-      return either_leaves(has_items, leaves_if(has_items, [&] { return replay(*wanted.combine, start, total); }),
+      return either_leaves(has_items, guarded_leaves(has_items, [&] { return replay(*wanted.combine, start, total); }),
                            start);
     });
   }
@@ -160,7 +160,7 @@ class segment_scheme final : public row_scheme {
       };
       const position_value place = branch(item_of(count) > literal(0), find_place, [] { return literal(-1); });
       const val<bool> is_long = place >= literal(0);
-      const leaves moved = leaves_if(is_long, [&] { return nearest_leaves(in_order, place); });
+      const leaves moved = guarded_leaves(is_long, [&] { return nearest_leaves(in_order, place); });
       return either_leaves(is_long, moved, loaded_leaves(source, leaf_access::read(i)));
     });
   }

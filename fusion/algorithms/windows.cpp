@@ -27,7 +27,7 @@ value slid_by_scans(const value& items, size width, const function_ptr& combine,
   return over_positions("sliding", items->element, windows, [&](const position_value& i) {
     const leaves back = loaded_leaves(backs, leaf_access::read(opposite(i)));
     const val<bool> spans_two = !starts_block(i);
-    const leaves both = leaves_if(spans_two, [&] {
+    const leaves both = guarded_leaves(spans_two, [&] {
       return replay(*combine, back, loaded_leaves(fronts, leaf_access::read(i + traced(width - 1))));
     });
     return either_leaves(spans_two, both, back);

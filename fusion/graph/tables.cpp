@@ -41,12 +41,12 @@ table_nodes make_lookup_table(node_ptr keys, node_ptr rows) {
   return {key, entries, buckets};
 }
 
-node_ptr make_most_repeats(const table_nodes& table) {
+std::array<node_ptr, 3> roots_of(const table_nodes& table) {
   fusion::draft<fusion::stages::table_repeats> made("most_repeats", layout_of<std::int64_t>(), {table.key});
   made->add(table.entries, fusion::use::table);
   made->add(table.buckets, fusion::use::table);
   made->shape = rank::scalar;
-  return made;
+  return {table.entries, table.buckets, made};
 }
 
 node_ptr make_join(join_kind kind, const layout* element, node_ptr items, node_ptr keys, const table_nodes& table,

@@ -65,7 +65,7 @@ cost_model::work cost_model::own_work(node_id id) const {
   for (value_id at = 0; at < statements.size(); ++at) {
     const statement& s = statements[at];
     const std::int64_t outer = s.region == no_value ? 1 : rounds[s.region];
-    rounds[at] = s.code == op::loop ? loop_rounds : outer;
+    rounds[at] = s.code == op::loop && s.bits != takes_few_steps ? loop_rounds : outer;
     if (s.code == op::operand || s.code == op::result) continue;
     made.instructions += outer * instructions_for(s.code);
     if (s.code == op::load && s.leaf == 0 && is_scattered(id, s.a)) made.scattered_reads += outer;
@@ -167,7 +167,7 @@ std::int64_t cost_model::scattered_reads_of(node_id user, std::uint32_t slot) co
   const code& statements = graph_[user].body()->statements;
   for (const statement& s : statements) {
     if (s.code != op::load || s.slot != slot || s.leaf != 0 || !is_scattered(user, s.a)) continue;
-    reads += is_in_loop(statements, s.region) ? loop_rounds : 1;
+    reads += is_in_long_loop(statements, s.region) ? loop_rounds : 1;
   }
   return reads;
 }
@@ -188,7 +188,9 @@ std::optional<std::string> cost_model::against_scattering(node_id user, std::uin
   const time_estimate loaded = reads * time_of({.scattered_reads = (bytes + sector_bytes - 1) / sector_bytes});
   const time_estimate storing = time_of(item) + time_of({.bytes = bytes});
   // A bound says little of a length, so the choice is made only where both lengths are known or have close bounds.
-  if (fused <= loaded || is_unbounded(reader.length) || is_unbounded(graph_[table].length)) return {};
+  if (fused <= loaded || (reader.is_counted() && reader.count()->is_loose_count) || is_unbounded(reader.length) ||
+      is_unbounded(graph_[table].length))
+    return {};
   const time_estimate launch = time_of({.bytes = on_.bytes_per_launch});
   if (!choose_if_less(graph_[table].length * std::min<time_estimate>(storing, 1 << 20) + launch,
                       reader.length * std::min<time_estimate>(fused - loaded, 1 << 20)))

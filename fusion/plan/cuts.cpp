@@ -237,7 +237,8 @@ std::string reason_for(const dataflow& graph, const partition& parts, node_id id
           "items only to maps and reductions",
           name);
     case cut::multipass:
-      return fmt::format("{} is stored, as a sort, a merge or a histogram feeds only maps, and one output", name);
+      return fmt::format(
+          "{} is stored, as a kernel that sorts, groups or folds windows feeds only maps, and one output", name);
     case cut::overlap:
       return fmt::format("an output overlaps what {} reads at other positions, so that goes to a temporary first",
                          name);

@@ -14,6 +14,12 @@ bool is_in_loop(const code& statements, value_id id) {
   return id != no_value;
 }
 
+bool is_in_long_loop(const code& statements, value_id id) {
+  while (id != no_value && (statements[id].code != op::loop || statements[id].bits == takes_few_steps))
+    id = statements[id].region;
+  return id != no_value;
+}
+
 void keep_only(code& statements, std::vector<value_id> roots, bool with_totals) {
   // A loop's exit and a variable's assignment come after it, and live only if it does.
   std::vector<value_id> follower(statements.size(), no_value);

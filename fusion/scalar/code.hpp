@@ -67,6 +67,9 @@ struct statement {
 /// Marks the stores of a functor that only writes each leaf of its item once, to a place of its own that is in range.
 constexpr std::uint64_t stores_whole_item = 2;
 
+/// Marks a loop that seldom takes a step.
+constexpr std::uint64_t takes_few_steps = 1;
+
 using code = std::vector<statement>;
 
 /// An element, as a value for each of its numbers.
@@ -104,6 +107,9 @@ bool is_observable(op code);
 
 /// Whether a statement is a loop, or lies in one.
 bool is_in_loop(const code& statements, value_id id);
+
+/// The same, for a loop that may take many steps.
+bool is_in_long_loop(const code& statements, value_id id);
 
 /// Turns every statement that the `roots` do not depend on into `nothing`. Reading a scan's prefix depends on its
 /// feeds, and so does reading its total if `with_totals`.

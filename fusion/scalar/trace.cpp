@@ -174,6 +174,7 @@ value_id trace_number(type of, std::uint64_t bits) {
 }
 
 void fusion::capture_only_bindings() { active().captures_only_bindings = true; }
+void fusion::expect_few_steps() { active().recorded.statements[active().region()].bits = takes_few_steps; }
 value_id fusion::trace_binding(type of, std::uint32_t binding) { return active().append_argument(of, binding); }
 
 value_id trace_op(op code, type of, value_id a, value_id b, value_id c) {

@@ -22,6 +22,9 @@ const operand_list& recorded_operands();
 void capture_only_bindings();
 value_id trace_binding(type of, std::uint32_t binding);
 
+/// Says that the loop whose step is being traced seldom takes a step at all.
+void expect_few_steps();
+
 /// Traces a function of one or two parameters again, on these values.
 /// `adapt` may change each statement before it is added, and trace others that it then uses.
 leaves replay(const function& body, const leaves& a, const leaves& b = {},

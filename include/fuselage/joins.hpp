@@ -4,10 +4,13 @@
 
 #include <fuselage/detail/tables.hpp>
 #include <fuselage/eval.hpp>
+#include <fuselage/precompile.hpp>
 #include <fuselage/reductions.hpp>
 #include <fuselage/stages.hpp>
+#include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 namespace fuselage {
 
@@ -44,15 +47,13 @@ template <detail::sequence Rows, class KeyOf>
 lookup_table(const Rows& rows, const KeyOf& key_of)
     -> lookup_table<detail::value_t<Rows>, detail::value_t<decltype(rows | fuselage::map(key_of))>>;
 
-/// Builds a table, and waits for it.
-template <class Row, class Key, class... Option>
-lookup_table<Row, Key> eval(const lookup_table<Row, Key>& table, const Option&... option) {
-  using namespace detail;
-  static_assert((detail::option<Option> && ...), "fuselage: eval builds one lookup_table, with options and no more.");
-  return access::wrap<lookup_table<Row, Key>>(build_table(access::nodes(table), batch<Option...>(option...).how));
-}
-
 namespace detail {
+
+template <class... Option>
+options table_options(const Option&... given) {
+  static_assert((option<Option> && ...), "fuselage: a lookup_table is built by itself, with options and no more.");
+  return batch<Option...>(given...).how;
+}
 
 /// `otherwise` is null, unless it is a left join.
 template <join_kind Kind, class Row, class Key, class KeyOf>
@@ -71,6 +72,27 @@ auto join_stage(const lookup_table<Row, Key>& table, KeyOf key_of, node_ptr othe
 }
 
 }  // namespace detail
+
+/// Builds a table, and waits for it.
+template <class Row, class Key, class... Option>
+lookup_table<Row, Key> eval(const lookup_table<Row, Key>& table, const Option&... option) {
+  using namespace detail;
+  return access::wrap<lookup_table<Row, Key>>(build_table(access::nodes(table), table_options(option...)));
+}
+
+/// These two are for that build.
+template <class Row, class Key, class... Option>
+plan explain(const lookup_table<Row, Key>& table, const Option&... option) {
+  const auto roots = detail::roots_of(detail::access::nodes(table));
+  return detail::explain(roots.data(), roots.size(), detail::table_options(option...));
+}
+
+template <class Row, class Key, class... Option>
+std::int64_t precompile(const std::vector<std::string>& targets, const lookup_table<Row, Key>& table,
+                        const Option&... option) {
+  const auto roots = detail::roots_of(detail::access::nodes(table));
+  return detail::precompile(targets, roots.data(), roots.size(), detail::table_options(option...));
+}
 
 /// A tuple of an item and a row, for each row whose key is what `key_of` gives for the item.
 template <class Row, class Key, class KeyOf>

@@ -73,6 +73,15 @@ void print_planner_rows(workload& data, const peers& plain, const row_printer& p
 void print_array_rows(int side, const matrix_peers& loops, const row_printer& printer);
 bool is_array_row(const std::string& name);
 
+struct table_peers;
+
+/// The rows on tables and sparse data. `size` is a power of two from 2^24 on.
+void print_table_rows(int size, const table_peers& peers, const row_printer& printer);
+bool is_table_row(const std::string& name);
+
+/// `group_by` beside a sort and `reduce_by_key`, from one group to half as many as there are items.
+void print_group_sweep(int size);
+
 /// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
 /// `prepare` runs untimed before each.
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure,

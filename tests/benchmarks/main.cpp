@@ -1,5 +1,5 @@
-// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "arrays", "shapes", "calls", "sweep", "widths",
-// "sorts", "groups", "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the method.
+// Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "arrays", "tables", "shapes", "calls", "sweep",
+// "widths", "sorts", "groups", "keys", "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <set>
 
 #include "bench.hpp"
+#include "table_peers.hpp"
 
 namespace {
 
@@ -56,6 +57,19 @@ void print_arrays(const row_printer& printer) {
   print_array_rows(side, loops, {wanted, printer.copy_ms_per_byte});
 }
 
+/// Likewise the name "tables".
+void print_tables(const row_printer& printer) {
+#if PEERS_ON_GPU
+  constexpr int size = 1 << 28;
+  const table_peers peers = gpu_table_peers();
+#else
+  constexpr int size = 1 << 24;
+  const table_peers peers;
+#endif
+  const auto wanted = [&](const std::string& name) { return printer.is_wanted("tables") || printer.is_wanted(name); };
+  print_table_rows(size, peers, {wanted, printer.copy_ms_per_byte});
+}
+
 }  // namespace
 
 int main(int count, char** words) try {
@@ -75,7 +89,7 @@ int main(int count, char** words) try {
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls",  "cliffs", "cuts", "functors", "groups",
+  const std::set<std::string> tables{"calls",  "cliffs", "cuts", "functors", "groups", "keys",
                                      "shapes", "sorts",  "stl",  "sweep",    "widths"};
   const auto wants_any = [&](const auto& is_of_kind) {
     return names.empty() || std::ranges::any_of(names, is_of_kind);
@@ -83,9 +97,13 @@ int main(int count, char** words) try {
   const bool needs_floor =
       wants_any([&](auto& name) { return !tables.contains(name) || (on_gpu && name == "shapes"); });
   const row_printer printer{wanted, needs_floor ? measure_copy(size) : 0};
-  if (wants_any([&](auto& name) { return !tables.contains(name) && name != "arrays" && !is_array_row(name); }))
+  if (wants_any([&](auto& name) {
+        return !tables.contains(name) && name != "arrays" && !is_array_row(name) && !is_table_row(name);
+      }))
     print_rows(size, sorted_size, printer);
   print_arrays(printer);
+  if (wants_any(is_table_row)) print_tables(printer);
+  if (wanted("keys")) print_group_sweep(sorted_size);
   if (wanted("groups")) print_group_sums(size);
   if (wanted("cuts")) print_cuts(size);
   if (wanted("stl")) print_ported_rows(size, sorted_size);

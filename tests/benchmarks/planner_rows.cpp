@@ -4,6 +4,7 @@
 
 #include "bench.hpp"
 #include "planner_peers.hpp"
+#include "sparse.hpp"
 
 namespace {
 
@@ -54,31 +55,13 @@ void print_suffix_sum(workload& data, const row_printer& printer) {
                 cub_suffix_sum(data.raw()));
 }
 
-/// The offsets of each row's entries, from the entries' rows in rising order.
-fl::vector<int> offsets_of(const fl::vector<int>& entry_rows, int rows) {
-  return fl::iota<int>(rows + 1) | fl::lower_bound(entry_rows);
-}
-
 /// The five-point matrix of a square grid, times a vector, by a functor that loops over its row.
 void print_row_loop(const row_printer& printer) {
-  static constexpr int side = 4096;
-  static constexpr int rows = side * side;
-  const auto places = fl::iota<int>(5 * rows) | fl::map([](auto k) {
-                        const auto tap = k % 5 - 2;
-                        const auto row = k / 5;
-                        return std::tuple{row, row + fl::select(tap % 2 == 0, tap / 2 * side, tap)};
-                      });
-  const auto is_inside = [](auto row, auto column) {
-    return column >= 0 && column < rows && (row / side == column / side || row % side == column % side);
-  };
-  const auto entries = places | fl::filter(is_inside);
-  const fl::vector<int> columns = entries | fl::map([](auto, auto column) { return column; });
-  const fl::vector<int> offsets = offsets_of(entries | fl::map([](auto row, auto) { return row; }), rows);
-  const int count = static_cast<int>(columns.size());
-  const fl::vector<float> values = random_floats(count, 4);
+  const compressed_rows matrix = grid_matrix(4096);
+  const int rows = matrix.rows();
   const fl::vector<float> x = random_floats(rows, 5);
 
-  const auto product = [ends = fl::span(offsets), a = fl::span(values), at = fl::span(columns),
+  const auto product = [ends = fl::span(matrix.offsets), a = fl::span(matrix.values), at = fl::span(matrix.columns),
                         v = fl::span(x)](auto row) {
     const auto last = ends[row + 1];
     const auto goes_on = [&](auto k, auto) { return k < last; };
@@ -87,8 +70,7 @@ void print_row_loop(const row_printer& printer) {
   };
   fl::vector<float> ours(rows);
   fl::vector<float> theirs(rows);
-  const action peer =
-      cusparse_product({rows, count, offsets.data(), columns.data(), values.data()}, x.data(), theirs.data());
+  const action peer = cusparse_product(matrix.raw(), x.data(), theirs.data());
   const auto is_right = [&] { return peer(), (fl::abs(ours - theirs) | fl::max()).get() < 1e-5F; };
   printer.print({"row_loop", 52, [&] { ours = fl::iota(rows) | fl::map(product); }, is_right}, rows, {}, peer);
 }
@@ -97,15 +79,11 @@ void print_row_loop(const row_printer& printer) {
 void print_gather_quotient(const row_printer& printer) {
   static constexpr int rows = 1 << 22;
   constexpr int entries = 1 << 26;
-  const auto skewed = [](std::uint64_t seed) {
-    const auto u = fl::cast<double>(random_bits(entries, seed) >> 11) * 0x1p-53;
-    return fl::cast<int>(u * u * u * rows);
-  };
-  const fl::vector<int> offsets = offsets_of(skewed(6) | fl::sort(), rows);
-  const fl::vector<int> columns = skewed(7);
+  const compressed_rows matrix = power_law_matrix(rows, entries);
   const fl::vector<float> a = random_floats(rows, 8);
   const fl::vector<float> b = random_floats(rows, 9) + 3.0F;
-  const auto sums = fl::gather(columns) | fl::per_segment(offsets, [](auto row) { return row | fl::sum(); });
+  const auto sums =
+      fl::gather(matrix.columns) | fl::per_segment(matrix.offsets, [](auto row) { return row | fl::sum(); });
 
   fl::vector<float> quotient(rows);
   fl::vector<float> ours(rows);

@@ -156,6 +156,32 @@ void add_multipass_samples(std::vector<sample>& all, const fl::vector<int>& x, c
   all.push_back(giving("bins", x | fl::reduce_by_index(x, 100, 0, fl::plus), totals));
 }
 
+void add_table_samples(std::vector<sample>& all, const fl::vector<int>& x, const ints& items) {
+  // Enough items for a hash table.
+  constexpr int keys = 1 << 18;
+  all.push_back(giving("hash table",
+                       fl::full(keys, 1) | fl::group_by(fl::iota<int>(keys) % 4, fl::plus) | fl::member<1>(),
+                       ints(4, keys / 4)));
+
+  ints pairs = items;
+  for (std::size_t i = 0; i < items.size(); i += 2)
+    std::tie(pairs[i], pairs[i + 1]) = std::minmax(items[i], items[i + 1]);
+  const fl::vector<int> offsets(fl::iota<int>(std::ssize(items) / 2 + 1) * 2);
+  all.push_back(
+      giving("short segments", x | fl::per_segment(offsets, [](auto own) { return own | fl::sort(); }), pairs));
+
+  // The largest items that these fold in shared memory.
+  const auto widen = fl::map([](auto v) { return std::array<fl::val<std::int64_t>, 8>{v, v, v, v, v, v, v, v}; });
+  const auto narrow = fl::map([](auto wide) { return fl::cast<int>(wide[7]); });
+  ints sums(items.size() - 1);
+  std::transform(items.begin() + 1, items.end(), items.begin(), sums.begin(), std::plus());
+  all.push_back(giving("sliding", x | widen | fl::sliding(2, fl::plus) | narrow, sums));
+  ints pair_sums;
+  for (std::size_t i = 0; i < sums.size(); i += 2) pair_sums.push_back(sums[i]);
+  const auto total = [](auto own) { return own | fl::reduce(fl::plus); };
+  all.push_back(giving("segments", x | widen | fl::per_segment(offsets, total) | narrow, pair_sums));
+}
+
 }  // namespace
 
 std::vector<sample> skeleton_samples() {
@@ -166,6 +192,7 @@ std::vector<sample> skeleton_samples() {
   add_tensor_samples(all, x, items);
   add_block_samples(all, x, items);
   add_multipass_samples(all, x, items);
+  add_table_samples(all, x, items);
   return all;
 }
 

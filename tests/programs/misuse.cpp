@@ -47,6 +47,12 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
   x | fl::sum() | fl::max();
 #elif defined(SUM_OF_TUPLES)            // Pick a member with fl::map
   fl::zip(x, y) | fl::sum();
+#elif defined(GREATEST_TUPLE)           // Pick a member with fl::map
+  fl::zip(x, y) | fl::max();
+#elif defined(TOO_FEW_OPERATORS)        // one operator for each member
+  fl::zip(x, y) | fl::reduce(fl::memberwise(fl::plus));
+#elif defined(JOIN_KEY)                 // the shape of its table's key
+  fl::zip(x, y) | fl::join(fl::lookup_table(x, fl::negate), [](auto both) { return both; });
 #elif defined(FLOAT_REMAINDER)          // fl::fmod
   y % y;
 #elif defined(FLOAT_INDICES)            // Convert them with fl::cast<int>

@@ -1,6 +1,6 @@
 // Random pipelines against a plain sequential evaluation. A new stage goes into one of the menus in random_graph/.
 // PIPELINES says how many of each type to try, FIRST_PIPELINE the seed of the first, and MOST_STAGES how long.
-// With STRIDED=1, each has a stage on a tensor of random shape and strides.
+// With STRIDED=1, each has a stage on a tensor of random shape and strides; with TABLES=1, one from tables.hpp.
 #include <cstdlib>
 
 #include "random_graph/axes.hpp"
@@ -8,6 +8,7 @@
 #include "random_graph/orders.hpp"
 #include "random_graph/outputs.hpp"
 #include "random_graph/scans.hpp"
+#include "random_graph/tables.hpp"
 #include "random_graph/views.hpp"
 
 namespace random_graph {
@@ -36,8 +37,8 @@ struct choice {
 template <class T>
 std::vector<choice<T>> all_stages() {
   std::vector<choice<T>> all;
-  for (const menu<T>& family :
-       {scan_stages<T>(), row_stages<T>(), view_stages<T>(), effect_stages<T>(), order_stages<T>(), axis_stages<T>()}) {
+  for (const menu<T>& family : {scan_stages<T>(), row_stages<T>(), view_stages<T>(), effect_stages<T>(),
+                                order_stages<T>(), axis_stages<T>(), table_stages<T>()}) {
     for (const stage<T>& each : family) all.push_back({each.name, each.apply, each.weight, each.takes_indices});
   }
   for (const menu<word>& family : {map_stages(), reduction_stages()}) {
@@ -111,6 +112,13 @@ void check_pipeline(const recipe& wanted, std::int64_t size) {
 }
 
 template <class T>
+std::size_t first_of_tables(const std::vector<choice<T>>& stages) {
+  const std::string_view first = table_stages<T>()[0].name;
+  return std::find_if(stages.begin(), stages.end(), [&](const choice<T>& each) { return each.name == first; }) -
+         stages.begin();
+}
+
+template <class T>
 recipe random_recipe(unsigned seed) {
   const std::vector<choice<T>> stages = all_stages<T>();
   std::vector<std::size_t> tickets;
@@ -128,6 +136,8 @@ recipe random_recipe(unsigned seed) {
                   [&](std::size_t k) { return !std::string_view(stages[k].name).ends_with("random strides"); });
     made.stages[bits() % made.stages.size()] = tickets[bits() % tickets.size()];
   }
+  if (setting("TABLES", 0) != 0)
+    made.stages[bits() % made.stages.size()] = first_of_tables(stages) + bits() % table_stages<T>().size();
   made.way = bits() % output_ways;
   if (bits() % 8 == 0) {
     made.faulty = bits() % made.stages.size();

@@ -65,7 +65,7 @@ TEST_CASE("a stage that rows or segments do not take is refused by its own name"
     CHECK(message_of([&] { x | fl::per_segment(offsets, stage); }).substr(0, name.size() + 7) == name + " cannot");
   };
   using row = const fl::expr<int>&;
-  check("top_k", [](row r) { return r | fl::top_k(2); });
+  check("distinct", [](row r) { return r | fl::distinct(); });
   check("slice", [](row r) { return r | fl::slice(0, 2); });
   check("reverse", [](row r) { return r | fl::reverse(); });
   check("shuffle", [](row r) { return r | fl::shuffle(1); });

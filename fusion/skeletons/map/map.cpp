@@ -19,8 +19,9 @@ constexpr std::uint32_t max_loads_in_flight = 32;
 
 /// Such a loop waits on memory in each round, and a thread's items would take their turns. Threads wait side by side.
 bool loads_in_loop(const section& part) {
-  return std::any_of(part.statements.begin(), part.statements.end(),
-                     [&](const statement& s) { return s.code == op::load && is_in_loop(part.statements, s.region); });
+  return std::any_of(part.statements.begin(), part.statements.end(), [&](const statement& s) {
+    return s.code == op::load && is_in_long_loop(part.statements, s.region);
+  });
 }
 
 bool has_ordered_reduction(const kernel& made) {

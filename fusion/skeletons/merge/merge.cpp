@@ -33,7 +33,7 @@ class merge_kernel final : public multipass_kernel {
     // In a set operation a thread holds one item more than these. Beyond 27, spills cost more than larger tiles save.
     if (form.by == method::combine_sets) items_per_thread_ = std::min(items_per_thread_ - 2, 27U);
     if (form.by == method::sort_rows) items_per_thread_ = form.row_items;
-    resident_blocks = resident_at_most(4, block_threads, on);
+    resident_blocks = resident_at_most(form.row_items > 17 ? 3 : 4, block_threads, on);
     specialisations = on.is_gpu() && form.by == method::merge_sort ? 2 : 1;
   }
 

@@ -32,7 +32,7 @@ constexpr skeleton multipass_skeleton(decltype(skeleton::claim) claim, decltype(
           .add_cuts = cut_after_multipass,
           .lower = lower,
           .costs = costs,
-          .why_alone = "a sort, a merge or a histogram has its kernel to itself",
+          .why_alone = "a stage that sorts, groups or folds windows has its kernel to itself",
           .has_tiles = false};
 }
 

@@ -1,6 +1,7 @@
 // The untyped part of groups, lookup tables, joins, selection and sliding windows.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <fuselage/detail/graph.hpp>
 #include <fuselage/detail/ordering.hpp>
@@ -24,8 +25,8 @@ table_nodes make_lookup_table(node_ptr keys, node_ptr rows);
 /// The same table, in memory. It waits.
 table_nodes build_table(const table_nodes& table, const options& how);
 
-/// How often the table's commonest key occurs.
-node_ptr make_most_repeats(const table_nodes& table);
+/// What building a table evaluates: its entries, its buckets, and how often its commonest key occurs.
+std::array<node_ptr, 3> roots_of(const table_nodes& table);
 
 enum class join_kind : std::uint8_t { inner, left, semi, anti };
 

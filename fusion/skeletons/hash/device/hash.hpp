@@ -8,22 +8,32 @@
 
 namespace fuselage::parts {
 
-// The keys that come first find room in a small table of the task's own, which needs no atomics.
+// The keys that come first find room in a small table of the task's own, which needs no atomics. The others wait
+// for the end of their batch, while their slots are fetched.
 template <class Source, class By>
 FL_INLINE void fold_keys(const task& work, const Source& source, const hash_table<By>& all) {
   auto* near = static_cast<typename By::slot*>(work.shared_memory);
   for (u32 at = 0; at < task_slots; ++at) near[at] = {{}, all.by.empty};
   const share own = share_of(work, all.size);
   probe_credit credit;
-  for (i64 i = own.first; i < own.last; ++i) {
-    if (i % 4096 == 0 && all.is_abandoned()) return;
-    const auto item = all.by.split(source.read(i));
-    if (!item.exists) continue;
-    int near_credit = 1;
-    if (auto* slot = claim_slot(near, task_slots, item.key, near_credit)) {
-      slot->total = all.by.join(slot->total, item.total);
-    } else if (!all.add(item.key, item.total, credit)) {
-      return;
+  constexpr int batch = 64;
+  for (i64 first = own.first; first < own.last; first += batch) {
+    if (all.is_abandoned()) return;
+    typename By::slot far[batch];
+    int count = 0;
+    for (i64 i = first; i < first + batch && i < own.last; ++i) {
+      const auto item = all.by.split(source.read(i));
+      if (!item.exists) continue;
+      int near_credit = 1;
+      if (auto* slot = claim_slot(near, task_slots, item.key, near_credit)) {
+        slot->total = all.by.join(slot->total, item.total);
+      } else {
+        __builtin_prefetch(all.table + home_of(item.key.hash(), all.slots), 1);
+        far[count++] = {item.key, item.total};
+      }
+    }
+    for (int k = 0; k < count; ++k) {
+      if (!all.add(far[k].key, far[k].total, credit)) return;
     }
   }
   for (u32 at = 0; at < task_slots; ++at) {
