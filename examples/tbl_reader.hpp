@@ -18,8 +18,8 @@ using position = fl::val<std::int64_t>;
 /// Reads the fields of one line in turn, inside a functor. It remembers the first that is malformed.
 class line {
  public:
-  line(fl::span<const char> text, const position& first, const position& last)
-      : text_(std::move(text)), next_(first), end_(last) {}
+  line(const fl::span<const char>& text, const position& first, const position& last)
+      : text_(text), next_(first), end_(last) {}
 
   void skip(int fields) {
     for (; fields > 0; --fields) advance();

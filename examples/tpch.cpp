@@ -44,14 +44,14 @@ struct database {
     const auto parse_item = [](tbl::line& fields) {
       const auto order = fields.integer();
       fields.skip(3);
-      const std::tuple row{order,
-                           fields.decimal(10'000'000),
-                           fields.decimal(10'000'000),
-                           fields.decimal(1),
-                           fields.decimal(1),
-                           fields.letter(),
-                           fields.letter(),
-                           fields.date()};
+      std::tuple row{order,
+                     fields.decimal(10'000'000),
+                     fields.decimal(10'000'000),
+                     fields.decimal(1),
+                     fields.decimal(1),
+                     fields.letter(),
+                     fields.letter(),
+                     fields.date()};
       fields.skip(5);
       return row;
     };

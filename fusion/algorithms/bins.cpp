@@ -14,7 +14,8 @@ namespace {
 
 /// `numbered` has a bin's number, or -1, and then what goes into it. Where it is filtered, the dropped items go to no
 /// bin, so nothing is compacted.
-value into_bins(const char* name, value numbered, const layout* total, const function_ptr& combine, extent bins) {
+value into_bins(const char* name, value numbered, const layout* total, const function_ptr& combine,
+                const extent& bins) {
   if (numbered->is_masked()) {
     const function_ptr unmasked = function_of([&] {
       leaves item = item_leaves(numbered);
@@ -69,11 +70,11 @@ value fold_groups(const value& items, const value& indices, size groups, const v
 }  // namespace
 
 // A block counts in 32 bits, for which shared memory has atomics.
-value histogram_of(const value& numbers, extent bins) {
+value histogram_of(const value& numbers, const extent& bins) {
   const value numbered = map_of("one", join_layouts({layout_of<int>(), layout_of<std::uint32_t>()}), [&] {
     return leaves{trace_cast(type::i32, item_leaves(numbers)[0]), trace_constant(type::u32, 1)};
   });
-  return into_bins("histogram", numbered, layout_of<std::int64_t>(), integer_operator(op::add), std::move(bins));
+  return into_bins("histogram", numbered, layout_of<std::int64_t>(), integer_operator(op::add), bins);
 }
 
 value reduce_groups(value items, const value& indices, size groups, value start, const function_ptr& combine,

@@ -9,7 +9,7 @@
 namespace fuselage::detail::fusion {
 
 /// How often each number below `bins` occurs in `numbers`. Any other number is -1.
-value histogram_of(const value& numbers, extent bins);
+value histogram_of(const value& numbers, const extent& bins);
 
 /// The fold of `start` and the items that have each index.
 value reduce_groups(value items, const value& indices, size groups, value start, const function_ptr& combine,

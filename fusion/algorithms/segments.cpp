@@ -66,7 +66,7 @@ class segment_scheme final : public row_scheme {
     const value totals = new_multipass(primitives::segment_reduce{wanted.combine}, wanted.name, source.element,
                                        wanted.source, segments_, segment_count(), offsets_);
     return map_of("check_offsets", source.element, [&] {
-      const leaves total = item_leaves(totals);
+      leaves total = item_leaves(totals);
       const position_value k = current_position();
       branch(k == literal(0), [&] { check(k); });
       const val<bool> has_items = has_items_if_needed(wanted, offset(k), check(k + literal(1)));

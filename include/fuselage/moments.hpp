@@ -14,12 +14,15 @@ namespace detail {
 template <class T>
 using statistic_t = std::conditional_t<floating<T> && sizeof(T) <= sizeof(float), float, double>;
 
+/// An item's distance from itself: zero, or NaN if it is not finite, which then spreads to the result.
+inline val<double> own_distance(const val<double>& x) { return x - x; }  // NOLINT(misc-redundant-expression)
+
 /// Joins two ranges, each given as its count, its mean, and its sum of squared distances from that. After Chan, Golub
 /// and LeVeque, "Updating formulae and a pairwise algorithm for computing sample variances" (1979).
 struct about_mean {
   using state = std::tuple<double, double, double>;
 
-  static auto of(const val<double>& x) { return std::tuple{val<double>(literal(1.0)), x, x - x}; }
+  static auto of(const val<double>& x) { return std::tuple{val<double>(literal(1.0)), x, own_distance(x)}; }
 
   template <class State>
   auto operator()(const State& a, const State& b) const {
@@ -42,7 +45,9 @@ struct about_mean {
 struct about_first {
   using state = std::tuple<double, double, double, double>;
 
-  static auto of(const val<double>& x) { return std::tuple{val<double>(literal(1.0)), x, x - x, x - x}; }
+  static auto of(const val<double>& x) {
+    return std::tuple{val<double>(literal(1.0)), x, own_distance(x), own_distance(x)};
+  }
 
   template <class State>
   auto operator()(const State& a, const State& b) const {

@@ -8,6 +8,7 @@ struct shop_day {
   std::int64_t day;
   bool is_open;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 in a defaulted comparison for a pointer
   friend auto operator<=>(const shop_day&, const shop_day&) = default;
 };
 FUSELAGE_STRUCT(shop_day, shop, day, is_open);

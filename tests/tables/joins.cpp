@@ -35,7 +35,9 @@ joined_rows joined_on_host(const longs& items, const std::vector<stock_row>& row
 
 TEST_CASE("each kind of join is right, on a lazy table and a built one") {
   for (const int repeats : {1, 3, 9}) {
-    for (const auto& [size, keys] : {std::pair{0, 5}, {5, 0}, {1, 1}, {20'001, 3000}}) {
+    for (const auto& shape : {std::pair{0, 5}, {5, 0}, {1, 1}, {20'001, 3000}}) {
+      const int size = shape.first;
+      const int keys = shape.second;
       INFO(size, " items, ", keys, " keys, up to ", repeats, " times");
       const longs items = sparse_keys(size, 2 * keys + 1);
       const std::vector<stock_row> rows = stock_of(keys, repeats);
