@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <locale>
 #include <map>
 
 #include "fusion/scalar/types.hpp"
+#include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -43,6 +45,14 @@ std::string stem_of(std::string_view label) {
   return stem.empty() || stem.back() == '_' ? stem : stem + '_';
 }
 
+bool is_argument_name(std::string_view name) {
+  for (int is = 0; is <= static_cast<int>(argument::role::fault); ++is) {
+    if (name == name_of(static_cast<argument::role>(is))) return true;
+  }
+  constexpr std::array others{"in", "data", "out", "count", "offset", "extent", "height"};
+  return std::ranges::find(others, name) != others.end();
+}
+
 kernel_names::kernel_names(const kernel& named) {
   const auto note_type = [&](const layout* element) {
     if (element != nullptr && !is_bare(*element) && std::find(structs.begin(), structs.end(), element) == structs.end())
@@ -50,7 +60,9 @@ kernel_names::kernel_names(const kernel& named) {
   };
   for (const argument& given : named.arguments) {
     const bool is_size = given.node == none && !given.label.empty();
-    arguments.push_back(is_size ? given.label : stem_of(given.label) + role_name(given));
+    const std::string word = is_size ? given.label : role_name(given);
+    ensure(is_argument_name(word), "an argument has a name that skeletons are free to declare");
+    arguments.push_back(is_size ? word : stem_of(given.label) + word);
   }
   std::vector<argument_id> declared = named.passed;
   declared.insert(declared.end(), named.shared_arrays.begin(), named.shared_arrays.end());

@@ -12,6 +12,9 @@ namespace fuselage::detail::fusion {
 /// A label as the first part of an identifier. With a suffix, it can be no keyword and no macro.
 std::string stem_of(std::string_view label);
 
+/// Whether an argument of some kernel may have this name with no label before it. A skeleton must not declare one.
+bool is_argument_name(std::string_view name);
+
 struct kernel_names {
   explicit kernel_names(const kernel& named);
 

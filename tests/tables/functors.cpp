@@ -68,6 +68,21 @@ TEST_CASE("enums, 128-bit integers and large rows" * doctest::test_suite("large"
   CHECK((large | fl::sliding(10, fl::plus) | last | fl::max()).get() == 45);
 }
 
+TEST_CASE("a table stage reads through a tensor's view and a stencil") {
+  const fl::vector<int> x(random_items(600));
+  const fl::vector<int> offsets{0, 3, 40, 600};
+  const auto check = [&](const fl::expr<int>& lazy) {
+    const fl::vector<int> stored = lazy;
+    const auto check_stage = [&](const auto& stage) { CHECK_SAME(lazy | stage, (stored | stage).to_host()); };
+    check_stage(fl::per_segment(offsets, [](auto own) { return own | fl::sum(); }));
+    check_stage(fl::per_segment(offsets, [](auto own) { return own | fl::sort(); }));
+    check_stage(fl::per_row(10, [](auto own) { return own | fl::sort(); }));
+    check_stage(fl::sliding(20, fl::maximum));
+  };
+  check(x | fl::reshape(fl::shape{20, 30}) | fl::transpose() | fl::flatten());
+  check(x | fl::stencil(fl::shape{20, 30}, fl::edge::wrap, fl::offset{1, 1}) | fl::member<0>());
+}
+
 TEST_CASE("a table stage may store over its input") {
   fl::vector<int> x{4, 1, 4, 9, 2};
   const fl::vector<int> offsets{0, 2, 5};

@@ -39,7 +39,7 @@ class merge_kernel final : public multipass_kernel {
 
   void print(listing& out) const override {
     constexpr std::array functions{"merge_sort", "sort_rows", "merge", "combine_sets"};
-    constexpr std::array<const char*, 4> parameters{nullptr, "width", "split_point", "split_point"};
+    constexpr std::array<const char*, 4> parameters{nullptr, "row_width", "split_point", "split_point"};
     constexpr std::array rules{"", "in_either", "in_both", "in_first_only", "in_one"};
     const bool counts = form_.by == method::combine_sets;
     const char* function = functions[static_cast<std::size_t>(form_.by)];

@@ -6,6 +6,8 @@
 #include <bit>
 #include <fuselage/error.hpp>
 
+#include "fusion/verify.hpp"
+
 namespace fuselage::detail::fusion {
 
 multipass_kernel::multipass_kernel(std::shared_ptr<const kernel> lowered, const target& on, multipass_plan planned)
@@ -68,6 +70,7 @@ int multipass_kernel::take_alternates(launch_plan& to, std::int64_t items, int n
 
 void multipass_kernel::print_lambda(listing& out, const std::string& heading, const section& body,
                                     const layout* result) const {
+  ensure(!is_argument_name(heading.substr(0, heading.find(' '))), "a skeleton declares the name of an argument");
   out.open("const auto " + heading);
   print_section(out, body, plan_.result, result);
   out.close("};");

@@ -23,13 +23,13 @@ class segment_kernel final : public multipass_kernel {
   void print(listing& out) const override {
     out.parts.insert(on().is_gpu() ? "segments/device/segments.cuh" : "segments/device/segments.hpp");
     print_ends(out, "segments");
-    print_lambda(out, "offset = [&](i64 i) -> i64", offset(), layout_of<std::int64_t>());
+    print_lambda(out, "offset_at = [&](i64 i) -> i64", offset(), layout_of<std::int64_t>());
     sorts() ? print_comparator(out) : print_operator(out, "combine");
     print_buffers(out);
     print_epilogue(out);
-    if (sorts()) return print_call(out, "sort_short_segments", "", "before, segments(), offset");
+    if (sorts()) return print_call(out, "sort_short_segments", "", "before, segments(), offset_at");
     print_call(out, "reduce_segments", fmt::format(", /*Inexact=*/{}", is_inexact(work(), *plan_.result)),
-               "combine, segments(), offset");
+               "combine, segments(), offset_at");
   }
 
   launch_plan launches(const workload& given, const machine&) const override {

@@ -16,11 +16,11 @@ class sliding_kernel final : public multipass_kernel {
 
   void print(listing& out) const override {
     out.parts.insert(on().is_gpu() ? "sliding/device/sliding.cuh" : "sliding/device/sliding.hpp");
-    print_ends(out, "width");
+    print_ends(out, "window_width");
     print_operator(out, "combine");
     print_buffers(out);
     print_epilogue(out);
-    print_call(out, "slide", "", "combine, width()");
+    print_call(out, "slide", "", "combine, window_width()");
   }
 
   launch_plan launches(const workload& given, const machine&) const override {
