@@ -49,7 +49,7 @@ bool is_argument_name(std::string_view name) {
   for (int is = 0; is <= static_cast<int>(argument::role::fault); ++is) {
     if (name == name_of(static_cast<argument::role>(is))) return true;
   }
-  constexpr std::array others{"in", "data", "out", "count", "offset", "extent", "height"};
+  constexpr std::array others{"in", "data", "out", "count", "offset", "extent", "height", "depth"};
   return std::ranges::find(others, name) != others.end();
 }
 
