@@ -77,12 +77,18 @@ endfunction()
 add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
 set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump COST 2000)
 # Two halves, which take about equally long.
-set(half *differential*,*sort*,*groups*,*thrust*)
+set(half *differential*,*sort*,*groups*,*limits*,*numbers*,*scans*)
 set(arrays *stencil_chains*,*strides*)
-add_test(NAME suite_cpu_1 COMMAND suite --source-file=${half})
-add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half},${arrays})
+set(padded "random pipelines*padded_item*")
+add_test(NAME suite_cpu_1 COMMAND suite --source-file=${half} --test-case-exclude=${padded} --test-suite-exclude=large)
+add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half},${arrays},*thrust* --test-suite-exclude=large)
+# What the halves leave out.
+add_test(NAME suite_cpu_padded COMMAND suite --test-case=${padded})
+add_test(NAME suite_cpu_thrust COMMAND suite --source-file=*thrust* --test-suite-exclude=large)
+add_test(NAME suite_cpu_large COMMAND suite --source-file-exclude=${arrays} --test-suite=large)
 add_test(NAME suite_cpu_arrays COMMAND suite --source-file=${arrays} --test-suite-exclude=large)
-set_tests_properties(suite_cpu_1 suite_cpu_2 suite_cpu_arrays PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
+set(long_parts suite_cpu_padded suite_cpu_thrust suite_cpu_large suite_cpu_arrays)
+set_tests_properties(suite_cpu_1 suite_cpu_2 ${long_parts} PROPERTIES FIXTURES_REQUIRED empty_dump FIXTURES_SETUP dump
   ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu;FUSELAGE_DUMP_DIR=${dump}")
 # These compile hundreds of kernels, so they are kept out of the quick tests and the dump.
 add_test(NAME suite_cpu_arrays_large COMMAND suite --source-file=${arrays} --test-suite=large)
@@ -187,7 +193,8 @@ if(has_nvcc)
   target_include_directories(profiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_script(toolkit $<TARGET_FILE:probe> ${CUDAToolkit_NVCC_EXECUTABLE} $<TARGET_FILE:profiler>)
 
-  add_executable(interop programs/interop.cu programs/streams.cu)
+  add_executable(interop EXCLUDE_FROM_ALL programs/interop.cu programs/streams.cu)
+  add_dependencies(long_tests interop)
   target_link_libraries(interop PRIVATE case_options CUDA::cudart_static)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
@@ -195,7 +202,7 @@ endif()
 
 # The longest start first, so that no core idles at the end.
 set(cost 1000)
-foreach(test suite_cpu_2 suite_cpu_1 suite_runner tables_runner tables_cpu cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
+foreach(test suite_cpu_2 suite_cpu_1 ${long_parts} suite_runner tables_runner tables_cpu cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES COST ${cost})
     math(EXPR cost "${cost} - 1")
@@ -203,7 +210,8 @@ foreach(test suite_cpu_2 suite_cpu_1 suite_runner tables_runner tables_cpu cubin
 endforeach()
 
 # `./dev test` leaves these to `./dev test --all`, with those of the other machines.
-foreach(test cubins_sm_90 cubins_sm_75 suite_runner suite_cpu_arrays_large tables_cpu tables_runner tables_gpu table_examples planted_bug package)
+foreach(test ${long_parts} suite_cpu_arrays_large suite_runner cubins_sm_90 cubins_sm_75 tables_cpu tables_runner tables_gpu
+    table_examples interop planted_bug package)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS long)
   endif()
@@ -216,8 +224,8 @@ foreach(target suite probe command faults)
     add_dependencies(core_tests ${target})
   endif()
 endforeach()
-foreach(test suite_cpu_1 suite_cpu_2 suite_cpu_arrays cache process command faults)
+foreach(test suite_cpu_1 suite_cpu_2 ${long_parts} cache process command faults)
   if(TEST ${test})
-    set_tests_properties(${test} PROPERTIES LABELS core)
+    set_property(TEST ${test} APPEND PROPERTY LABELS core)
   endif()
 endforeach()
