@@ -76,15 +76,17 @@ endfunction()
 
 add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
 set_tests_properties(empty_dump PROPERTIES FIXTURES_SETUP empty_dump COST 2000)
-# Two halves, which take about equally long.
-set(half *differential*,*sort*,*groups*,*limits*,*numbers*,*scans*)
+# The suite's slowest cases on the CPU: two groups of files, one case, and the doctest suite `large`.
 set(arrays *stencil_chains*,*strides*)
+set(thrust *thrust*)
 set(padded "random pipelines*padded_item*")
+# The quick tests run all other cases, in two halves that take about equally long.
+set(half *differential*,*sort*,*groups*,*limits*,*numbers*,*scans*)
 add_test(NAME suite_cpu_1 COMMAND suite --source-file=${half} --test-case-exclude=${padded} --test-suite-exclude=large)
-add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half},${arrays},*thrust* --test-suite-exclude=large)
-# What the halves leave out.
+add_test(NAME suite_cpu_2 COMMAND suite --source-file-exclude=${half},${arrays},${thrust} --test-suite-exclude=large)
+# Only `./dev test --all` runs the slowest cases.
 add_test(NAME suite_cpu_padded COMMAND suite --test-case=${padded})
-add_test(NAME suite_cpu_thrust COMMAND suite --source-file=*thrust* --test-suite-exclude=large)
+add_test(NAME suite_cpu_thrust COMMAND suite --source-file=${thrust} --test-suite-exclude=large)
 add_test(NAME suite_cpu_large COMMAND suite --source-file-exclude=${arrays} --test-suite=large)
 add_test(NAME suite_cpu_arrays COMMAND suite --source-file=${arrays} --test-suite-exclude=large)
 set(long_parts suite_cpu_padded suite_cpu_thrust suite_cpu_large suite_cpu_arrays)
