@@ -44,9 +44,9 @@ class merge_kernel final : public multipass_kernel {
     const bool counts = form_.by == method::combine_sets;
     const char* function = functions[static_cast<std::size_t>(form_.by)];
     const char* parameter = parameters[static_cast<std::size_t>(form_.by)];
-    out.parts.insert(!on().is_gpu() ? "merge/device/merge.hpp"
-                     : counts       ? "merge/device/sets.cuh"
-                                    : "merge/device/merge.cuh");
+    constexpr std::array files{"merge/device/merge_sort.cuh", "merge/device/merge.cuh", "merge/device/merge.cuh",
+                               "merge/device/sets.cuh"};
+    out.parts.insert(on().is_gpu() ? files[static_cast<std::size_t>(form_.by)] : "merge/device/merge.hpp");
 
     print_ends(out, parameter);
     print_comparator(out);
@@ -70,8 +70,11 @@ class merge_kernel final : public multipass_kernel {
 
  private:
   void add_gpu_launches(launch_plan& made, const workload& given) const {
-    const std::int64_t tile = std::int64_t{items_per_thread_} * block_threads;
-    const std::int64_t tile_bytes = (tile + block_threads) * plan_.item->size;
+    const bool sorts = form_.by == method::merge_sort;
+    const std::int64_t per_thread = items_per_thread_;
+    const std::int64_t tile =
+        sorts ? parts::sorted_tile_items(static_cast<int>(per_thread)) : per_thread * block_threads;
+    const std::int64_t tile_bytes = (per_thread + 1) * block_threads * plan_.item->size;
     const std::int64_t tiles = divide_up(given.items, tile);
     if (form_.by == method::sort_rows) {
       const std::int64_t width = given[form_.width];
@@ -82,16 +85,16 @@ class merge_kernel final : public multipass_kernel {
     if (tiles <= 1) return add_launch(made, 1, 0, tile_bytes);
 
     int merges = 1;
-    if (form_.by == method::merge_sort) {
+    if (sorts) {
       add_launch(made, tiles, 1, tile_bytes);
-      merges = take_alternates(made, given.items, 1 + parts::doublings(tile, given.items)) - 1;
+      merges = take_alternates(made, given.items, 1 + parts::quadruplings(tile, given.items)) - 1;
     }
     for (int pass = 0; pass < merges; ++pass) {
       add_launch(made, divide_up(tiles, block_threads / 32 * 31), 1);
       add_launch(made, tiles, 1, tile_bytes);
     }
     const std::int64_t slots = form_.by == method::combine_sets ? parts::slots_for(tiles) + 1 : 0;
-    take_workspace(made, sizeof(parts::merge_header) + tiles * sizeof(parts::split<parts::i64>) +
+    take_workspace(made, sizeof(parts::merge_header) + tiles * (sorts ? 2 : 1) * sizeof(parts::split<parts::i64>) +
                              slots * parts::slot_bytes(sizeof(std::int64_t)));
   }
 

@@ -64,7 +64,7 @@ class multipass_kernel : public tuned_kernel {
   const section& producer() const { return code().helpers[0].body; }
   const section& work() const { return code().helpers[1].body; }  ///< The key, the comparator or the operator.
   const section& parameter() const { return code().helpers[2].body; }
-  const section& offset() const { return code().helpers[3].body; }  ///< Only for segments.
+  const section& offset() const { return code().helpers[3].body; }  ///< A segment's offset, or a query.
 
   /// The registers that an item takes.
   std::uint32_t item_registers() const;

@@ -16,12 +16,15 @@ class segment_kernel final : public multipass_kernel {
                  binding_id most_segments)
       : multipass_kernel(std::move(lowered), on, planned), most_segments_(most_segments) {
     const std::uint32_t bytes = plan_.item->size;
-    items_per_thread_ = !sorts() ? folded_per_thread(bytes) : bytes <= 4 ? 16 : bytes <= 16 ? 8 : 4;
+    // With more items, shared memory would take room from the L1 cache, which gathers need.
+    items_per_thread_ = !sorts() ? std::min(folded_per_thread(bytes), 13U) : bytes <= 4 ? 16 : bytes <= 16 ? 8 : 4;
     resident_blocks = resident_at_most(bytes <= 16 ? 4 : 2, block_threads, on);
   }
 
   void print(listing& out) const override {
-    out.parts.insert(on().is_gpu() ? "segments/device/segments.cuh" : "segments/device/segments.hpp");
+    out.parts.insert(!on().is_gpu() ? "segments/device/segments.hpp"
+                     : sorts()      ? "segments/device/short_sort.cuh"
+                                    : "segments/device/segments.cuh");
     print_ends(out, "segments");
     print_lambda(out, "offset_at = [&](i64 i) -> i64", offset(), layout_of<std::int64_t>());
     sorts() ? print_comparator(out) : print_operator(out, "combine");
@@ -32,7 +35,7 @@ class segment_kernel final : public multipass_kernel {
                "combine, segments(), offset_at");
   }
 
-  launch_plan launches(const workload& given, const machine&) const override {
+  launch_plan launches(const workload& given, const machine& device) const override {
     check_items(given);
     const std::int64_t bytes = plan_.item->size;
     const std::int64_t tile = on().is_gpu() ? std::int64_t{items_per_thread_} * block_threads : least_task_items;
@@ -41,12 +44,18 @@ class segment_kernel final : public multipass_kernel {
       add_launch(made, divide_up(given.items, tile), tile, (tile + parts::short_segment) * 33 / 32 * bytes);
       return made;
     }
-    const std::int64_t tiles = divide_up(given.items + given[most_segments_], tile);
+    const std::int64_t steps = given.items + given[most_segments_];
     if (on().is_gpu()) {
-      add_launch(made, tiles, 0, tile * (bytes + 2));
+      // A block searches and looks back once, so it takes many tiles. The waves of blocks are all full.
+      constexpr std::int64_t most_tiles = 128;
+      const std::int64_t wave = device.processors * resident_blocks;
+      const std::int64_t blocks = std::max<std::int64_t>(divide_up(steps, wave * most_tiles * tile), 1) * wave;
+      const std::int64_t warps = block_threads / 32;
+      const std::int64_t warp_steps = std::max(divide_up(steps, blocks * warps), tile / warps);
+      add_launch(made, divide_up(steps, warp_steps * warps), warp_steps, tile * bytes);
       made.carry_bytes = parts::line_bytes + parts::slots_for(made.launches[0].blocks) * parts::slot_bytes(bytes);
     } else {
-      for (int step = 0; step < 2; ++step) add_launch(made, tiles, tile);
+      for (int step = 0; step < 2; ++step) add_launch(made, divide_up(steps, tile), tile);
       // Each task leaves two partial totals with their flags, and a segment's number.
       made.alternate_bytes = made.launches[0].blocks * (2 * (bytes + 16) + 16);
     }

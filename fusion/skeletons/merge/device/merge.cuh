@@ -1,23 +1,10 @@
-// Merges, and the stable sorts that are made of them.
+// A merge of two sequences, and stable sorts of rows.
 #pragma once
 
 #include "fusion/skeletons/merge/device/merge_tile.cuh"
 #include "fusion/skeletons/merge/device/splits.cuh"
 
 namespace fuselage::parts {
-
-// Loads some items into shared memory, has `rearrange` put them in order, and hands them on. If that loses any, they go
-// on as they came.
-template <class Tile, class Buffers, class Rearrange>
-FL_INLINE void pass_through(Tile& tile, const Buffers& buffers, int pass, int passes, const range_pair<i64>& wanted,
-                            i64 first, const Rearrange& rearrange) {
-  if (wanted.size() == 0) return;
-  range_pair<int> pair;
-  buffers.from(pass, passes,
-               [&](const auto& from) { pair = tile.template load<Tile::size / pass_threads>(from, wanted); });
-  if (!rearrange(pair)) buffers.from(pass, passes, [&](const auto& from) { tile.template load<0>(from, wanted); });
-  buffers.to(pass, passes, [&](const auto& write) { write_cells(tile.cells, first, tile.count, write); });
-}
 
 // The source is one sorted range up to `middle`, and another from there on.
 template <int Items, class Buffers, class Before>
@@ -26,7 +13,7 @@ FL_INLINE void merge(const launch& now, const Buffers& buffers, const Before& be
   const i64 first = i64(blockIdx.x) * tile.size;
   range_pair<i64> wanted{{0, middle}, {middle, buffers.size}};
   if (now.runs != 0) {
-    const tile_splits splits{*static_cast<merge_header*>(now.workspace), 0, tile.size};
+    const tile_splits<i64> splits{*static_cast<merge_header*>(now.workspace), 0, tile.size};
     if (now.step == 0) {
       splits.find(
           buffers.size, [&](i64) { return wanted; },
@@ -38,7 +25,10 @@ FL_INLINE void merge(const launch& now, const Buffers& buffers, const Before& be
     if (first >= buffers.size) return;
     wanted = splits.of_tile(blockIdx.x, wanted);
   }
-  pass_through(tile, buffers, 0, 1, wanted, first, [&](const auto& pair) { return tile.merge(pair); });
+  if (wanted.size() == 0) return;
+  // If the merge loses any items, they go on as they came.
+  if (!tile.merge(tile.template load<Items>(buffers.source, wanted), 0)) tile.template load<0>(buffers.source, wanted);
+  write_cells(tile.cells, first, tile.count, buffers.consume);
 }
 
 // Each row has `now.runs` threads, a power of two, and their cells. So a narrow row is sorted in one thread's
@@ -79,36 +69,6 @@ FL_INLINE void sort_rows(const launch& now, const Buffers& buffers, const Before
   if (!tile.sort(width)) load();
 #pragma unroll 4
   for (int at = threadIdx.x; at < count; at += pass_threads) buffers.consume(first + at, cell_at(at).item);
-}
-
-// Step 0 sorts the tiles. Each two later steps merge ranges of twice the length, or find that they are done.
-template <int Items, class Buffers, class Before>
-FL_INLINE void merge_sort(const launch& now, const Buffers& buffers, const Before& before) {
-  merge_tile<Items, typename Buffers::item, Before> tile{before};
-  const int passes = now.runs == 0 ? 1 : buffers.passes_for(1 + doublings(tile.size, buffers.size));
-  const int pass = now.is_first_step() ? 0 : (now.step + 1) / 2;
-  if (pass >= passes) return;
-
-  const i64 first = i64(blockIdx.x) * tile.size;
-  range_pair<i64> wanted{{first, 0}, {min(first + tile.size, buffers.size), 0}};
-  if (!now.is_first_step()) {
-    const tile_splits splits{*static_cast<merge_header*>(now.workspace), pass, tile.size};
-    const auto pair_of = [&](i64 at) {
-      return pair_around((at / tile.size >> pass << pass) * tile.size, i64(tile.size) << (pass - 1), buffers.size);
-    };
-    if (now.step % 2 == 1) {
-      const auto read = [&](i64 at) { return buffers.read(pass, passes, at); };
-      splits.find(buffers.size, pair_of, [&](const auto& pair, i64 length) {
-        return pair.template split_at<Items * pass_threads>(length, read, before);
-      });
-      return;
-    }
-    if (first < buffers.size) wanted = splits.of_tile(blockIdx.x, pair_of(first));
-  }
-  if (first < buffers.size) {
-    pass_through(tile, buffers, pass, passes, wanted, first,
-                 [&](const auto& pair) { return now.is_first_step() ? tile.sort(tile.count) : tile.merge(pair); });
-  }
 }
 
 }  // namespace fuselage::parts

@@ -102,6 +102,13 @@ FL_INLINE int doublings(i64 length, i64 size) {
   return count;
 }
 
+// The same, for passes that merge four at a time.
+FL_INLINE int quadruplings(i64 length, i64 size) { return (doublings(length, size) + 1) / 2; }
+
+// A GPU's sort leaves one thread's share of each tile empty, so that two merges can each start on a thread of their
+// own.
+constexpr int sorted_tile_items(int per_thread) { return per_thread * (pass_threads - 1); }
+
 // The two sorted ranges of `length` within whose merge a position falls.
 FL_INLINE range_pair<i64> pair_around(i64 first, i64 length, i64 size) {
   const i64 middle = first + length < size ? first + length : size;

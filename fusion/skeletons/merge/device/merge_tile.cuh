@@ -31,7 +31,7 @@ struct merge_tile {
     const int of_a = int(wanted.last.a - wanted.first.a);
     count = int(wanted.size());
     const i64 in_b = wanted.first.b - of_a;
-    if (Batch == 0 || !Reader::light || count < size - 1) {
+    if (Batch == 0 || !Reader::light || count <= size - pass_threads) {
       fill_cells<Batch == 0 ? 1 : 4>(cells, count, from,
                                      [&](int at) { return (at < of_a ? wanted.first.a : in_b) + at; });
     } else if constexpr (Batch > 0 && Reader::light) {
@@ -55,31 +55,35 @@ struct merge_tile {
     return {{0, of_a}, {of_a, count}};
   }
 
-  // Replaces two ranges that lie side by side with their merge. Every thread calls it, with the pair that holds its
-  // own results. It gives false if the threads' parts did not meet, which a strict weak order on sorted items rules
-  // out.
-  FL_INLINE bool merge(const range_pair<int>& pair) const {
+  // Merges two ranges into the cells from `to` on. Every thread calls it, with the pair that holds its own results. It
+  // gives false if the threads' parts did not meet, which a strict weak order on sorted items rules out.
+  FL_INLINE bool merge(const range_pair<int>& pair, int to) const {
     __shared__ u16 starts[pass_threads];
-    const int length = min(own_first - pair.first.a, pair.size());
-    split<int> at = pair.split_at(length, *this, before);
-    starts[threadIdx.x] = at.a;
-
+    const int length = own_first - to;
+    const bool has_work = length < pair.size();
+    split<int> at{};
     items<T, Items> merged;
-    T a = near(at.a);
-    T b = near(at.b);
+    if (has_work) {
+      at = pair.split_at(length, *this, before);
+      starts[threadIdx.x] = at.a;
+      T a = near(at.a);
+      T b = near(at.b);
 #pragma unroll
-    for (int k = 0; k < Items; ++k) {
-      const bool takes_b = (at.b < pair.last.b) & ((at.a >= pair.last.a) | before(b, a));
-      merged[k] = takes_b ? b : a;
-      at.b += takes_b;
-      at.a += !takes_b;
-      const T next = near(takes_b ? at.b : at.a);
-      (takes_b ? b : a) = next;
+      for (int k = 0; k < Items; ++k) {
+        const bool takes_b = (at.b < pair.last.b) & ((at.a >= pair.last.a) | before(b, a));
+        merged[k] = takes_b ? b : a;
+        at.b += takes_b;
+        at.a += !takes_b;
+        const T next = near(takes_b ? at.b : at.a);
+        (takes_b ? b : a) = next;
+      }
     }
     __syncthreads();
     const bool misses = length + Items < pair.size() && starts[threadIdx.x + 1] != at.a;
+    if (has_work) {
 #pragma unroll
-    for (int k = 0; k < Items; ++k) cells[own_first + k] = {merged[k]};
+      for (int k = 0; k < Items; ++k) cells[own_first + k] = {merged[k]};
+    }
     return !__syncthreads_or(misses);
   }
 
@@ -93,7 +97,7 @@ struct merge_tile {
     for (int group = 2; group / 2 * Items < length && is_whole; group *= 2) {
       const int first = min(int(threadIdx.x & -group) * Items, count);
       const int middle = min(first + group / 2 * Items, count);
-      is_whole = merge({{first, middle}, {middle, min(first + group * Items, count)}});
+      is_whole = merge({{first, middle}, {middle, min(first + group * Items, count)}}, first);
     }
     return is_whole;
   }
@@ -115,7 +119,7 @@ struct merge_tile {
       }
     };
 #pragma unroll 1
-    for (int round = 0; round < Items; round += 2) exchange(0), exchange(1);
+    for (int round = own_first < count ? 0 : Items; round < Items; round += 2) exchange(0), exchange(1);
 #pragma unroll
     for (int k = 0; k < Items; ++k) cells[own_first + k] = {own[k]};
   }

@@ -57,7 +57,7 @@ FL_INLINE void combine_sets(const launch& now, const Buffers& buffers, const Bef
   auto* header = static_cast<merge_header*>(now.workspace);
   u32 number = 0;
   if (now.runs != 0) {
-    const tile_splits splits{*header, 0, tile.size};
+    const tile_splits<i64> splits{*header, 0, tile.size};
     if (now.step == 0) {
       splits.find(
           buffers.size, [&](i64) { return wanted; },

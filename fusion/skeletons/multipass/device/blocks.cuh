@@ -72,20 +72,45 @@ FL_INLINE void each_item(const Reader& from, i64 size, const Body& body) {
 }
 
 // Loads the items at `position(0)` and so on into shared memory. It is a loop, for a reader that is long or that seldom
-// runs.
-template <int Batch = 4, class T, class Reader, class Position>
+// runs. A whole block calls it, or with 32 `Threads` a warp.
+template <int Batch = 4, int Threads = pass_threads, class T, class Reader, class Position>
 FL_INLINE void fill_cells(cell<T>* cells, int count, const Reader& from, const Position& position) {
   constexpr int batch = Reader::light && sizeof(T) <= 8 ? Batch : 1;
 #pragma unroll 1
-  for (int first = threadIdx.x; first < count; first += batch * pass_threads) {
+  for (int first = Threads == 32 ? lane() : threadIdx.x; first < count; first += batch * Threads) {
     items<T, batch> loaded;
 #pragma unroll
-    for (int k = 0; k < batch; ++k) loaded[k] = from.read(position(min(first + k * pass_threads, count - 1)));
+    for (int k = 0; k < batch; ++k) loaded[k] = from.read(position(min(first + k * Threads, count - 1)));
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      if (first + k * pass_threads < count) cells[first + k * pass_threads] = {loaded[k]};
+      if (first + k * Threads < count) cells[first + k * Threads] = {loaded[k]};
     }
   }
+  Threads == 32 ? __syncwarp() : __syncthreads();
+}
+
+// Copies an item from global to shared memory. From sm_80 on, that takes no register and no wait.
+template <class T>
+FL_INLINE void start_copy(cell<T>& to, const cell<T>& from) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (constexpr int word = alignof(cell<T>); word >= 4) {
+#pragma unroll
+    for (int at = 0; at < sizeof to; at += word) {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(u32(__cvta_generic_to_shared(&to)) + at),
+                   "l"(reinterpret_cast<const char*>(&from) + at), "n"(word)
+                   : "memory");
+    }
+    return;
+  }
+#endif
+  to = from;
+}
+
+// All threads call it.
+FL_INLINE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
   __syncthreads();
 }
 

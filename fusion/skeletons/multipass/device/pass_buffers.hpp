@@ -26,6 +26,27 @@ struct alignas((sizeof(T) | 16) & -(sizeof(T) | 16)) cell {
   T item;
 };
 
+// Left to itself, a GPU's compiler stores an item member by member and skips the padding. DRAM must then read each
+// sector before it can write it.
+template <class T>
+FL_INLINE void store_whole(cell<T>& to, const T& item) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) % 16 == 0) {
+    struct {
+      u32 at[sizeof(T) / 4];
+    } words;
+    memcpy(&words, &item, sizeof item);
+#pragma unroll
+    for (int k = 0; k < sizeof(T) / 4; k += 4) {
+      asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(reinterpret_cast<u32*>(&to) + k), "r"(words.at[k]),
+                   "r"(words.at[k + 1]), "r"(words.at[k + 2]), "r"(words.at[k + 3]));
+    }
+    return;
+  }
+#endif
+  to = {item};
+}
+
 // Room for `size` items: what fits in each of `Count` outputs, and the rest in an alternate array.
 template <class T, int Count>
 struct borrowed {
@@ -96,8 +117,9 @@ struct pass_buffers {
   template <class Body>
   FL_INLINE void to(int pass, int passes, const Body& body) const {
     if (pass == passes - 1) return body(consume);
-    in_room(passes - 1 - pass,
-            [&](const auto& origin_for) { body([&](i64 i, const item& moved) { origin_for(i)[i] = {moved}; }); });
+    in_room(passes - 1 - pass, [&](const auto& origin_for) {
+      body([&](i64 i, const item& moved) { store_whole(origin_for(i)[i], moved); });
+    });
   }
 
   // Where the items lie while `later` passes are to come.
