@@ -17,10 +17,13 @@ using parts::radix;
 class radix_kernel final : public multipass_kernel {
  public:
   radix_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned, int digits,
-               bool is_whole)
+               bool is_whole, bool wants_large_tiles)
       : multipass_kernel(std::move(lowered), on, planned), digits_(digits), is_whole_(is_whole) {
-    items_per_thread_ = std::bit_floor(std::max(64 / item_registers(), 4U));
-    resident_blocks = 2;
+    constexpr std::uint32_t least_shared_bytes = 227 << 10;
+    const bool fills_processor = wants_large_tiles && on.block_shared_bytes >= least_shared_bytes;
+    items_per_thread_ =
+        fills_processor ? std::max(36 / item_registers(), 1U) * 4 : std::bit_floor(std::max(64 / item_registers(), 4U));
+    resident_blocks = fills_processor ? 1 : 2;
     specialisations = on.is_gpu() ? 2 : 1;
   }
 
@@ -65,11 +68,12 @@ class radix_kernel final : public multipass_kernel {
     // Tiles are as large as they can be, while every block has one.
     const std::int64_t quarter = items_per_thread_ / 4 * threads;
     const std::int64_t quarter_bytes = quarter * (item_bytes + (is_whole_ ? 0 : 2));
-    const std::int64_t quarters = std::clamp<std::int64_t>(divide_up(items, wave * quarter), 1,
-                                                           std::min<std::int64_t>(budget / quarter_bytes, 4));
+    const std::int64_t resident = resident_blocks * device.processors;
+    const std::int64_t most_quarters = std::min<std::int64_t>(budget * 2 / resident_blocks / quarter_bytes, 4);
+    const std::int64_t quarters = std::clamp<std::int64_t>(divide_up(items, resident * quarter), 1, most_quarters);
     const std::int64_t tiles = divide_up(items, quarters * quarter);
     for (int pass = take_alternates(made, items, digits_); pass > 0; --pass)
-      add_launch(made, std::min(tiles, wave), quarters * quarter / threads, quarters * quarter_bytes);
+      add_launch(made, std::min(tiles, resident), quarters * quarter / threads, quarters * quarter_bytes);
     take_workspace(
         made, sizeof(parts::radix_header) + ((digits_ + tiles / parts::portion_tiles + 1) * 8 + tiles * 4) * radix);
   }
@@ -89,11 +93,21 @@ class radix_kernel final : public multipass_kernel {
 
 node_id claim(const dataflow& graph, node_id id) { return graph[id].is<primitives::radix_sort>() ? id : none; }
 
+/// Each range that a tile writes ends in part of a sector, which costs DRAM about as much as five whole ones. Outputs
+/// that share an item's leaves each have such ends. A tile that fills the processor halves their number, but needs many
+/// items.
+bool gains_by_large_tiles(const multipass_plan& planned, size length) {
+  const bool is_split = planned.borrowed.size() > 1 && !planned.borrows_one;
+  return is_split && planned.item->size >= 8 && !choose_if_less(length, 1 << 25);
+}
+
 tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   if (!has_consumer(made)) return {};
   const auto& sort = context.graph[claimed].as<primitives::radix_sort>();
   made.fast_math = false;  // A key is computed twice, and fast math might round it in two ways.
-  return tuner_for<radix_kernel>(lower_multipass(context, claimed, made), int{sort.digits}, sort.is_whole);
+  const multipass_plan planned = lower_multipass(context, claimed, made);
+  return tuner_for<radix_kernel>(planned, int{sort.digits}, sort.is_whole,
+                                 gains_by_large_tiles(planned, context.graph[claimed].length));
 }
 
 /// The last pass gives its items in short scattered ranges, and waits for whatever its consumer loads beside them.

@@ -54,7 +54,8 @@ struct radix_items {
 
   template <class Body, class Then>
   FL_INLINE void each_in_quarter(int front, int place, const Body& body, const Then& then) {
-    constexpr int batch = quarter < 8 ? quarter : 8;
+    constexpr int batch = quarter < 10 ? quarter : quarter / 2;
+    static_assert(quarter % batch == 0);
 #pragma unroll
     for (int start = 0; start < quarter; start += batch) {
       items<u32, batch> given;
