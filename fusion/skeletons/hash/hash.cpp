@@ -37,7 +37,9 @@ class hash_kernel final : public multipass_kernel {
     print_grouping(out);
     print_buffers(out);
     print_finish(out);
-    print_call(out, "hash_groups", fmt::format(", {}", block_threads), "grouping, most_slots(), finish");
+    const std::string sizes =
+        on().is_gpu() ? fmt::format(", {}, /*CachedBytes=*/{}", block_threads, on().l2_bytes) : "";
+    print_call(out, "hash_groups", sizes, "grouping, most_slots(), finish");
   }
 
   launch_plan launches(const workload& given, const machine& device) const override {
@@ -56,13 +58,14 @@ class hash_kernel final : public multipass_kernel {
       return made;
     }
     // Shared memory is taken from the L1 cache, which holds the loads in flight.
-    const std::int64_t shared_bytes = device.shared_bytes * 3 / 4;
+    const std::int64_t shared_bytes = device.shared_bytes * 70 / 100;
     const auto blocks_for = [&](std::int64_t items) {
       return std::min(divide_up(items, block_threads), device.processors);
     };
     add_launch(made, parts::hash_samples / block_threads, 0);
     add_launch(made, blocks_for(slots), shared_bytes);
     add_launch(made, blocks_for(given.items / 16), shared_bytes, shared_bytes);
+    add_launch(made, blocks_for(given.items / 16), parts::few_hot_bytes, parts::few_hot_bytes);
     add_launch(made, blocks_for(slots / 16), 0);
     return made;
   }

@@ -12,8 +12,8 @@ namespace fuselage::parts {
 // for the end of their batch, while their slots are fetched.
 template <class Source, class By>
 FL_INLINE void fold_keys(const task& work, const Source& source, const hash_table<By>& all) {
-  auto* near = static_cast<typename By::slot*>(work.shared_memory);
-  for (u32 at = 0; at < task_slots; ++at) near[at] = {{}, all.by.empty};
+  const slot_array<typename By::key, typename By::total> near(work.shared_memory, task_slots);
+  for (u32 at = 0; at < task_slots; ++at) near.clear(at, all.by.empty);
   const share own = share_of(work, all.size);
   probe_credit credit;
   constexpr int batch = 64;
@@ -25,10 +25,10 @@ FL_INLINE void fold_keys(const task& work, const Source& source, const hash_tabl
       const auto item = all.by.split(source.read(i));
       if (!item.exists) continue;
       int near_credit = 1;
-      if (auto* slot = claim_slot(near, task_slots, item.key, near_credit)) {
-        slot->total = all.by.join(slot->total, item.total);
+      if (auto* total = near.claim(item.key, near_credit)) {
+        *total = all.by.join(*total, item.total);
       } else {
-        __builtin_prefetch(all.table + home_of(item.key.hash(), all.slots), 1);
+        __builtin_prefetch(&all.table.key(home_of(item.key.hash(), all.slots)), 1);
         far[count++] = {item.key, item.total};
       }
     }
@@ -37,12 +37,12 @@ FL_INLINE void fold_keys(const task& work, const Source& source, const hash_tabl
     }
   }
   for (u32 at = 0; at < task_slots; ++at) {
-    if (near[at].key.words[0] != 0 && !all.add(near[at].key, near[at].total, credit)) return;
+    if (near.is_used(at) && !all.add(near.key(at), near.total(at), credit)) return;
   }
 }
 
 // One task gives `finish` the number of groups.
-template <int, int, class Buffers, class By, class Finish>
+template <int, class Buffers, class By, class Finish>
 FL_INLINE void hash_groups(const task& work, const launch& now, const Buffers& buffers, const By& by, i64 most_slots,
                            const Finish& finish) {
   const hash_table<By> all(now, by, buffers.size, most_slots);
@@ -53,7 +53,7 @@ FL_INLINE void hash_groups(const task& work, const launch& now, const Buffers& b
   }
   const share own = share_of(work, all.is_abandoned() ? 0 : all.slots);
   if (now.step == 1) {
-    for (i64 at = own.first; at < own.last; ++at) all.table[at] = {{}, by.empty};
+    for (i64 at = own.first; at < own.last; ++at) all.table.clear(at, by.empty);
     return;
   }
   if (now.step == 2) {
@@ -61,10 +61,10 @@ FL_INLINE void hash_groups(const task& work, const launch& now, const Buffers& b
     return;
   }
   u64 used = 0;
-  for (i64 at = own.first; at < own.last; ++at) used += all.is_used(at);
+  for (i64 at = own.first; at < own.last; ++at) used += all.table.is_used(at);
   i64 next = i64(atomic_add(all.header.given, used));
   for (i64 at = own.first; at < own.last; ++at) {
-    if (all.is_used(at)) buffers.consume(next++, all.group_at(at));
+    if (all.table.is_used(at)) buffers.consume(next++, all.group_at(at));
   }
   if (__atomic_add_fetch(&all.header.finished, 1, __ATOMIC_ACQ_REL) == work.count) finish(i64(all.header.given));
 }

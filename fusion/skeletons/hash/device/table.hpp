@@ -85,32 +85,56 @@ FL_INLINE auto grouping_of(Total empty, const Part&... parts) {
 
 FL_INLINE u32 home_of(u32 hash, u32 slots) { return u32(u64(hash) * slots >> 32); }
 
-// The key's slot, or null if the probes use up `credit` or the key cannot be stored. `seen` is the first word of slot
-// `at`, which may be out of date if it is zero.
-template <class Slot, class Key>
-FL_INLINE Slot* claim_slot(Slot* table, u32 slots, const Key& key, u32 at, u64 seen, int& credit) {
-  constexpr int words = sizeof(Key) / sizeof(u64);
-  if (!key.can_be_stored()) return nullptr;
-  while (true) {
-    bool is_own = true;
-    for (int k = 0; k < words && is_own; ++k) {
-      u64& word = table[at].key.words[k];
-      if (k > 0) seen = const_cast<volatile u64&>(word);
-      if (seen == 0) seen = compare_exchange(&word, u64(0), key.words[k]);
-      is_own = seen == 0 || seen == key.words[k];
-    }
-    if (is_own) return table + at;
-    if (--credit < 0) return nullptr;
-    at = at + 1 == slots ? 0 : at + 1;
-    seen = const_cast<volatile u64&>(table[at].key.words[0]);
-  }
-}
+// A table in some memory. With `apart`, all its keys come first, and then all its totals.
+template <class Key, class Total>
+struct slot_array {
+  using slot = table_slot<Key, Total>;
 
-template <class Slot, class Key>
-FL_INLINE Slot* claim_slot(Slot* table, u32 slots, const Key& key, int& credit) {
-  const u32 home = home_of(key.hash(), slots);
-  return claim_slot(table, slots, key, home, const_cast<volatile u64&>(table[home].key.words[0]), credit);
-}
+  FL_INLINE slot_array(void* memory, u32 length, bool apart = false)
+      : slots(length),
+        keys(static_cast<char*>(memory)),
+        totals(keys + u64(apart ? length : 1) * sizeof(Key)),
+        key_stride(apart ? sizeof(Key) : sizeof(slot)),
+        total_stride(apart ? sizeof(Total) : sizeof(slot)) {}
+
+  FL_INLINE Key& key(u32 at) const { return *reinterpret_cast<Key*>(keys + u64(at) * key_stride); }
+  FL_INLINE Total& total(u32 at) const { return *reinterpret_cast<Total*>(totals + u64(at) * total_stride); }
+  FL_INLINE bool is_used(u32 at) const { return key(at).words[0] != 0; }
+  FL_INLINE void clear(u32 at, const Total& empty) const { key(at) = {}, total(at) = empty; }
+
+  // The key's total, or null if the probes use up `credit` or the key cannot be stored. `seen` is the first word of
+  // slot `at`. A word changes only once, so a load of it may be out of date only if it gives zero.
+  FL_INLINE Total* claim(const Key& wanted, u32 at, u64 seen, int& credit) const {
+    constexpr int words = sizeof(Key) / sizeof(u64);
+    if (!wanted.can_be_stored()) return nullptr;
+    while (true) {
+      bool is_own = true;
+      for (int k = 0; k < words && is_own; ++k) {
+        u64& word = key(at).words[k];
+        if (k > 0) seen = word;
+        if (seen == 0) seen = compare_exchange(&word, u64(0), wanted.words[k]);
+        is_own = seen == 0 || seen == wanted.words[k];
+      }
+      if (is_own) return &total(at);
+      if (--credit < 0) return nullptr;
+      at = at + 1 == slots ? 0 : at + 1;
+      seen = key(at).words[0];
+    }
+  }
+
+  FL_INLINE Total* claim(const Key& wanted, int& credit) const {
+    const u32 home = home_of(wanted.hash(), slots);
+    return claim(wanted, home, key(home).words[0], credit);
+  }
+
+  u32 slots;
+
+ private:
+  char* keys;
+  char* totals;
+  u32 key_stride;
+  u32 total_stride;
+};
 
 // A thread may make this many probes for each of its items, and save up some for a long cluster. Keys that are made to
 // collide therefore cost a bounded time, before the sort takes over.
@@ -125,15 +149,16 @@ struct probe_credit {
 
 template <class By>
 struct hash_table {
-  using sample_slot = table_slot<typename By::key, u32>;
-
-  FL_INLINE hash_table(const launch& now, const By& grouping, i64 items, i64 most_slots)
+  // A GPU's L2 cache has two halves, and keeps a copy of a line in the nearer one only while nobody writes to that
+  // line. So a table of up to `cached_bytes` has its keys apart from its totals. In a larger one, that would be two
+  // misses.
+  FL_INLINE hash_table(const launch& now, const By& grouping, i64 items, i64 most_slots, i64 cached_bytes = 0)
       : by(grouping),
         header(*static_cast<hash_header*>(now.workspace)),
-        samples(reinterpret_cast<sample_slot*>(&header + 1)),
-        table(static_cast<typename By::slot*>(now.alternate)),
         size(items),
-        slots(now.step == 0 ? 0 : choose_slots(most_slots_for(items, most_slots))) {}
+        slots(now.step == 0 ? 0 : choose_slots(most_slots_for(items, most_slots))),
+        samples(&header + 1, sample_slots),
+        table(now.alternate, slots, i64(slots * sizeof(typename By::slot)) <= cached_bytes) {}
 
   // What some samples add to the header's counts.
   struct tally {
@@ -149,9 +174,9 @@ struct hash_table {
     mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
     const auto item = by.split(source.read(i64((mixed >> 8) % u64(size))));
     int credit = 64;
-    sample_slot* own = item.exists ? claim_slot(samples, sample_slots, item.key, credit) : nullptr;
+    u32* own = item.exists ? samples.claim(item.key, credit) : nullptr;
     if (own == nullptr) return;
-    const u32 count = atomic_add(own->total, 1U) + 1;
+    const u32 count = atomic_add(*own, 1U) + 1;
     found.sampled += 1;
     found.distinct += count == 1;
     found.once += (count == 1) - (count == 2);
@@ -175,25 +200,23 @@ struct hash_table {
   // False if that gave the table up.
   FL_INLINE bool add(const typename By::key& key, const typename By::total& total, probe_credit& credit) const {
     credit.earn(1);
-    auto* own = claim_slot(table, slots, key, credit.left);
-    own != nullptr ? by.merge(own->total, total) : abandon();
+    auto* own = table.claim(key, credit.left);
+    own != nullptr ? by.merge(*own, total) : abandon();
     return own != nullptr;
   }
 
-  FL_INLINE bool is_used(i64 at) const { return table[at].key.words[0] != 0; }
-
-  FL_INLINE auto group_at(i64 at) const {
-    auto key = table[at].key;
+  FL_INLINE auto group_at(u32 at) const {
+    auto key = table.key(at);
     for (u64& word : key.words) word ^= word_mask;
-    return by.group_of(key, table[at].total);
+    return by.group_of(key, table.total(at));
   }
 
   const By& by;
   hash_header& header;
-  sample_slot* samples;
-  typename By::slot* table;
   i64 size;
   u32 slots;  // 0 if a sort is faster
+  slot_array<typename By::key, u32> samples;
+  slot_array<typename By::key, typename By::total> table;
 
  private:
   // Where keys are about equally common, Chao's estimator gives their number from those seen once and twice (1984).

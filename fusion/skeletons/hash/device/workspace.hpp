@@ -9,6 +9,9 @@ constexpr int hash_samples = 16384;
 constexpr int sample_slots = 2 * hash_samples;
 constexpr int most_hot_keys = 4096;
 
+// A block's shared memory, where most items go to the table.
+constexpr int few_hot_bytes = 14 << 10;
+
 // The slots that a CPU's task has to itself.
 constexpr u32 task_slots = 16384;
 
@@ -22,6 +25,7 @@ struct hash_header {
   u32 is_abandoned;
   u32 finished;  // the blocks or tasks that have given their groups
   u32 hot_count;
+  int hot_bytes;
   u64 given;
   u32 hot[most_hot_keys];  // slots of the sample's table
 };
