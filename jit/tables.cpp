@@ -20,7 +20,7 @@ table_nodes build_table(const table_nodes& table, const options& how) {
   const auto memory_of = [&](std::size_t k) { return variable(std::move(built[k])).whole(); };
   std::int64_t most_repeats = 0;
   copy_to_host(*roots[2]->element, memory_of(2), &most_repeats);
-  return {table.key, make_input(roots[0]->element, memory_of(0), rank::sequence),
+  return {table.key, table.key_in_row, make_input(roots[0]->element, memory_of(0), rank::sequence),
           make_input(roots[1]->element, memory_of(1), rank::sequence), std::max<std::int64_t>(most_repeats, 1)};
 }
 

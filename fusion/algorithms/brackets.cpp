@@ -4,6 +4,7 @@
 
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/sorts.hpp"
+#include "fusion/scalar/natural_order.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -35,9 +36,9 @@ const layout* repeated_layout(const layout* part, std::size_t times) {
 
 position_value as_position(value_id leaf) { return position_value(from_id{trace_cast(type::i64, leaf)}); }
 
-/// For each range: the items before its bracket, those that are not after it, and those before it that no bracket
-/// keeps. One more count, of the NaNs, may follow them all.
-enum rank_count : std::uint8_t { before_bracket, through_bracket, dropped_before, counts_per_range };
+/// For each range: the items before its bracket that no bracket keeps, all those before it, and those that are not
+/// after it. A single range needs only the first. One more count, of the NaNs, may follow them all.
+enum rank_count : std::uint8_t { dropped_before, before_bracket, through_bracket, counts_per_range };
 
 class bracketing {
  public:
@@ -48,9 +49,11 @@ class bracketing {
         shift_(shift),
         items_(lines.items()),
         counter_(counter_for(items_->length)),
-        end_(join_layouts({items_->element, counter_, layout_of<bool>()})) {
+        is_packed_(!order.before && !order.key && digits_of(*items_->element) <= 4 && counter_->size == 4),
+        end_(is_packed_ ? layout_of<std::uint64_t>() : join_layouts({items_->element, counter_, layout_of<bool>()})) {
     const value brackets = stored(find_brackets(sorted_sample()));
-    const layout* count_list = repeated_layout(counter_, wanted.ranges * counts_per_range + (wanted.finds_nan ? 1 : 0));
+    const layout* count_list = repeated_layout(
+        counter_, (wanted.ranges == 1 ? 1 : wanted.ranges * counts_per_range) + (wanted.finds_nan ? 1 : 0));
     const value verdicts = over_positions("bracket", join_layouts({count_list, layout_of<bool>()}), items_->positions(),
                                           [&](const position_value& i) { return judge(brackets, i); });
     const value flags = part_of("within", verdicts, count_list->fields.size(), layout_of<bool>());
@@ -81,8 +84,9 @@ class bracketing {
       const leaves counted = counts ? lines_.of_line(counts, line) : leaves{};
       for (std::size_t number = 0; number < wanted_.ranges; ++number) {
         const rank_range ranks = wanted_.range(number, length);
-        if (wanted_.front) {
-          all = ranks.last < kept_start(line + literal(1)) - kept_start(line);
+        if (wanted_.ranges == 1) {
+          const position_value dropped = counts ? as_position(counted[dropped_before]) : position_value(literal(0));
+          all = dropped <= ranks.first && ranks.last - dropped < kept_start(line + literal(1)) - kept_start(line);
         } else {
           all = all && as_position(counted[number * counts_per_range + before_bracket]) <= ranks.first &&
                 ranks.last < as_position(counted[number * counts_per_range + through_bracket]);
@@ -114,9 +118,15 @@ class bracketing {
     const extent over = derived(items_->positions(), items_->length / (size(1) << shift_),
                                 [&](const auto& count) { return count >> traced<int>(shift_); });
     const value positions = over_positions("sample", over, [&](const auto& j) { return sampled_position(j); });
-    const value sample = zipped(gather("sample", items_, positions), converted(positions, counter_));
+    const value sample = zipped(stored(gather("sample", items_, positions)), converted(positions, counter_));
     const value groups = lines_.is_whole() ? nullptr : gather("row", lines_.bounds().passed, positions);
     return sorted_within(sample, by_front(order_, *sample->element), groups);
+  }
+
+  /// Inside a functor: a word that rises in the order of a stable sort.
+  val<std::uint64_t> packed(const leaves& item, value_id position) const {
+    const auto widened = [](value_id half) { return val<std::uint64_t>(from_id{trace_cast(type::u64, half)}); };
+    return widened(radix_words(*items_->element, item, order_.descends, 0)[0]) << literal(32) | widened(position);
   }
 
   /// For each line and range, a lower and an upper end: an item, its position, and whether there is such an end.
@@ -133,16 +143,22 @@ class bracketing {
           const position_value count = samples_before(lines_.start(line) + length) - first;
           const val<double> all(count);
           leaves ends;
-          // The samples below a rank are about binomial. Six deviations, and a little for few samples, fail once in
-          // 10^9.
+          // The samples below a rank are about binomial. Five deviations, and a little for few samples, fail once in
+          // 3 million.
           const auto add_end = [&](const position_value& rank, double side, bool is_wanted) {
             const val<double> share = val<double>(rank) / val<double>(maximum(length, literal(1)));
-            const val<double> margin = literal(6.0) * sqrt(all * share * (literal(1.0) - share)) + literal(12.0);
+            const val<double> margin = literal(5.0) * sqrt(all * share * (literal(1.0) - share)) + literal(12.0);
             const position_value place(floor(all * share + literal(side) * margin));
             const val<bool> exists = literal(is_wanted) && place >= literal(0) && place < count;
-            ends = join_leaves(
-                ends, leaves_if(exists, [&] { return loaded_leaves(sample, leaf_access::read(first + place)); }));
-            ends.push_back(leaf_access::read(exists));
+            const leaves end =
+                leaves_if(exists, [&] { return loaded_leaves(sample, leaf_access::read(first + place)); });
+            if (is_packed_) {
+              const auto beyond_all = literal(side < 0 ? 0 : ~std::uint64_t{0});
+              ends.push_back(leaf_access::read(
+                  select(exists, packed(some_leaves(end, 0, end.size() - 1), end.back()), beyond_all)));
+            } else {
+              ends = join_leaves(join_leaves(ends, end), {leaf_access::read(exists)});
+            }
           };
           for (std::uint32_t number = 0; number < wanted_.ranges; ++number) {
             const rank_range ranks = wanted_.range(number, length);
@@ -155,6 +171,10 @@ class bracketing {
 
   /// Whether an item lies before an end, or else after it, in the order of a stable sort.
   val<bool> lies_outside(const leaves& end, const leaves& item, value_id position, bool is_upper) const {
+    if (is_packed_) {
+      const val<std::uint64_t> word(from_id{end[0]});
+      return is_upper ? packed(item, position) > word : packed(item, position) < word;
+    }
     const leaves other = some_leaves(end, 0, item.size());
     const val<bool> exists(from_id{end.back()});
     const auto compare = [&] {
@@ -191,9 +211,14 @@ class bracketing {
                                                 : lies_outside(some_leaves(ends, first, width), item, position, false);
       const val<bool> is_after = lies_outside(some_leaves(ends, first + width, width), item, position, true);
       is_kept = is_kept || !(is_before || is_after);
-      counted.insert(counted.end(), {is_before, !is_after, is_before});
+      counted.insert(counted.end(), {is_before, is_before, !is_after});
     }
-    for (std::size_t k = dropped_before; k < counted.size(); k += counts_per_range) counted[k] = counted[k] && !is_kept;
+    if (wanted_.ranges == 1) {
+      counted.resize(1);
+    } else {
+      for (std::size_t k = dropped_before; k < counted.size(); k += counts_per_range)
+        counted[k] = counted[k] && !is_kept;
+    }
     if (wanted_.finds_nan) counted.emplace_back(from_id{trace_op(op::isnan, type::boolean, trace_widened(item[0]))});
     leaves verdict;
     for (const val<bool>& flag : counted) verdict.push_back(trace_cast(counter, leaf_access::read(flag)));
@@ -220,6 +245,7 @@ class bracketing {
   size shift_;
   value items_;
   const layout* counter_;
+  bool is_packed_;  ///< Whether an end is one word, which halves the work for each item.
   const layout* end_;
 };
 

@@ -329,13 +329,15 @@ class expander {
                    module_.reproducible, on_);
   }
 
-  value expand(const stages::table_entries&) { return table_entries(stage_->element, input(0), input(1)); }
+  value expand(const stages::table_entries& stage) {
+    return table_entries(stage_->element, input(0), input(1), stage.key_in_row);
+  }
   value expand(const stages::table_buckets&) { return table_buckets(input(0)); }
   value expand(const stages::table_repeats& stage) { return table_repeats({*stage.key, input(0), input(1)}); }
 
   value expand(const stages::join& stage) {
-    return joined_with({*stage.key, input(2), input(3)}, stage_->name, stage, stage_->element, input(0), input(1),
-                       input_if(stage.kind == join_kind::left, 4));
+    return joined_with({*stage.key, input(2), input(3), stage.key_in_row}, stage_->name, stage, stage_->element,
+                       input(0), input(1), input_if(stage.kind == join_kind::left, 4));
   }
 
   value expand(const stages::row& stage) {

@@ -1,6 +1,7 @@
 #include "fusion/algorithms/joins.hpp"
 
 #include <fuselage/detail/narrowing.hpp>
+#include <optional>
 
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/lengths.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 using entry_number = val<std::uint32_t>;
 
+/// Any other bucket is twice the number of its first entry, plus 1 if it has more.
+constexpr auto empty_bucket = literal(~std::uint32_t{0});
+
 /// Inside a functor. Buckets rise with the codes.
 entry_number bucket_of(value_id hash, const position_value& buckets) {
   if (traced_type(hash) == type::u64) hash = leaf_access::read(val<std::uint64_t>(from_id{hash}) >> literal(32));
@@ -20,64 +24,104 @@ entry_number bucket_of(value_id hash, const position_value& buckets) {
       trace_op(op::multiply_high, type::u32, trace_cast(type::u32, hash), leaf_access::read(entry_number(buckets)))});
 }
 
+/// Inside a functor: the next place to try in a search that is likely to end near `first`. It looks half as far ahead
+/// as it has come, until that passes the answer, and halves the range from then on.
+entry_number next_try(const entry_number& first, const entry_number& low, const entry_number& high) {
+  expect_few_steps();
+  return low + (minimum(low - first, high - low) >> literal(1));
+}
+
 /// Inside a functor: the entries that have a code.
 class probe {
  public:
   /// It finds nothing unless `is_wanted`.
-  probe(const lookup& table, leaves code, const val<bool>& is_wanted) : table_(table), code_(std::move(code)) {
-    const position_value bucket(bucket_of(code_[0], length_of_table(table_of(table.buckets)) - literal(1)));
-    const auto start_of = [&](const position_value& number) {
-      return entry_number(from_id{loaded_leaves(table.buckets, leaf_access::read(number))[0]});
-    };
-    const entry_number start = start_of(bucket);
-    end_ = select(is_wanted, start_of(bucket + literal(1)), start);
-    // The last entry need not be searched, as `has` compares it. So a bucket of one takes no step.
-    first_ = search(start, maximum(end_, start + literal(1U)) - literal(1U), [&](const leaves& met) {
-      return val<bool>(from_id{trace_naturally_before(*code_layout(table.key), met, code_, false)});
-    });
+  probe(const lookup& table, leaves key, leaves code, const val<bool>& is_wanted)
+      : table_(table), key_(std::move(key)), code_(std::move(code)) {
+    const position_value number(bucket_of(code_[0], length_of_table(table_of(table.buckets))));
+    const entry_number bucket(from_id{loaded_leaves(table.buckets, leaf_access::read(number))[0]});
+    search(bucket >> literal(1), is_wanted && bucket != empty_bucket, (bucket & literal(1U)) != literal(0U));
   }
 
   const entry_number& first() const { return first_; }
 
-  /// Whether the code occurs more than `repeat` times.
-  val<bool> has(const entry_number& repeat) const {
-    const entry_number at = first_ + repeat;
-    return val<bool>(from_id{leaves_if(at < end_, [&] { return leaves{trace_all_equal(code_at(at), code_)}; })[0]});
+  /// Whether the code occurs at all; or more than `repeat` times.
+  val<bool> has(const std::optional<entry_number>& repeat = {}) const {
+    if (!repeat) return matches_;
+    const entry_number at = first_ + *repeat;
+    return val<bool>(from_id{
+        leaves_if(matches_ && at < entry_count(), [&] { return leaves{leaf_access::read(is_own(entry_at(at)))}; })[0]});
   }
 
-  leaves row(const entry_number& repeat) const {
-    const leaves entry = entry_at(first_ + repeat);
-    return some_leaves(entry, code_.size(), entry.size() - code_.size());
+  leaves row(const std::optional<entry_number>& repeat) const {
+    const leaves entry = repeat ? entry_at(first_ + *repeat) : met_.empty() ? entry_at(first_) : met_;
+    leaves found = some_leaves(entry, code_.size(), entry.size() - code_.size());
+    if (table_.key_in_row != none) found.insert(found.begin() + table_.key_in_row, key_.begin(), key_.end());
+    return found;
   }
 
   position_value count() const {
-    const auto is_own = [&](const leaves& met) { return val<bool>(from_id{trace_all_equal(met, code_)}); };
-    return position_value(search(first_, end_, is_own) - first_);
+    const entry_number second = first_ + entry_number(matches_);
+    const auto narrow = [&](const auto& low, const auto& high) {
+      const entry_number tried = next_try(second, low, high);
+      return select(is_own(entry_at(tried)), std::tuple{tried + literal(1U), high}, std::tuple{low, tried});
+    };
+    const auto is_open = [](const auto& low, const auto& high) { return low < high; };
+    return position_value(
+        std::get<0>(loop(std::tuple{second, select(matches_, entry_count(), second)}, is_open, narrow)) - first_);
   }
 
  private:
+  entry_number entry_count() const { return entry_number(length_of_table(table_of(table_.entries))); }
+
   leaves entry_at(const entry_number& at) const {
     return loaded_leaves(table_.entries, leaf_access::read(position_value(at)));
   }
 
-  leaves code_at(const entry_number& at) const { return some_leaves(entry_at(at), 0, code_.size()); }
+  val<bool> is_lower(const leaves& entry) const {
+    return val<bool>(
+        from_id{trace_naturally_before(*code_layout(table_.key), some_leaves(entry, 0, code_.size()), code_, false)});
+  }
 
-  /// `first_failing`, in 32 bits.
-  template <class Holds>
-  entry_number search(const entry_number& first, const entry_number& last, const Holds& holds) const {
-    const auto halve = [&](const auto& low, const auto& high) {
-      expect_few_steps();
-      const entry_number middle = (low + high) >> literal(1);
-      return select(holds(code_at(middle)), std::tuple{middle + literal(1U), high}, std::tuple{low, middle});
+  val<bool> is_own(const leaves& entry) const {
+    return val<bool>(from_id{trace_all_equal(some_leaves(entry, 0, code_.size()), code_)});
+  }
+
+  /// Finds the first entry whose code is no lower. A small one is loaded whole along with its code: once all of a
+  /// warp's searches had ended, it would have left the L1 cache.
+  void search(const entry_number& start, const val<bool>& has_entry, const val<bool>& has_more) {
+    constexpr std::uint32_t most_carried_bytes = 32;
+    const layout& entry = *table_.entries->element;
+    const std::size_t carried = entry.size <= most_carried_bytes ? entry.fields.size() : 0;
+    const leaves front = leaves_if(has_entry, [&] { return entry_at(start); });
+    const val<bool> goes_on = has_entry && has_more && is_lower(front);
+    const entry_number low = start + entry_number(goes_on);
+    leaves state = join_leaves({leaf_access::read(low), leaf_access::read(select(goes_on, entry_count(), low)),
+                                leaf_access::read(has_entry && is_own(front))},
+                               some_leaves(front, 0, carried));
+
+    const auto bound = [](const leaves& now, std::size_t side) { return entry_number(from_id{now[side]}); };
+    const auto narrow = [&](const leaves& now) {
+      const entry_number tried = next_try(start, bound(now, 0), bound(now, 1));
+      const leaves met = entry_at(tried);
+      leaves beyond = now;
+      beyond[0] = leaf_access::read(tried + literal(1U));
+      return either_leaves(is_lower(met), beyond,
+                           join_leaves({now[0], leaf_access::read(tried), leaf_access::read(is_own(met))},
+                                       some_leaves(met, 0, carried)));
     };
-    return std::get<0>(loop(
-        std::tuple{first, last}, [](const auto& low, const auto& high) { return low < high; }, halve));
+    state = looped_leaves(
+        state, [&](const leaves& now) { return bound(now, 0) < bound(now, 1); }, narrow);
+    first_ = bound(state, 0);
+    matches_ = val<bool>(from_id{state[2]});
+    met_ = some_leaves(state, 3, carried);
   }
 
   const lookup& table_;
+  leaves key_;
   leaves code_;
   entry_number first_;
-  entry_number end_;
+  val<bool> matches_;
+  leaves met_;  ///< The first entry, unless it is large.
 };
 
 /// A key of other types matches by its value, and so matches nothing if the table's types cannot hold it.
@@ -88,7 +132,7 @@ probe probe_for(const lookup& table, const leaves& key) {
     const val<bool> is_less(from_id{trace_exactly_before(own, key, false)});
     is_exact = !is_less && !val<bool>(from_id{trace_exactly_before(key, own, false)});
   }
-  return {table, code_of_key(table.key, own), is_exact};
+  return {table, own, code_of_key(table.key, own), is_exact};
 }
 
 /// An inner or a left join. Each position of its result takes an item, and one of the repeats of that item's key.
@@ -108,7 +152,7 @@ class pairing {
   value one_to_one() const {
     const value pairs = map_of(name_, flagged_, [&] {
       const leaves item = item_leaves(items_);
-      return paired(item, item_leaves(keys_), literal(0U));
+      return paired(item, item_leaves(keys_), std::nullopt);
     });
     return otherwise_ ? part_of(name_, pairs, 0, element_) : matches_in(pairs, false);
   }
@@ -166,12 +210,14 @@ class pairing {
   }
 
   /// The item, the row, and whether they belong to the result.
-  leaves paired(const leaves& item, const leaves& key, const entry_number& repeat) const {
+  leaves paired(const leaves& item, const leaves& key, const std::optional<entry_number>& repeat) const {
     const probe found = probe_for(table_, key);
     const val<bool> matches = found.has(repeat);
     leaves row = leaves_if(matches, [&] { return found.row(repeat); });
     if (otherwise_) row = either_leaves(matches, row, item_leaves(otherwise_));
-    const val<bool> belongs = otherwise_ ? matches || repeat == literal(0U) : matches;
+    const val<bool> belongs = !otherwise_ ? matches
+                              : repeat    ? matches || *repeat == literal(0U)
+                                          : val<bool>(literal(true));
     return join_leaves(join_leaves(item, row), {leaf_access::read(belongs)});
   }
 
@@ -204,11 +250,13 @@ class pairing {
 
 }  // namespace
 
-value table_entries(const layout* entry, const value& keys, const value& rows) {
+value table_entries(const layout* entry, const value& keys, const value& rows, std::uint32_t key_in_row) {
   const layout& key = *keys->element;
   value coded = compacted(map_of("key_code", entry, [&] {
     const leaves code = code_of_key(key, item_leaves(keys));
-    return join_leaves(code, item_leaves(rows));
+    leaves row = item_leaves(rows);
+    if (key_in_row != none) row.erase(row.begin() + key_in_row, row.begin() + key_in_row + std::ssize(key.fields));
+    return join_leaves(code, row);
   }));
   if (coded->is_counted() && coded->length >= max_table_rows)
     coded = front_of("rows", coded, {coded->length, checked_count(coded->count(), max_table_rows)});
@@ -216,21 +264,30 @@ value table_entries(const layout* entry, const value& keys, const value& rows) {
 }
 
 value table_buckets(const value& entries) {
-  const extent starts = derived(entries->positions(), buckets_for(entries->length) + 1, [](const auto& rows) {
-    return maximum(literal(2) * rows, literal(8) * minimum(rows, literal(4096))) + literal(2);
+  const extent buckets = derived(entries->positions(), buckets_for(entries->length), [](const auto& rows) {
+    return maximum(literal(2) * rows, literal(8) * minimum(rows, literal(4096))) + literal(1);
   });
   const value next_buckets = map_of("bucket", [&] {
     const value_id hash = item_leaves(entries)[0];
-    const position_value all = starts.count ? item_of(starts.count) : traced(starts.bound);
-    return position_value(bucket_of(hash, all - literal(1))) + literal(1);
+    return position_value(bucket_of(hash, buckets.count ? item_of(buckets.count) : traced(buckets.bound))) + literal(1);
   });
-  return stored(converted(offsets_passed(next_buckets, starts), layout_of<std::uint32_t>()));
+  const value starts = offsets_passed(next_buckets, buckets);
+  return stored(map_of("buckets", [&] {
+    const position_value start = item_of(starts);
+    const position_value next = current_position() + literal(1);
+    const auto holds = [&](const position_value& at) {
+      return branch(
+          at < length_of_table(table_of(entries)), [&] { return number_at(next_buckets, at) == next; },
+          [] { return literal(false); });
+    };
+    return select(holds(start), entry_number(start * literal(2) + holds(start + literal(1))), empty_bucket);
+  }));
 }
 
 value table_repeats(const lookup& table) {
   const value so_far = map_of("repeats", [&] {
     const leaves code = some_leaves(item_leaves(table.entries), 0, code_layout(table.key)->fields.size());
-    const position_value first(probe(table, code, literal(true)).first());
+    const position_value first(probe(table, {}, code, literal(true)).first());
     return current_position() - first + literal(1);
   });
   return new_reduction("most_repeats", so_far, single_number(0), integer_operator(op::maximum));
@@ -240,7 +297,7 @@ value joined_with(const lookup& table, const char* name, const stages::join& wan
                   const value& items, const value& keys, const value& otherwise) {
   if (wanted.kind == join_kind::semi || wanted.kind == join_kind::anti) {
     return filtered(name, items, map_of("probe", [&] {
-                      const val<bool> matches = probe_for(table, item_leaves(keys)).has(literal(0U));
+                      const val<bool> matches = probe_for(table, item_leaves(keys)).has();
                       return wanted.kind == join_kind::semi ? matches : !matches;
                     }));
   }

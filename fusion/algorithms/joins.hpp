@@ -1,8 +1,8 @@
 // Lookup tables and joins.
 //
 // A table's entries are sorted by a hash of their keys, so a bucket is a range of them, and the rows of one key lie
-// side by side in their order. A probe is a map: it loads its bucket's ends, and searches between them. Keys that
-// collide therefore cost a logarithm, and no key need be kept for an empty slot.
+// side by side in their order. A probe is a map: it loads its bucket's start, and gallops on from there if the bucket
+// has several entries. Keys that collide therefore cost a logarithm, and no key need be kept for an empty slot.
 #pragma once
 
 #include "fusion/algorithms/maps.hpp"
@@ -13,9 +13,10 @@ struct lookup {
   const layout& key;
   value entries;
   value buckets;
+  std::uint32_t key_in_row = none;
 };
 
-value table_entries(const layout* entry, const value& keys, const value& rows);
+value table_entries(const layout* entry, const value& keys, const value& rows, std::uint32_t key_in_row);
 value table_buckets(const value& entries);
 value table_repeats(const lookup& table);
 

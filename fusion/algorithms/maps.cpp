@@ -41,6 +41,23 @@ leaves either_leaves(const val<bool>& condition, const leaves& a, leaves b) {
   return b;
 }
 
+leaves looped_leaves(leaves state, const std::function<val<bool>(const leaves&)>& goes_on,
+                     const std::function<leaves(const leaves&)>& step) {
+  for (value_id& leaf : state) leaf = trace_op(op::variable, traced_type(leaf), leaf);
+  const auto read = [&] {
+    leaves now = state;
+    for (value_id& leaf : now) leaf = trace_op(op::read, traced_type(leaf), leaf);
+    return now;
+  };
+  open_region(op::loop);
+  const leaves now = read();
+  trace_op(op::exit_unless, type::none, leaf_access::read(goes_on(now)));
+  const leaves next = step(now);
+  for (std::size_t k = 0; k < state.size(); ++k) trace_op(op::assign, type::none, state[k], next[k]);
+  close_region();
+  return read();
+}
+
 leaves nearest_leaves(const value& table, const position_value& position) {
   const position_value last = length_of_table(table_of(table)) - literal(1);
   const position_value within = minimum(maximum(position, literal(0)), last);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <fuselage/control.hpp>
 #include <fuselage/math.hpp>
 #include <fuselage/operators.hpp>
@@ -65,6 +66,10 @@ leaves leaves_if(const val<bool>& condition, const F& trace_leaves) {
   for (const value_id leaf : found) zeros.push_back(trace_constant(traced_type(leaf), 0));
   return either_leaves(condition, found, std::move(zeros));
 }
+
+/// `fl::loop`, for a state of leaves.
+leaves looped_leaves(leaves state, const std::function<val<bool>(const leaves&)>& goes_on,
+                     const std::function<leaves(const leaves&)>& step);
 
 /// The item nearest to a position that may lie outside the table. Zero if that is empty.
 leaves nearest_leaves(const value& table, const position_value& position);

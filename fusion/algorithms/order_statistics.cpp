@@ -1,16 +1,23 @@
 #include "fusion/algorithms/order_statistics.hpp"
 
 #include <limits>
+#include <optional>
 
 #include "fusion/algorithms/brackets.hpp"
 #include "fusion/algorithms/folds.hpp"
+#include "fusion/algorithms/line_ranks.hpp"
 #include "fusion/algorithms/selections.hpp"
+#include "fusion/algorithms/sorts.hpp"
 #include "fusion/scalar/types.hpp"
+#include "fusion/skeletons/select/device/top_passes.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
 
 using real = val<double>;
+
+/// A narrower row is sorted whole in the time that a block takes to sort its candidates for `top_k`.
+constexpr std::int64_t least_filtered_width = 4096;
 
 /// Where a statistic lies among a line's sorted items: `beyond` of the way from one rank to the next.
 struct place_in_order {
@@ -54,12 +61,23 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
     const place_in_order place = place_of(wanted, literal(number), length);
     return rank_range{place.rank, place.rank + position_value(place.beyond > literal(0))};
   };
-  const ranked_items ranked(lines, {count_ranges(*wanted.which), range, {}, has_floats}, wanted.order, on);
+  const wanted_ranks ranks{count_ranges(*wanted.which), range, {}, has_floats};
+  std::optional<line_ranks> by_line;
+  std::optional<ranked_items> ranked;
+  if (suits_line_ranks(lines, ranks, on)) {
+    by_line.emplace(lines, ranks, wanted.order, on);
+  } else {
+    ranked.emplace(lines, ranks, wanted.order, on);
+  }
 
   const auto result = [&](const position_value& line, const position_value& number) {
     const position_value length = lines.length(line);
     const place_in_order place = place_of(wanted, number, length);
-    leaves low = ranked.at(line, number, place.rank);
+    const auto item = [&](int later) {
+      return ranked ? ranked->at(line, number, place.rank + literal(later))
+                    : by_line->at(line, number, place.rank, later);
+    };
+    leaves low = item(0);
     if (!wanted.interpolates) {
       const position_value rank = item_of(wanted.which);
       require(rank < length, parts::problem::bad_rank, length, rank);
@@ -68,9 +86,9 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
     if (!wanted.which->single)
       require(is_fraction(fraction_at(wanted, number)), parts::problem::bad_fraction, number, literal(0));
     const auto as_real = [](const leaves& item) { return real(from_id{trace_cast(type::f64, item[0])}); };
-    const real high = as_real(ranked.at(line, number, place.rank + literal(1)));
+    const real high = as_real(item(1));
     val<bool> is_missing = length == literal(0);
-    if (has_floats) is_missing = is_missing || ranked.has_nan(line);
+    if (has_floats && ranked) is_missing = is_missing || ranked->has_nan(line);
     const real found = select(is_missing, literal(std::numeric_limits<double>::quiet_NaN()),
                               interpolated(as_real(low), high, place.beyond));
     return converted_leaves({leaf_access::read(found)}, *wanted.element);
@@ -108,20 +126,26 @@ value statistic_of_rows(row_scheme& rows, const value& source, const statistic& 
   return statistic_of_lines(line_set(*rows.contiguous(source)), wanted, on);
 }
 
-value sorted_front(value items, size count, const ordering& order, const target& on) {
-  return ranked_items(line_set(std::move(items)), front_ranks(count), order, on).sorted();
+value top_of(value items, size count, const ordering& order, const target& on) {
+  items = compacted(std::move(items));
+  const auto capped = [&](const auto& length) { return minimum(length, traced(count)); };
+  const extent over = derived(items->positions(), smaller(items->length, count), capped);
+  if (count <= parts::most_top_items) return first_of_sorted_rows(items, order, items->positions(), count, over);
+  return front_of("top_k", ranked_items(line_set(items), front_ranks(count), order, on).sorted(), over);
 }
 
 std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, size count, const ordering& order,
                                         const target& on) {
   const std::unique_ptr<row_scheme> contiguous = rows.contiguous(source);
   const line_set lines(*contiguous);
-  const ranked_items ranked(lines, front_ranks(count), order, on);
   const row_bounds& bounds = lines.bounds();
   if (bounds.is_even) {
     const size kept = smaller(rows.width(), count);
     const extent over =
         derived(bounds.rows, bounds.rows.bound * kept, [&](const auto& all) { return all * traced(kept); });
+    if (count <= parts::most_top_items && !choose_if_less(rows.width(), least_filtered_width))
+      return rows.with_rows(first_of_sorted_rows(lines.items(), order, rows.width(), count, over), kept, on);
+    const ranked_items ranked(lines, front_ranks(count), order, on);
     const auto item = [&](const position_value& i) {
       const position_value width = traced(kept);
       const position_value line = i / width;
@@ -130,6 +154,7 @@ std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, s
     return rows.with_rows(over_positions("top_k", source->element, over, item), kept, on);
   }
 
+  const ranked_items ranked(lines, front_ranks(count), order, on);
   const value kept_before = over_positions("top_k", bounds.offsets->positions(), [&](const position_value& k) {
     const auto kept = [&] { return minimum(lines.length(k - literal(1)), traced(count)); };
     return branch(k > literal(0), kept, [] { return literal(0); });

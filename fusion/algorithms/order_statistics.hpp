@@ -1,4 +1,5 @@
-// `nth`, `median`, `quantiles` and `top_k`, on a whole sequence or on each row. All take their items from brackets.hpp.
+// `nth`, `median`, `quantiles` and `top_k`, on a whole sequence or on each row. Most take their items from
+// brackets.hpp.
 #pragma once
 
 #include <memory>
@@ -21,8 +22,7 @@ value statistic_of(value items, const statistic& wanted, const target& on);
 /// The results for each row of `source`, one row after another.
 value statistic_of_rows(row_scheme& rows, const value& source, const statistic& wanted, const target& on);
 
-/// A sorted sequence that starts with the first `count` items of a sort of all.
-value sorted_front(value items, size count, const ordering& order, const target& on);
+value top_of(value items, size count, const ordering& order, const target& on);
 
 std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, size count, const ordering& order,
                                         const target& on);

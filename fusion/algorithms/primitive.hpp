@@ -138,6 +138,21 @@ struct row_sort {
   std::uint32_t items_per_thread;
 };
 
+/// The first `count` items of each row's sort, for up to `most_top_items`. `width` may be only a bound, if there is one
+/// row. A single value with the true width and the count follows the source.
+struct row_top {
+  function_ptr body;
+  size width;
+  size count;
+};
+
+/// For each query, the item at a rank of a range's sort, and the next. The number of queries follows the source, and
+/// then the queries: a range's start, its length and the rank. With `finds_nan`, a range that has a NaN gives NaN.
+struct rank_select {
+  function_ptr body;
+  bool finds_nan;
+};
+
 /// Sorts each segment of up to `short_segment` items, and passes all other items on. The number of segments follows the
 /// source, and then their offsets.
 struct segment_sort {
@@ -163,7 +178,7 @@ struct hash_groups {
   size most_slots;
 };
 
-/// The fold of each segment, or zero for an empty one. Its operands are those of `segment_sort`.
+/// The fold of each segment. An empty one's has no meaning. Its operands are those of `segment_sort`.
 struct segment_reduce {
   function_ptr body;
 };
@@ -186,9 +201,10 @@ using primitive_kind =
     std::variant<primitives::input, primitives::map, primitives::stencil, primitives::grid, primitives::shared_array,
                  primitives::slice, primitives::strided, primitives::mirror, primitives::neighbour, primitives::alias,
                  primitives::reduce, primitives::scan, primitives::compact, primitives::chunk_heads,
-                 primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::segment_sort,
-                 primitives::merge, primitives::bins, primitives::hash_groups, primitives::segment_reduce,
-                 primitives::sliding, primitives::merged_count, primitives::store>;
+                 primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::row_top,
+                 primitives::rank_select, primitives::segment_sort, primitives::merge, primitives::bins,
+                 primitives::hash_groups, primitives::segment_reduce, primitives::sliding, primitives::merged_count,
+                 primitives::store>;
 
 struct primitive;
 
@@ -238,8 +254,9 @@ struct primitive {
   bool is_light() const;
 
   bool is_multipass() const {
-    return is<primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::merge, primitives::bins,
-              primitives::segment_sort, primitives::hash_groups, primitives::segment_reduce, primitives::sliding>();
+    return is<primitives::radix_sort, primitives::merge_sort, primitives::row_sort, primitives::row_top,
+              primitives::rank_select, primitives::merge, primitives::bins, primitives::segment_sort,
+              primitives::hash_groups, primitives::segment_reduce, primitives::sliding>();
   }
 
   /// Whether it has read all of its source before it gives an item.

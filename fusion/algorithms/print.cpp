@@ -11,11 +11,11 @@
 namespace fuselage::detail::fusion {
 
 std::string text_of(const dataflow& printed) {
-  constexpr std::array kinds{"input",   "map",         "stencil",     "grid",           "shared_array", "slice",
-                             "strided", "mirror",      "neighbour",   "alias",          "reduce",       "scan",
-                             "compact", "chunk_heads", "radix_sort",  "merge_sort",     "row_sort",     "segment_sort",
-                             "merge",   "bins",        "hash_groups", "segment_reduce", "sliding",      "merged_count",
-                             "store"};
+  constexpr std::array kinds{
+      "input",      "map",         "stencil",        "grid",    "shared_array", "slice",        "strided",
+      "mirror",     "neighbour",   "alias",          "reduce",  "scan",         "compact",      "chunk_heads",
+      "radix_sort", "merge_sort",  "row_sort",       "row_top", "rank_select",  "segment_sort", "merge",
+      "bins",       "hash_groups", "segment_reduce", "sliding", "merged_count", "store"};
   static_assert(kinds.size() == std::variant_size_v<primitive_kind>);
   std::string text;
   for (node_id id = 0; id < printed.node_count(); ++id) {

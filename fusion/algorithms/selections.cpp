@@ -5,43 +5,10 @@
 
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/lengths.hpp"
-#include "fusion/algorithms/order_statistics.hpp"
-#include "fusion/algorithms/row_schemes.hpp"
-#include "fusion/algorithms/sorts.hpp"
 
 namespace fuselage::detail {
 namespace fusion {
 namespace {
-
-value at_most(const value& items, size count) {
-  const auto capped = [&](const auto& length) { return minimum(length, traced(count)); };
-  return front_of("top_k", items, derived(items->positions(), smaller(items->length, count), capped));
-}
-
-/// The numbers, in rising order, of the `count` whole chunks whose best items are best.
-value best_chunks(const value& items, size width, size count, const ordering& order, const target& on) {
-  const layout* element = items->element;
-  const auto in_whole_chunks = [&](const auto& length) {
-    const position_value each = traced(width);
-    return length / each * each;
-  };
-  const value whole =
-      front_of("top_k", items, derived(items->positions(), items->length / width * width, in_whole_chunks));
-  const function_ptr better = function_of([&] {
-    const leaves a = parameter_leaves(*element);
-    const leaves b = parameter_leaves(*element);
-    return either_leaves(key_before(order, b, a), b, a);
-  });
-  const auto chunks = even_rows(whole, width, on);
-  const value bests = chunks->one_for_each_row(chunks->reduce({"best", better, chunks->items(), nullptr}));
-
-  const layout* number = layout_of<std::int64_t>();
-  const layout* numbered = join_layouts({element, number});
-  const auto with_number = [&] { return join_leaves(item_leaves(bests), {trace_op(op::index, type::i64)}); };
-  const value ranked = sorted(map_of("number", numbered, with_number), by_front(order, *numbered));
-  return sorted(at_most(part_of("number", ranked, element->fields.size(), number), count),
-                {number, nullptr, nullptr, false});
-}
 
 /// A shuffle of `length` items: a Feistel network, whose halves may differ by a bit. Its rounds add, as exclusive or
 /// would give only even permutations. `Value` is `val` in a functor, and leaves a type as it is on the host.
@@ -88,35 +55,6 @@ class feistel_network {
 };
 
 }  // namespace
-
-// An item outside the best chunks has a better one in each of them. So only those, and the last few items, are sorted.
-value top_of(value items, size count, const ordering& order, const target& on) {
-  constexpr std::int64_t sorted_in_one_pass = 2048;
-  items = compacted(std::move(items));
-  // The items of so many chunks would be a large part of all.
-  if (count > 4096) return at_most(sorted_front(items, count, order, on), count);
-  const size width = smaller(size(1) << bit_width(items->length / larger(count, 1)) / 2, 1024);
-  if (width < 4 || items->length <= sorted_in_one_pass) return at_most(sorted(items, order), count);
-
-  const value chunks = best_chunks(items, width, count, order, on);
-  const value length = dynamic_count(items);
-  const size most = smaller(items->length, count * width + (items->is_counted() ? width : items->length % width));
-  const extent candidates = derived(items->positions(), most, [&](const auto& all) {
-    const position_value rest = all % traced(width);
-    return minimum(all, traced(count * width) + rest);
-  });
-  const value positions = over_positions("candidates", candidates, [&](const auto& i) {
-    const position_value each = traced(width);
-    const table_id chosen = table_of(chunks);
-    const position_value all = item_of(length);
-    const position_value rank = i / each;
-    const auto chunk = branch(
-        rank < length_of_table(chosen), [&] { return number_at(chunks, rank); }, [&] { return all / each; });
-    const position_value column = i % each;
-    return chunk * each + column;
-  });
-  return at_most(sorted(gather("candidates", items, positions), order), count);
-}
 
 value shuffled(value items, std::span<const size> round_keys) {
   items = compacted(std::move(items));

@@ -1,15 +1,13 @@
-// `top_k`, `shuffle` and `expand`. Each is a gather, at positions that take some work to find.
+// `shuffle` and `expand`. Each is a gather, at positions that take some work to find.
 #pragma once
 
 #include <fuselage/detail/ordering.hpp>
 #include <span>
 
 #include "fusion/algorithms/primitive.hpp"
-#include "fusion/target.hpp"
 
 namespace fuselage::detail::fusion {
 
-value top_of(value items, size count, const ordering& order, const target& on);
 value shuffled(value items, std::span<const size> round_keys);
 value repeated(value items, value counts);
 

@@ -165,6 +165,21 @@ value sorted_rows(value items, const ordering& order, size width) {
   return moved.unloaded(new_multipass(method, "sort", moved.element(), moved.loaded(), over, single_number(width)));
 }
 
+value first_of_sorted_rows(value items, const ordering& order, const extent& width, size count, const extent& over) {
+  const payload moved(std::move(items), order, nullptr);
+  const value shape = zipped(width.count ? width.count : single_number(width.bound), single_number(count));
+  return moved.unloaded(new_multipass(primitives::row_top{moved.comparison(), width.bound, count}, "top_k",
+                                      moved.element(), moved.loaded(), over, shape));
+}
+
+value pairs_at_ranks(value items, const ordering& order, const value& queries, bool finds_nan) {
+  const payload moved(std::move(items), order, nullptr);
+  const extent over =
+      derived(queries->positions(), 2 * queries->length, [](const auto& count) { return count * literal(2); });
+  return moved.unloaded(new_multipass(primitives::rank_select{moved.comparison(), finds_nan}, "select", moved.element(),
+                                      moved.loaded(), over, dynamic_count(queries), queries));
+}
+
 value sorted_if_short(value items, const ordering& order, value segments, value offsets) {
   const extent over = items->positions();
   const payload moved(std::move(items), order, nullptr);

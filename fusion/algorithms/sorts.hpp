@@ -24,6 +24,12 @@ value sorted_within(value items, const ordering& order, value groups);
 
 value sorted_rows(value items, const ordering& order, size width);
 
+/// The first `count` items of the sort of each row of this width. `over` is how many that makes.
+value first_of_sorted_rows(value items, const ordering& order, const extent& width, size count, const extent& over);
+
+/// Two items for each of `queries`, as `primitives::rank_select` gives them.
+value pairs_at_ranks(value items, const ordering& order, const value& queries, bool finds_nan);
+
 /// Sorts only the segments that are short. `segments` is their number, as a single value.
 value sorted_if_short(value items, const ordering& order, value segments, value offsets);
 

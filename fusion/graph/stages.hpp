@@ -221,9 +221,12 @@ struct group_by {
 };
 
 /// A lookup table's rows, each with its key's code. Inputs: the keys and the rows.
-struct table_entries {};
+struct table_entries {
+  static constexpr int members = 1;
+  std::uint32_t key_in_row;  ///< The first of a row's leaves that are its key, and so are left out; or `none`.
+};
 
-/// Where each of its buckets starts. Inputs: the entries.
+/// What each of its buckets holds. Inputs: the entries.
 struct table_buckets {};
 
 /// How often its commonest key occurs. Inputs: the entries and the buckets.
@@ -234,9 +237,10 @@ struct table_repeats {
 
 /// Inputs: the items, their keys, the table's entries and buckets, and for a left join the row that stands for none.
 struct join {
-  static constexpr int members = 3;
+  static constexpr int members = 4;
   join_kind kind;
   const layout* key;
+  std::uint32_t key_in_row;
   size most_repeats;  ///< 0 if only the device knows.
 };
 

@@ -105,13 +105,12 @@ leaves inliner::compute(node_id id, value_id position) {
   };
   using namespace primitives;
   return std::visit(
-      cases{
-          for_kinds<primitives::map, stencil, grid>(of_map), for_kinds<alias, mirror, store>(of_first_operand),
-          for_kinds<slice>(of_slice), for_kinds<primitives::strided>(of_strided), for_kinds<neighbour>(of_neighbour),
-          for_kinds<primitives::scan>([&](const auto&) { return scan(id, position); }),
-          for_kinds<radix_sort, merge_sort, row_sort, segment_sort, merge, bins, hash_groups, segment_reduce, sliding>(
-              of_multipass),
-          for_kinds<input, shared_array, reduce, compact, chunk_heads, merged_count>(not_here)},
+      cases{for_kinds<primitives::map, stencil, grid>(of_map), for_kinds<alias, mirror, store>(of_first_operand),
+            for_kinds<slice>(of_slice), for_kinds<primitives::strided>(of_strided), for_kinds<neighbour>(of_neighbour),
+            for_kinds<primitives::scan>([&](const auto&) { return scan(id, position); }),
+            for_kinds<radix_sort, merge_sort, row_sort, row_top, rank_select, segment_sort, merge, bins, hash_groups,
+                      segment_reduce, sliding>(of_multipass),
+            for_kinds<input, shared_array, reduce, compact, chunk_heads, merged_count>(not_here)},
       n.op);
 }
 

@@ -80,9 +80,11 @@ leaves code_of_key(const layout& key, const leaves& given) {
     const val<std::uint32_t> bits(from_id{trace_cast(type::u32, words[0])});
     return {leaf_access::read(bits * literal(static_cast<std::uint32_t>(golden >> 32)))};
   }
-  key_word hash = scrambled(key_word(from_id{words[0]}));
-  for (std::size_t k = 1; k < words.size(); ++k) hash = scrambled(hash + key_word(from_id{words[k]}));
-  words[0] = leaf_access::read(hash);
+  // The words are scrambled side by side. NVRTC takes a minute over a chain of twenty.
+  key_word sum(from_id{words[0]});
+  for (std::size_t k = 1; k < words.size(); ++k)
+    sum += scrambled(key_word(from_id{words[k]}) * literal(golden + 2 * k));
+  words[0] = leaf_access::read(scrambled(sum));
   return words;
 }
 

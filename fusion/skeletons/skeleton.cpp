@@ -6,13 +6,14 @@ namespace fuselage::detail::fusion {
 
 // NOLINTBEGIN(readability-redundant-declaration): a unity batch may have the definitions before this.
 extern const skeleton map_skeleton, scan_skeleton, rows_skeleton, columns_skeleton, stencil_skeleton, grid_skeleton,
-    radix_skeleton, merge_skeleton, bins_skeleton, hash_skeleton, segments_skeleton, sliding_skeleton;
+    radix_skeleton, merge_skeleton, select_skeleton, bins_skeleton, hash_skeleton, segments_skeleton, sliding_skeleton;
 // NOLINTEND(readability-redundant-declaration)
 
 std::span<const skeleton* const> all_skeletons() {
-  static constexpr std::array all{&map_skeleton,     &scan_skeleton, &rows_skeleton,     &columns_skeleton,
-                                  &stencil_skeleton, &grid_skeleton, &radix_skeleton,    &merge_skeleton,
-                                  &bins_skeleton,    &hash_skeleton, &segments_skeleton, &sliding_skeleton};
+  static constexpr std::array all{&map_skeleton,     &scan_skeleton, &rows_skeleton,  &columns_skeleton,
+                                  &stencil_skeleton, &grid_skeleton, &radix_skeleton, &merge_skeleton,
+                                  &select_skeleton,  &bins_skeleton, &hash_skeleton,  &segments_skeleton,
+                                  &sliding_skeleton};
   return all;
 }
 

@@ -25,8 +25,7 @@ class lookup_table {
   /// `key_of` gives a row's key.
   template <detail::sequence Rows, class KeyOf>
   lookup_table(const Rows& rows, const KeyOf& key_of)
-      : nodes_(detail::make_lookup_table(detail::node_as<Key>(rows | fuselage::map(key_of)),
-                                         detail::node_as<Row>(rows))) {}
+      : nodes_(nodes_of(detail::access::wrap<expr<detail::value_t<Rows>>>(detail::access::node(rows)), key_of)) {}
 
   // Moving copies, so that no table is ever empty.
   lookup_table(const lookup_table&) = default;
@@ -37,6 +36,12 @@ class lookup_table {
   friend detail::access;
 
   explicit lookup_table(detail::table_nodes nodes) : nodes_(std::move(nodes)) {}
+
+  // The keys and the rows share one node, by which a key that is part of its row is recognised.
+  template <class Given, class KeyOf>
+  static detail::table_nodes nodes_of(const expr<Given>& rows, const KeyOf& key_of) {
+    return detail::make_lookup_table(detail::node_as<Key>(rows | fuselage::map(key_of)), detail::node_as<Row>(rows));
+  }
 
   const detail::table_nodes& nodes() const { return nodes_; }
 

@@ -170,6 +170,16 @@ void add_table_samples(std::vector<sample>& all, const fl::vector<int>& x, const
   all.push_back(
       giving("short segments", x | fl::per_segment(offsets, [](auto own) { return own | fl::sort(); }), pairs));
 
+  // The largest items that these move.
+  const auto as_eight = fl::map([](auto v) { return std::array{v, v, v, v, v, v, v, v}; });
+  const auto last = fl::map([](auto wide) { return wide[7]; });
+  const auto by_first = [](auto a, auto b) { return a[0] < b[0]; };
+  const ints sorted = changed(items, sort_range);
+  all.push_back(giving("top", x | as_eight | fl::top_k(500, by_first) | last, {sorted.begin(), sorted.begin() + 500}));
+  const auto middle = [&](auto row) { return row | fl::nth(std::ssize(items) / 2, by_first); };
+  all.push_back(
+      giving("ranks", x | as_eight | fl::per_row(std::ssize(items), middle) | last, {sorted[items.size() / 2]}));
+
   // The largest items that these fold in shared memory.
   const auto widen = fl::map([](auto v) { return std::array<fl::val<std::int64_t>, 8>{v, v, v, v, v, v, v, v}; });
   const auto narrow = fl::map([](auto wide) { return fl::cast<int>(wide[7]); });

@@ -9,7 +9,7 @@
 namespace {
 
 /// Around the end of a sort in one step, of a merge's tile, and of several tiles.
-const longs sort_sizes{0, 1, 2, 33, 257, 5120, 5121, 8448, 8449, 16'385, 70'001};
+const longs sort_sizes{0, 1, 2, 33, 257, 5120, 5121, 8415, 8416, 16'385, 70'001};
 
 template <class T>
 std::vector<T> random_words(std::int64_t size, std::uint64_t mask = ~std::uint64_t{0}) {
@@ -249,7 +249,7 @@ TEST_CASE("rows and segments are sorted each by itself") {
 TEST_CASE("top_k gives the front of a stable sort") {
   for (const std::int64_t size : {0, 5, 50'001}) {
     const std::vector<keyed> items = numbered_keys(size, 0x3ff);
-    for (const std::int64_t k : {0, 1, 100, 60'000}) {
+    for (const std::int64_t k : {0, 1, 100, 512, 513, 60'000}) {
       CAPTURE(k);
       std::vector<keyed> expected = stably_sorted(items, by_first);
       expected.resize(std::min(k, size));
@@ -275,6 +275,13 @@ TEST_CASE("top_k of a filter finds the best anywhere, and sorts few") {
     CHECK(found.size() == std::min<std::size_t>(expected.size() + 1, 10));
   }
   CHECK(fl::explain(x | fl::top_k(10)).bytes_moved() < x.size() * 4 * 11 / 10);
+}
+
+TEST_CASE("top_k repeats no item, even by a comparator that is no order") {
+  const fl::vector<int> x(fl::iota<int>(40'000));
+  const ints found = stably_sorted((x | fl::top_k(300, [](auto a, auto b) { return (a ^ b) % 3 == 1; })).to_host());
+  CHECK(found.size() == 300);
+  CHECK(std::adjacent_find(found.begin(), found.end()) == found.end());
 }
 
 TEST_CASE("shuffle permutes, evenly and by its seed alone") {
@@ -309,6 +316,22 @@ TEST_CASE("a sort's positions are 64-bit" * doctest::test_suite("large")) {
   };
   check(fl::random::bits<std::uint8_t>((std::int64_t{1} << 32) + 12'345, 1), 1 << 8);
   check(fl::random::bits<std::uint16_t>((std::int64_t{1} << 30) + 77, 2), 1 << 16);
+}
+
+TEST_CASE_TEMPLATE("a long sort into two arrays is stable" * doctest::test_suite("large"), Key, unsigned,
+                   std::uint64_t) {
+  constexpr int size = (1 << 25) + 1001;
+  const auto key_at = [](auto i) { return fl::cast<Key>(fl::cast<unsigned>(i) * 2654435761U >> 12); };
+  fl::vector<Key> keys(size);
+  fl::vector<int> places(size);
+  fl::eval(fl::zip(fl::iota<int>(size) | fl::map(key_at), fl::iota<int>(size)) | fl::sort_by(first_part) |
+           fl::store(keys, places));
+  const auto front = fl::slice(0, size - 1);
+  const auto back = fl::slice(1, size);
+  const auto rises =
+      (keys | front) < (keys | back) || ((keys | front) == (keys | back) && (places | front) < (places | back));
+  CHECK((rises | fl::all()).get());
+  CHECK(((keys == (places | fl::map(key_at)) && places >= 0 && places < size) | fl::all()).get());
 }
 
 TEST_CASE("sorts, merges and sets hold over thousands of tiles" * doctest::test_suite("large")) {

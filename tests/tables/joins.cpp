@@ -106,6 +106,21 @@ TEST_CASE("a join compares keys by value") {
   CHECK((fl::iota(1000) | fl::semi_join(evens, wide_key) | fl::sum()).get() == 299 * 300);
 }
 
+TEST_CASE("a row comes back whole, wherever its key lies in it") {
+  using row = std::tuple<float, std::int16_t, std::int64_t, int>;
+  const std::vector<row> rows{{-0.0f, 7, 70, 1}, {2.5f, -3, 30, 2}};
+  const fl::vector<row> stored(rows);
+  const auto found_by = [&](const auto& keys, const auto& key_of) {
+    return (keys | fl::join(fl::eval(fl::lookup_table(stored, key_of)), itself) | fl::member<1>()).to_host();
+  };
+  const auto pairs = fl::zip(fl::vector<int>{7, 7, -3}, fl::vector<double>{70, 30, 30});
+  CHECK(found_by(pairs, [](auto, auto a, auto b, auto) { return std::tuple{a, b}; }) == rows);
+  const auto swapped = fl::zip(fl::vector<int>{70, 30}, fl::vector<int>{7, -3});
+  CHECK(found_by(swapped, [](auto, auto a, auto b, auto) { return std::tuple{b, a}; }) == rows);
+  const std::vector<row> at_zero = found_by(fl::vector<float>{0}, [](auto a, auto, auto, auto) { return a; });
+  CHECK(std::signbit(std::get<0>(at_zero.at(0))));
+}
+
 TEST_CASE("a lazy table sees its rows as they are, and a built one keeps its copy") {
   fl::vector<int> rows{1, 2};
   const fl::lookup_table lazy(rows, itself);

@@ -164,7 +164,53 @@ TEST_CASE("selections from rows, columns and segments") {
 
 TEST_CASE("selections from long rows and segments, in any order" * doctest::test_suite("large")) {
   const std::int64_t size = 2 * sampled_size();
-  for (const ints& items : hard_orders(size)) check_lines(items, size / 4, {9, 9, 12, size / 3, size / 3, size - 100});
+  for (const ints& items : hard_orders(size)) {
+    check_lines(items, size / 4, {9, 9, 12, size / 3, size / 3, size - 100});
+    check_lines(items, size, {5, size});
+  }
+}
+
+TEST_CASE("a row's ranks are found whether it fits a block or not, in one kernel") {
+  const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
+  for (const std::int64_t width : {1024, 6656, 6657, 40'000}) {
+    CAPTURE(width);
+    const longs even = even_offsets(2 * width, width);
+    for (const ints& items : hard_orders(2 * width)) {
+      const fl::vector<int> x(items);
+      CHECK_SAME(x | fl::per_row(width, take_spread), for_segments(items, even, spread_of));
+      CHECK_SAME(x | fl::per_row(width, take_best), for_segments(items, even, best_of));
+      const auto third = x | fl::per_row(width, [&](auto row) { return row | fl::nth(width / 3, by_tens); });
+      CHECK_SAME(third,
+                 for_segments(items, even, [&](const ints& row) { return ints{in_order(row, by_tens)[width / 3]}; }));
+      CHECK(fl::explain(third).bytes_moved() < x.size() * 4 * 11 / 10);
+    }
+    const auto at_random = [](auto row) { return row | fl::nth(500, [](auto a, auto b) { return (a ^ b) % 3 == 1; }); };
+    const ints any = (fl::iota<int>(2 * width) | fl::per_row(width, at_random)).to_host();
+    CHECK((any[0] / width == 0 && any[1] / width == 1));
+  }
+}
+
+TEST_CASE("rows that one sample cannot narrow down are read again" * doctest::test_suite("large")) {
+  constexpr int width = 1 << 20;
+  const std::int64_t rows = fl::default_device().is_gpu() ? 64 : 2;
+  const auto places = fl::iota<unsigned>(rows * width);
+  for (const unsigned odd : {1U, 2654435761U}) {
+    const auto medians = (places * odd % unsigned{width} + places / unsigned{width}) | fl::per_row(width, take_median);
+    CHECK_SAME(medians, (fl::iota<double>(rows) + (width - 1) / 2.0).to_host());
+  }
+}
+
+TEST_CASE_TEMPLATE("a NaN makes only its own segment's median NaN", T, fl::half, double) {
+  constexpr int size = 150'000;
+  const auto values = fl::iota<int>(size) | fl::map([](auto i) {
+                        return fl::cast<T>(fl::select(i == 9000, not_a_number, fl::cast<float>(i % 5)));
+                      });
+  const fl::vector<T> x(values);
+  // In the second list one segment is so long that all are sorted.
+  for (const ints& offsets : {ints{0, 5000, 5000, 50'000, 100'000}, ints{0, 5000, 5000, 9005, size}}) {
+    CHECK_SAME(fl::cast<float>(x | fl::per_segment(fl::vector<int>(offsets), take_median)),
+               (floats{2, not_a_number, not_a_number, 2}));
+  }
 }
 
 TEST_CASE("a row's pipeline goes on after a selection") {

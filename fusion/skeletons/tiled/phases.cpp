@@ -25,8 +25,9 @@ std::vector<std::uint32_t> find_levels(const kernel& lowered) {
         if (input != no_value) raise(levels[id], levels[input]);
       }
       const bool feeds = s.code == op::feed || s.code == op::restart;
-      if (feeds || s.code == op::accumulate || writes_table(s.code) || (s.code == op::load && s.bits != 0))
-        raise(levels[id], 1);
+      const bool folds_in_order =
+          s.code == op::accumulate && (lowered.folds[s.slot].in_order() || lowered.folds[s.slot].is_inexact());
+      if (feeds || folds_in_order || writes_table(s.code) || (s.code == op::load && s.bits != 0)) raise(levels[id], 1);
       if (feeds) raise(fed_at[s.slot], levels[id]);
       if (reads_fold(s.code)) raise(levels[id], fed_at[s.slot] + 1);
 

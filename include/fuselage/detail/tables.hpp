@@ -15,6 +15,7 @@ node_ptr make_group_by(const layout* element, node_ptr keys, node_ptr items, con
 /// The sequences that a lookup table is made of.
 struct table_nodes {
   const layout* key;
+  std::uint32_t key_in_row;  ///< The leaf of a row at which its key starts, if the entries leave that out.
   node_ptr entries;
   node_ptr buckets;
   std::int64_t most_repeats = 0;  ///< Of any one key, and at least 1. It is 0 until the table is built.

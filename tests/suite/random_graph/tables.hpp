@@ -86,6 +86,29 @@ void best_of_parts(step<T>& x) {
       });
 }
 
+/// Rows take their items by a comparator. Segments may be empty, so they take a median, which is then NaN.
+template <class T>
+void middle_of_parts(step<T>& x) {
+  const bool in_rows = x.k % 3 != 0 || x.k == 9;
+  const auto twice =
+      fl::map([](auto median) { return to_item<T>{}(fl::cast<word>(fl::select(median > 0, median * 2, 0))); });
+  on_parts<T, fl::scalar_expr<T>>(
+      x, in_rows,
+      [&](const fl::expr<T>& part) -> fl::scalar_expr<T> {
+        if (in_rows) return part | fl::nth(x.k * x.k / 2, by_coarse_key<T>{x.k});
+        return fl::cast<int>((part | fl::map(to_word<T>{})) % 999U) | fl::median() | twice;
+      },
+      [&](words part) {
+        if (in_rows) {
+          std::stable_sort(part.begin(), part.end(), by_coarse_key<word>{x.k});
+          return words{part[x.k * x.k / 2]};
+        }
+        for (word& item : part) item %= 999;
+        std::sort(part.begin(), part.end());
+        return words{part.empty() ? 0 : part[(part.size() - 1) / 2] + part[part.size() / 2]};
+      });
+}
+
 template <class T>
 menu<T> table_stages() {
   using s = step<T>;
@@ -101,6 +124,7 @@ menu<T> table_stages() {
           {"semi_join or anti_join", [](s& x) { join_with_other(x, true); }, 1},
           {"nth, median, quantiles or moments", add_statistic<T>, 1},
           {"per_row(top_k) or per_segment(top_k)", best_of_parts<T>, 1},
+          {"per_row(nth) or per_segment(median)", middle_of_parts<T>, 1},
           {"sliding", [](s& x) {
              const auto width = static_cast<std::int64_t>(x.k < 9 ? x.k * x.k : 2001);
              x.lazy = x.lazy | fl::sliding(width, composition<T>{});

@@ -1,0 +1,123 @@
+// Finds a few items of each line's stable sort, in about one read: the first few, or those at a rank.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "fusion/skeletons/multipass/multipass.hpp"
+#include "fusion/skeletons/select/device/top_passes.hpp"
+
+namespace fuselage::detail::fusion {
+namespace select_rules {
+
+/// Of an item with its place.
+std::int64_t candidate_bytes(const layout& item) {
+  const std::int64_t alignment = std::max(item.alignment, 4U);
+  return (divide_up(item.size, alignment) + 1) * alignment;
+}
+
+class top_kernel final : public multipass_kernel {
+ public:
+  top_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned, binding_id width,
+             binding_id count)
+      : multipass_kernel(std::move(lowered), on, planned), width_(width), count_(count) {
+    items_per_thread_ = std::max(16 / item_registers(), 1U);
+    resident_blocks = resident_at_most(item_registers() <= 2 ? 4 : 2, block_threads, on);
+  }
+
+  void print(listing& out) const override {
+    out.parts.insert(on().is_gpu() ? "select/device/top.cuh" : "select/device/top.hpp");
+    print_ends(out);
+    print_lambda(out, "row_shape = [&]() -> fl::top_shape", parameter());
+    print_comparator(out);
+    print_buffers(out);
+    print_epilogue(out);
+    print_call(out, "top_of_rows", "", "before, row_shape()");
+  }
+
+  launch_plan launches(const workload& given, const machine& device) const override {
+    check_items(given);
+    const std::int64_t width = std::max<std::int64_t>(std::min(given[width_], given.items), 1);
+    const std::int64_t rows = divide_up(given.items, width);
+    const std::int64_t shared_bytes = (on().is_gpu() ? 1 : 3) * parts::most_candidates * candidate_bytes(*plan_.item);
+    launch_plan made;
+    for (parts::top_pass pass{{width, given[count_]}, first_chunk(rows, width, device)};; pass = pass.next()) {
+      add_launch(made, rows * pass.chunks(), made.launches.empty() ? pass.chunk : made.launches[0].runs, shared_bytes);
+      if (pass.is_last() || given[count_] == 0) return made;
+      made.alternate_bytes += rows * pass.next().rows.width * plan_.item->size;
+    }
+  }
+
+ private:
+  /// Each chunk has to find its own bar, so there are only as many as fill the device.
+  std::int64_t first_chunk(std::int64_t rows, std::int64_t width, const machine& device) const {
+    constexpr std::int64_t longest = 1 << 24;
+    constexpr std::int64_t grain = 512;
+    const std::int64_t blocks = device.processors * (on().is_gpu() ? resident_blocks : 1);
+    const std::int64_t chunks = std::max<std::int64_t>(blocks / std::max<std::int64_t>(rows, 1), 1);
+    return std::clamp(divide_up(width, chunks * grain) * grain, std::int64_t{parts::top_pass::later_chunk}, longest);
+  }
+
+  binding_id width_;
+  binding_id count_;
+};
+
+class rank_kernel final : public multipass_kernel {
+ public:
+  rank_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned,
+              binding_id results, bool finds_nan)
+      : multipass_kernel(std::move(lowered), on, planned), results_(results), finds_nan_(finds_nan) {
+    constexpr std::int64_t thread_bytes = 208;  // Four blocks fill an H100's processor.
+    items_per_thread_ = thread_bytes / candidate_bytes(*plan_.item);
+    resident_blocks = resident_at_most(item_registers() <= 1 ? 4 : 2, block_threads, on);
+  }
+
+  void print(listing& out) const override {
+    out.parts.insert(on().is_gpu() ? "select/device/ranks.cuh" : "select/device/ranks.hpp");
+    print_ends(out, "queries");
+    print_lambda(out, "query_at = [&](i64 i) -> fl::rank_query", offset());
+    print_comparator(out);
+    print_buffers(out);
+    print_epilogue(out);
+    print_call(out, "select_ranks", fmt::format(", /*FindsNan=*/{}", finds_nan_), "before, queries(), query_at");
+  }
+
+  launch_plan launches(const workload& given, const machine&) const override {
+    static const int seed = static_cast<int>(std::random_device()() / 4);
+    launch_plan made;
+    add_launch(made, given[results_] / 2, seed,
+               std::int64_t{items_per_thread_} * block_threads * candidate_bytes(*plan_.item));
+    return made;
+  }
+
+  std::vector<const section*> item_sections() const override {
+    return {&code().body, &producer(), &producer(), &parameter(), &offset(), &offset()};
+  }
+
+  bool may_give_more_items() const override { return true; }
+
+ private:
+  binding_id results_;
+  bool finds_nan_;
+};
+
+node_id claim(const dataflow& graph, node_id id) {
+  return graph[id].is<primitives::row_top, primitives::rank_select>() ? id : none;
+}
+
+tuner lower(kernel_context& context, node_id claimed, kernel& made) {
+  if (!has_consumer(made)) return {};
+  if (const auto* ranks = std::get_if<primitives::rank_select>(&context.graph[claimed].op)) {
+    return tuner_for<rank_kernel>(lower_multipass(context, claimed, made),
+                                  context.graph.binding_of(context.graph[claimed].length), ranks->finds_nan);
+  }
+  const auto& rows = context.graph[claimed].as<primitives::row_top>();
+  return tuner_for<top_kernel>(lower_multipass(context, claimed, made), context.graph.binding_of(rows.width),
+                               context.graph.binding_of(rows.count));
+}
+
+}  // namespace select_rules
+
+extern const skeleton select_skeleton = multipass_skeleton(select_rules::claim, select_rules::lower);
+
+}  // namespace fuselage::detail::fusion
