@@ -159,6 +159,14 @@ class table_rows {
          equals(x_ | fl::per_row(131'072, front))},
         size_, {}, {});
 
+    for (const auto& [name, width] : {std::pair{"row_median_4k", 4096}, {"row_median_128k", 131'072}}) {
+      const auto by_sort = [half = width / 2](auto row) {
+        return row | fl::sort() | fl::slice(half - 1, half + 1) | fl::mean();
+      };
+      const auto medians = x_ | fl::per_row(width, [](auto row) { return row | fl::median(); });
+      printer_.print({name, 4, [&] { out = medians; }, equals(x_ | fl::per_row(width, by_sort))}, size_, {}, {});
+    }
+
     if (!printer_.is_wanted("sort_rows_32")) return;
     const fl::vector<int> offsets = fl::iota<int>(size_ / 32 + 1) * 32;
     fl::vector<float> theirs(size_);
@@ -237,10 +245,10 @@ class table_rows {
 }  // namespace
 
 bool is_table_row(const std::string& name) {
-  static const std::set<std::string> names{"tables",       "group_1k",   "group_1m",       "join_1k",
-                                           "join_1m",      "tpch_q1",    "tpch_q3",        "median",
-                                           "top_1m",       "row_top_50", "sort_rows_32",   "search_16m",
-                                           "segment_sums", "spmv_grid",  "spmv_power_law", "sliding_max"};
+  static const std::set<std::string> names{
+      "tables",       "group_1k",  "group_1m",       "join_1k",     "join_1m",       "tpch_q1",
+      "tpch_q3",      "median",    "top_1m",         "row_top_50",  "sort_rows_32",  "search_16m",
+      "segment_sums", "spmv_grid", "spmv_power_law", "sliding_max", "row_median_4k", "row_median_128k"};
   return names.contains(name);
 }
 

@@ -67,6 +67,16 @@ TEST_CASE("a functor never sees a dropped item") {
   CHECK(table.to_host() == ints{0, 1});
 }
 
+TEST_CASE("a reduction beside a filter still takes the first of equal items") {
+  ints items(50'000, 5);
+  for (std::size_t i = 700; i < items.size(); i += 37) items[i] = 1;
+  const fl::vector<int> x(items);
+  const auto [kept, first, total] =
+      fl::eval(x | fl::filter([](auto v) { return v < 3; }), x | fl::argmin(), x | fl::sum());
+  CHECK(first.get() == 700);
+  CHECK(total.get() == 5 * x.size() - 4 * kept.size());
+}
+
 TEST_CASE("positions after a filter count the survivors") {
   const auto x = fl::vector<int>{-9, 5, 0, 3, 8} | positives;
   CHECK((x | fl::enumerate() | fl::map(fl::multiplies)).to_host() == longs{0, 3, 16});

@@ -10,6 +10,11 @@
 namespace fuselage::detail::fusion {
 namespace {
 
+/// Whether a reduction's one operator gives the same bits however its items are dealt out.
+bool takes_any_order(const fold& reduction) {
+  return !reduction.in_order() && !reduction.is_inexact() && reduction.merge.statements == reduction.combine.statements;
+}
+
 /// For each statement: 0 if it can run in any order, else 1 more than the rounds of scans that must finish before it.
 std::vector<std::uint32_t> find_levels(const kernel& lowered) {
   const code& statements = lowered.body.statements;
@@ -25,10 +30,11 @@ std::vector<std::uint32_t> find_levels(const kernel& lowered) {
         if (input != no_value) raise(levels[id], levels[input]);
       }
       const bool feeds = s.code == op::feed || s.code == op::restart;
-      const bool folds_in_order =
-          s.code == op::accumulate && (lowered.folds[s.slot].in_order() || lowered.folds[s.slot].is_inexact());
+      const bool folds_in_order = s.code == op::accumulate && !takes_any_order(lowered.folds[s.slot]);
       if (feeds || folds_in_order || writes_table(s.code) || (s.code == op::load && s.bits != 0)) raise(levels[id], 1);
-      if (feeds) raise(fed_at[s.slot], levels[id]);
+      if (feeds || s.code == op::accumulate) raise(fed_at[s.slot], levels[id]);
+      // A reduction takes all of an item's leaves at once.
+      if (s.code == op::accumulate) raise(levels[id], fed_at[s.slot]);
       if (reads_fold(s.code)) raise(levels[id], fed_at[s.slot] + 1);
 
       // A loop and its variables cannot be parted.
