@@ -50,9 +50,7 @@ class segment_kernel final : public multipass_kernel {
       constexpr std::int64_t most_tiles = 128;
       const std::int64_t wave = device.processors * resident_blocks;
       const std::int64_t blocks = std::max<std::int64_t>(divide_up(steps, wave * most_tiles * tile), 1) * wave;
-      const std::int64_t warps = block_threads / 32;
-      const std::int64_t warp_steps = std::max(divide_up(steps, blocks * warps), tile / warps);
-      add_launch(made, divide_up(steps, warp_steps * warps), warp_steps, tile * bytes);
+      add_launch(made, std::min(blocks, divide_up(steps, tile)), 0, tile * bytes);
       made.carry_bytes = parts::line_bytes + parts::slots_for(made.launches[0].blocks) * parts::slot_bytes(bytes);
     } else {
       for (int step = 0; step < 2; ++step) add_launch(made, divide_up(steps, tile), tile);

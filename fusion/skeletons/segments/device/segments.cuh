@@ -112,7 +112,7 @@ FL_INLINE aggregate<T> carry_in(const Scan& scan, const aggregate<T>& own, u64* 
   return of_warps[threadIdx.x / 32];
 }
 
-// `now.runs` is a warp's steps. Even with offsets that descend, each segment is handed on, so that they are reported.
+// Even with offsets that descend, each segment is handed on, so that they are reported.
 template <int Items, bool Inexact, class Buffers, class Op, class Offset>
 FL_INLINE void reduce_segments(const launch& now, const Buffers& buffers, const Op& op, i64 segments,
                                const Offset& offset) {
@@ -123,15 +123,16 @@ FL_INLINE void reduce_segments(const launch& now, const Buffers& buffers, const 
   const u64 ticket = gridDim.x > 1 ? draw_ticket(carries) : 0;
   const segment_list<Offset> list(offset, segments, buffers.size);
   const i64 first_warp = i64(u32(ticket)) * pass_warps;
-  if (first_warp * now.runs >= list.steps()) return;
+  const int share = max(int(list.steps() / (i64(gridDim.x) * pass_warps)) + 1, tile::size);
+  if (first_warp * share >= list.steps()) return;
 
   const int warp = find_warp();
-  const i64 step = min((first_warp + warp + lane() / 16) * now.runs, list.steps());
+  const i64 step = min((first_warp + warp + lane() / 16) * share, list.steps());
   const i64 ended = list.ends_within(step, half_warp_search{});
   const i64 first_segment = value_from_lane(ended, 0);
   const i64 last_segment = value_from_lane(ended, 16);
   i64 first = value_from_lane(list.first + step - ended, 0);
-  int left = int(list.within(value_from_lane(list.first + step - ended, 16) - first, 0, now.runs));
+  int left = int(list.within(value_from_lane(list.first + step - ended, 16) - first, 0, share));
 
   const auto scan = scan_with<T, true, Inexact>(op);
   aggregate<T> head{};  // in lane 0
