@@ -41,7 +41,7 @@ void print_struct(listing& out, const layout& element) {
     end = offset + size_of(of);
     alignment = std::max(alignment, size_of(of));
   }
-  pad_to(element.size, alignment);
+  names_padding(out, element) ? out.line("u32 padding;") : pad_to(element.size, alignment);
 
   if (std::ranges::count(out.printed.helper_elements, &element) > 0 ||
       std::any_of(out.printed.folds.begin(), out.printed.folds.end(),
@@ -79,6 +79,13 @@ void print_lanes(listing& out, const layout& element) {
 }
 
 }  // namespace
+
+bool names_padding(const listing& out, const layout& element) {
+  std::uint32_t end = 0;
+  for (const auto [of, offset] : element.fields) end = std::max(end, offset + size_of(of));
+  return out.is_cuda && element.size % 8 == 0 && element.size - end == 4 &&
+         std::ranges::count(out.printed.helper_elements, &element) > 0;
+}
 
 void print_elements(listing& out) {
   const std::vector<fold>& folds = out.printed.folds;

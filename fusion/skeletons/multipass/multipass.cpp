@@ -6,6 +6,7 @@
 #include <bit>
 #include <fuselage/error.hpp>
 
+#include "fusion/emit/elements.hpp"
 #include "fusion/verify.hpp"
 
 namespace fuselage::detail::fusion {
@@ -88,7 +89,13 @@ void multipass_kernel::print_ends(listing& out, const char* parameter_name) cons
   out.line(fmt::format("const auto arrays = [&](const auto& fetch) {{{} }};", fmt::join(fetches, "")));
   const bool is_unrolled = weight_of(producer()) * items_per_thread_ <= 2 * max_unrolled_weight;
   out.line(fmt::format("const auto source = fl::reader_of<{}, {}>(produce, arrays);", item, is_unrolled));
-  print_lambda(out, fmt::format("consume = [&](i64 i, const {}& a)", out.names.type_of(plan_.result)), code().body);
+  out.open(fmt::format("const auto consume = [&](i64 i, const {}& a)", out.names.type_of(plan_.result)));
+  print_section(out, code().body, plan_.result);
+  // DRAM must read a sector that is written only in part. The passes may overwrite this padding anyway.
+  for (const argument_id id : plan_.borrowed) {
+    if (names_padding(out, *code().arguments[id].element)) out.line(out.names.arguments[id] + "[i].padding = 0;");
+  }
+  out.close("};");
   if (parameter_name != nullptr)
     print_lambda(out, fmt::format("{} = [&]() -> i64", parameter_name), parameter(), layout_of<std::int64_t>());
 }

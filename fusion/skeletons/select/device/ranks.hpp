@@ -19,16 +19,27 @@ struct task_pool {
     for (int number = 0; number < count; ++number) kept[number] = line.at(line.sampled(number, count));
   }
 
-  FL_INLINE census sift(const bracket<T>& tried, u32 limit) const {
+  // The tests have a loop of their own, which has no branch and so is vectorised.
+  FL_INLINE census sift(const bracket<T> tried, u32 limit) const {
+    constexpr int batch = 256;
     census found{};
-    for (int place = 0; place < line.length; ++place) {
-      const candidate<T> met = line.at(place);
-      const bool is_before = line.is_before(met, tried);
-      found.before += is_before;
-      if (is_before | line.is_after(met, tried)) continue;
-      ++found.within;
-      if (line.random(place) <= limit && found.kept < Room) kept[found.kept++] = met;
+    Line own = line;
+    for (int first = 0; first < own.length; first += batch) {
+      const int count = own.length - first < batch ? own.length - first : batch;
+      int is_within[batch];
+      for (int k = 0; k < count; ++k) {
+        const candidate<T> met = own.at(first + k);
+        const int is_before = own.is_before(met, tried);
+        found.before += is_before;
+        is_within[k] = 1 ^ (is_before | own.is_after(met, tried));
+      }
+      for (int k = 0; k < count; ++k) {
+        if (is_within[k] == 0) continue;
+        ++found.within;
+        if (own.random(first + k) <= limit && found.kept < Room) kept[found.kept++] = own.at(first + k);
+      }
     }
+    line.has_nan = own.has_nan;
     return found;
   }
 
