@@ -9,7 +9,6 @@
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/scalar/types.hpp"
-#include "fusion/skeletons/select/device/top_passes.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -130,7 +129,7 @@ value top_of(value items, size count, const ordering& order, const target& on) {
   items = compacted(std::move(items));
   const auto capped = [&](const auto& length) { return minimum(length, traced(count)); };
   const extent over = derived(items->positions(), smaller(items->length, count), capped);
-  if (count <= parts::most_top_items) return first_of_sorted_rows(items, order, items->positions(), count, over);
+  if (count <= most_top_items) return first_of_sorted_rows(items, order, items->positions(), count, over);
   return front_of("top_k", ranked_items(line_set(items), front_ranks(count), order, on).sorted(), over);
 }
 
@@ -143,7 +142,7 @@ std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, s
     const size kept = smaller(rows.width(), count);
     const extent over =
         derived(bounds.rows, bounds.rows.bound * kept, [&](const auto& all) { return all * traced(kept); });
-    if (count <= parts::most_top_items && !choose_if_less(rows.width(), least_filtered_width))
+    if (count <= most_top_items && !choose_if_less(rows.width(), least_filtered_width))
       return rows.with_rows(first_of_sorted_rows(lines.items(), order, rows.width(), count, over), kept, on);
     const ranked_items ranked(lines, front_ranks(count), order, on);
     const auto item = [&](const position_value& i) {

@@ -7,7 +7,6 @@
 #include "fusion/algorithms/row_schemes.hpp"
 #include "fusion/algorithms/selections.hpp"
 #include "fusion/algorithms/sorts.hpp"
-#include "fusion/skeletons/segments/device/short_segments.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
@@ -47,7 +46,7 @@ class segment_scheme final : public row_scheme {
   }
 
   value sort(value source, const ordering& order) override {
-    if (!has_close_bounds() || !choose_if_less(items_->length, segments_.bound * (parts::short_segment / 2 + 1)))
+    if (!has_close_bounds() || !choose_if_less(items_->length, segments_.bound * (short_segment_items / 2 + 1)))
       return sorted_within(std::move(source), order, passed_);
     return sorted_if_short(with_long_ones_sorted(source, order), order, segment_count(), offsets_);
   }
@@ -135,7 +134,7 @@ class segment_scheme final : public row_scheme {
   value with_long_ones_sorted(const value& source, const ordering& order) const {
     const value lengths = over_positions("long_segments", segments_, [&](const auto& k) {
       const position_value length = offset(k + literal(1)) - offset(k);
-      return select(length > literal(parts::short_segment) && length <= item_count(), length, literal(0));
+      return select(length > literal(short_segment_items) && length <= item_count(), length, literal(0));
     });
     const function_ptr add = integer_operator(op::add);
     const value ends = stored(new_scan("scan", scan_form::inclusive, lengths, nullptr, nullptr, add));

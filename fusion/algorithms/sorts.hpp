@@ -17,6 +17,12 @@ constexpr std::uint32_t merged_per_thread(std::uint32_t bytes) {
 /// The threads of a block that sorts whole rows.
 constexpr std::uint32_t row_sort_threads = 256;
 
+/// The longest segment that `sorted_if_short` sorts.
+constexpr int short_segment_items = 64;
+
+/// The greatest count that `first_of_sorted_rows` takes.
+constexpr int most_top_items = 512;
+
 value sorted(value items, const ordering& order);
 
 /// Sorts the items of each group among themselves. `groups` numbers them, and must not descend. Null is one group.

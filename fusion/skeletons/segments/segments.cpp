@@ -2,12 +2,15 @@
 #include <fmt/format.h>
 
 #include "fusion/algorithms/multipass.hpp"
+#include "fusion/algorithms/sorts.hpp"
 #include "fusion/kernels/common/slots.hpp"
 #include "fusion/skeletons/multipass/multipass.hpp"
 #include "fusion/skeletons/segments/device/short_segments.hpp"
 
 namespace fuselage::detail::fusion {
 namespace segment_rules {
+
+static_assert(short_segment_items == parts::short_segment);
 
 class segment_kernel final : public multipass_kernel {
  public:

@@ -4,13 +4,17 @@
 #include <algorithm>
 #include <random>
 
+#include "fusion/algorithms/sorts.hpp"
 #include "fusion/skeletons/multipass/multipass.hpp"
 #include "fusion/skeletons/select/device/top_passes.hpp"
 
 namespace fuselage::detail::fusion {
 namespace select_rules {
 
-/// Of an item with its place.
+// The CPU needs room for twice the count, and for the next 256 items.
+static_assert(2 * most_top_items + 256 <= parts::most_candidates);
+
+/// The size of an item together with its position in its row.
 std::int64_t candidate_bytes(const layout& item) {
   const std::int64_t alignment = std::max(item.alignment, 4U);
   return (divide_up(item.size, alignment) + 1) * alignment;

@@ -8,7 +8,6 @@
 
 namespace fuselage::parts {
 
-constexpr int most_top_items = 512;
 constexpr int candidates_per_thread = 5;
 constexpr int most_candidates = candidates_per_thread * pass_threads;
 
