@@ -14,7 +14,7 @@ namespace {
 
 using entry_number = val<std::uint32_t>;
 
-/// Any other bucket is twice the number of its first entry, plus 1 if it has more.
+/// A bucket with no entry. Any other holds twice the number of its first entry, plus 1 if it has more.
 constexpr auto empty_bucket = literal(~std::uint32_t{0});
 
 /// Inside a functor. Buckets rise with the codes.

@@ -10,7 +10,7 @@ namespace {
 /// Shorter lines are sorted within a block or a thread, in less time.
 constexpr std::int64_t least_mean_length = 1024;
 
-/// A place in a line has 31 bits.
+/// With more, a line that is a 64th of them would pass 2^30 items, which the kernel counts in an int.
 constexpr std::int64_t most_items = std::int64_t{1} << 36;
 
 /// The longest line that one block may take. A longer one would leave the device idle.

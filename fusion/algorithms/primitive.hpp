@@ -153,7 +153,7 @@ struct rank_select {
   bool finds_nan;
 };
 
-/// Sorts each segment of up to `short_segment` items, and passes all other items on. The number of segments follows the
+/// Sorts each segment of up to 64 items, and passes all other items on. The number of segments follows the
 /// source, and then their offsets.
 struct segment_sort {
   function_ptr body;
@@ -178,7 +178,7 @@ struct hash_groups {
   size most_slots;
 };
 
-/// The fold of each segment. An empty one's has no meaning. Its operands are those of `segment_sort`.
+/// The fold of each segment. That of an empty one is unspecified. Its operands are those of `segment_sort`.
 struct segment_reduce {
   function_ptr body;
 };

@@ -1,5 +1,6 @@
-// What sorts, merges, bins, hash tables, segments and sliding windows have in common. Each is one hand-written kernel,
-// which may be launched several times with the number of the pass as an argument, so that it compiles once.
+// What sorts, merges, selection, bins, hash tables, segments and sliding windows have in common. Each is one
+// hand-written kernel, which may be launched several times with the number of the pass as an argument, so that it
+// compiles once.
 //
 // The generator gives it lambdas: a producer of its items, its key or operator, and a consumer of its results. The
 // consumer is the kernel's body: every map up to the one output that all uses of the results pass through.

@@ -53,7 +53,7 @@ class top_kernel final : public multipass_kernel {
   }
 
  private:
-  /// Each chunk has to find its own bar, so there are only as many as fill the device.
+  /// Each chunk sorts many items before it can reject most, so there are only as many chunks as fill the device.
   std::int64_t first_chunk(std::int64_t rows, std::int64_t width, const machine& device) const {
     constexpr std::int64_t longest = 1 << 24;
     constexpr std::int64_t grain = 512;

@@ -149,9 +149,8 @@ struct probe_credit {
 
 template <class By>
 struct hash_table {
-  // A GPU's L2 cache has two halves, and keeps a copy of a line in the nearer one only while nobody writes to that
-  // line. So a table of up to `cached_bytes` has its keys apart from its totals. In a larger one, that would be two
-  // misses.
+  // On a GPU, loads of keys are faster from cache lines that no atomic writes to. So a table of up to `cached_bytes`
+  // has its keys apart from its totals. In a larger one, that would cost two cache misses for each item.
   FL_INLINE hash_table(const launch& now, const By& grouping, i64 items, i64 most_slots, i64 cached_bytes = 0)
       : by(grouping),
         header(*static_cast<hash_header*>(now.workspace)),

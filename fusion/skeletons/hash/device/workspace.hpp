@@ -9,7 +9,7 @@ constexpr int hash_samples = 16384;
 constexpr int sample_slots = 2 * hash_samples;
 constexpr int most_hot_keys = 4096;
 
-// A block's shared memory, where most items go to the table.
+// A block's shared memory when the commonest keys cover few of the items, so that the L1 cache is of more use.
 constexpr int few_hot_bytes = 14 << 10;
 
 // The slots that a CPU's task has to itself.

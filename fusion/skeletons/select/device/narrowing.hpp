@@ -1,4 +1,4 @@
-// Finds the item at a rank of one line, and the next, with room for only some thousand candidates.
+// Finds the item at a rank of one line (a row or segment), and the next, with room for only some thousand candidates.
 //
 // A line that fits is taken whole. Of a longer one, a sample gives a bracket around the rank, and one read keeps the
 // items within it. If those do not fit either, a share of them is kept as the next sample. The samples are drawn by a
@@ -27,7 +27,8 @@ struct rank_pair {
   candidate<T> own, next;
 };
 
-// Both ends lie within it. One that is missing still holds an item, as a comparator must meet only real ones.
+// The items from `low` to `high` in sorted order, with both. An end that is missing still holds an item, as a
+// comparator must meet only real ones.
 template <class T>
 struct bracket {
   candidate<T> low, high;

@@ -1,7 +1,8 @@
 // The passes that find the first few items of each row's stable sort, on which the host and the kernel agree.
 //
-// A block or task takes one chunk of a row. It keeps the items that go before the worst of the best so far, and sorts
-// them whenever they fill their room. The chunks' results are the rows of the next pass, until a row is one chunk.
+// A block or task takes one chunk of a row. The last of its `count` best items so far is its bar. It keeps only the
+// items that go before the bar, and sorts them whenever they fill their room. The chunks' results are the rows of the
+// next pass, until a row is one chunk.
 #pragma once
 
 #include "fusion/skeletons/multipass/device/launch.hpp"
@@ -15,7 +16,7 @@ struct top_shape {
   i64 width;
   i64 count;
 
-  // Short sorts are quicker, but more of them are needed.
+  // How many items are kept before they are sorted. Short sorts are quicker, but more of them are needed.
   FL_INLINE int room() const {
     return 8 * count < 256 ? 256 : 8 * count < most_candidates ? int(8 * count) : most_candidates;
   }
