@@ -58,15 +58,7 @@ class column_scheme final : public row_scheme {
     if (is_walked_whole(*wanted.source->element)) return scan_in_chunks(wanted, form, {height_, height_, width_});
 
     column_scheme chunks = totals_of(wanted.of(wanted.source));
-    const value through = chunks.scan(wanted.of(chunks.items_), scan_form::inclusive);
-    const value row = columns();
-    const value earlier = map_of("chunk", [&] { return (item_of(row) >> literal(chunk_bits)) - literal(1); });
-    const value has_earlier = map_of("chunk", [&] { return item_of(earlier) >= literal(0); });
-    const value first = view("chunk", positions(through->length), chunks.height_ * width_, 0, 1);
-    const value before = gather("chunk", through, map_of("chunk", [&] {
-                                  const position_value start = item_of(first);
-                                  return start + maximum(item_of(earlier), literal(0)) * traced(width_);
-                                }));
+    const auto [before, has_earlier] = in_each_chunk(chunks.scan(wanted.of(chunks.items_), scan_form::exclusive));
     const row_shape shape{height_, smaller(height_, chunk_rows), width_};
     if (!wanted.start) return combined(wanted, before, scan_in_chunks(wanted, form, shape), has_earlier);
     return scan_in_chunks(wanted.of(wanted.source, after_start(wanted, before, has_earlier)), form, shape);
@@ -93,6 +85,22 @@ class column_scheme final : public row_scheme {
     return over_positions("positions", length, [](const auto& i) { return i; });
   }
 
+  /// For each item, the value for its column in its chunk, and whether another chunk lies above.
+  std::pair<value, value> in_each_chunk(const value& for_chunks) const {
+    const size chunks = (height_ + (chunk_rows - 1)) / chunk_rows;
+    if (matrices_ == 1) {
+      return {viewed("chunk", for_chunks, {0, {{chunks, width_}, {chunk_rows, 0}, {width_, 1}}}, items_->length),
+              over_positions("chunk", items_->length, [&](const auto& i) { return i >= traced(chunk_rows * width_); })};
+    }
+    const value row = view("rows", positions(height_), 0, 1, 0);
+    const value first = view("chunk", positions(for_chunks->length), chunks * width_, 0, 1);
+    const value own = map_of("chunk", [&] {
+      const position_value start = item_of(first);
+      return start + (item_of(row) >> literal(chunk_bits)) * traced(width_);
+    });
+    return {gather("chunk", for_chunks, own), map_of("chunk", [&] { return item_of(row) >= literal(chunk_rows); })};
+  }
+
   /// The start value, and then what comes `before` if there is any.
   static value after_start(const row_fold& wanted, const value& before, const value& has_before) {
     auto swapped = wanted;
@@ -103,8 +111,10 @@ class column_scheme final : public row_scheme {
 
   /// A GPU's block takes 128 bytes of each row. A walk is also short enough for a float sum to stay accurate.
   bool is_walked_whole(const layout& element) const {
-    if (height_ <= (on_.is_gpu() ? 8 : 1) * chunk_rows) return true;
-    return on_.is_gpu() && height_ <= 128 * chunk_rows && matrices_ * width_ * element.size >= 128 * 128;
+    if (!on_.is_gpu()) return height_ <= chunk_rows;
+    if (width_ < least_wide_columns) return height_ * width_ <= most_narrow_items;
+    if (height_ <= 8 * chunk_rows) return true;
+    return height_ <= 128 * chunk_rows && matrices_ * width_ * element.size >= 128 * 128;
   }
 
   /// An item of `source` for each of the scheme's, with these strides between matrices, rows and columns.

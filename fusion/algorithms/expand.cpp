@@ -119,21 +119,22 @@ class expander {
         stage_->inputs, [&](const auto& each) { return is_table(each.as) && module_.nodes[each.to].row != none; });
   }
 
+  /// Starts a row of `width` items for each row of a stage. Each item is the position at which the latter starts.
+  value start_rows_from(node_id id, size width) {
+    const value positions = over_positions("positions", values_[id]->positions(), [](const auto& i) { return i; });
+    return start_rows(schemes_.at(scheme_of_[id])->sliced(positions, strided(0, 0, width)));
+  }
+
   /// A functor that reads a row at any position gives rows of a width of their own.
-  value view_of_rows(const functor& given, size width, edge_kind edge = {}) {
+  value view_of_rows(const functor& given, size width) {
     std::map<std::uint32_t, row_table> tables;
     for (std::uint32_t slot = 0; slot < given.inputs; ++slot) {
       const auto [id, as] = stage_->inputs[given.first_input + slot];
       if (!is_table(as) || module_.nodes[id].row == none) continue;
       row_scheme& from = *schemes_.at(scheme_of_[id]);
-      const value positions = over_positions("positions", values_[id]->positions(), [](const auto& i) { return i; });
-      tables[slot] = {start_rows(from.sliced(positions, strided(0, 0, width))), from.width(), from.stride()};
+      tables[slot] = {start_rows_from(id, width), from.width(), from.stride()};
     }
-    const function_ptr body = bound(given);
-    // Each of several taps would compute its item again.
-    if (const value first = input(0); body->has(op::tap) && !first->is_trivial())
-      body->operands[0].source = stored(first);
-    return map_in_rows(stage_->name, stage_->element, *body, tables, rows().columns(), edge);
+    return map_in_rows(stage_->name, stage_->element, *bound(given), tables, rows().columns());
   }
 
   /// Beside a row, a sequence serves every row, and a row's single value each of its items.
@@ -246,8 +247,11 @@ class expander {
   value expand(const stages::reshape& stage) { return reshaped(input(0), stage.items); }
   value expand(const stages::reverse&) { return reversed(input(0)); }
   value expand(const stages::stencil& stage) {
-    return in_row() ? view_of_rows(stage.body, stage.extents[0], stage.form.edge)
-                    : stencil_of(stage_->element, bound(stage.body), stage);
+    const function_ptr body = bound(stage.body);
+    if (!in_row()) return stencil_of(stage_->element, body, stage);
+    const size width = rows().width();
+    if (stage.form.edge == edge_kind::valid) start_rows_from(stage_->inputs[0].to, stage.extents[0]);
+    return stencil_in_rows(stage_->element, body, stage, width, rows().stride(), rows().items()->positions());
   }
 
   value expand(const stages::filter&) { return filtered(stage_->name, input(0), input(1)); }

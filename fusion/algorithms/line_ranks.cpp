@@ -1,79 +1,82 @@
 #include "fusion/algorithms/line_ranks.hpp"
 
-#include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
 namespace {
 
-/// Shorter lines are sorted within a block or a thread, in less time.
-constexpr std::int64_t least_mean_length = 1024;
+using answers = primitives::rank_select::answers;
 
-/// With more, a line that is a 64th of them would pass 2^30 items, which the kernel counts in an int.
-constexpr std::int64_t most_items = std::int64_t{1} << 36;
+/// The kernel counts a line's items in an int, and may step a little past the last.
+constexpr std::int64_t most_line_items = (std::int64_t{1} << 31) - (1 << 20);
 
-/// The longest line that one block may take. A longer one would leave the device idle.
-size longest_line(size items, const target& on) {
-  return smaller(larger(items / (on.is_gpu() ? 64 : 2), 1 << 16), 1 << 30);
+/// A front is sorted in time that grows as the square of its length.
+constexpr std::int64_t most_front_items = 128;
+
+size longest_line(const line_set& lines) {
+  return lines.bounds().is_even ? lines.mean_length() : lines.items()->length;
+}
+
+/// `query` gives the numbers of one, from its position.
+template <class Query>
+value answers_to(const line_set& lines, value items, const ordering& order, answers gives, std::uint32_t per_line,
+                 const extent& over, const Query& query) {
+  const extent& rows = lines.bounds().rows;
+  const extent all = derived(rows, rows.bound * per_line, [&](const auto& count) { return count * literal(per_line); });
+  const layout* number = layout_of<std::int64_t>();
+  const value queries =
+      over_positions("ranks", join_layouts({number, number, number, number}), all, [&](const auto& i) {
+        leaves numbers;
+        for (const position_value& each : query(i)) numbers.push_back(leaf_access::read(each));
+        return numbers;
+      });
+  return selected_by_ranks(std::move(items), order, {nullptr, gives, per_line, all.bound, longest_line(lines)}, queries,
+                           over);
 }
 
 }  // namespace
 
-bool suits_line_ranks(const line_set& lines, const wanted_ranks& wanted, const target& on) {
-  constexpr std::uint32_t faster_than_a_sort = 4;
-  if (lines.is_whole() || wanted.ranges > faster_than_a_sort || lines.items()->length > most_items) return false;
-  return !choose_if_less(lines.mean_length(), least_mean_length) &&
-         lines.mean_length() <= longest_line(lines.items()->length, on);
+bool suits_line_ranks(const line_set& lines, const wanted_ranks& wanted) {
+  if (lines.is_whole() || is_unbounded(lines.items()->length) || is_unbounded(lines.bounds().rows.bound) ||
+      choose_if_less(most_line_items, longest_line(lines)))
+    return false;
+  if (wanted.front) return *wanted.front <= most_front_items;
+
+  // On an H200, a rank of 2^28 floats takes 3 ms in lines of 512, and 0.9 in lines of 2^20. To sort them takes about
+  // 12, or 3 to 4 in rows that fit a block and in segments of up to 32.
+  const size bits = bit_width(lines.mean_length());
+  const size most_ranges = lines.bounds().is_even ? bits - 9 : larger(bits - 9, smaller(larger(bits - 6, 1), 4));
+  return wanted.ranges <= most_brackets && !choose_if_less(most_ranges, wanted.ranges);
 }
 
-line_ranks::line_ranks(const line_set& lines, const wanted_ranks& wanted, const ordering& order, const target& on)
-    : lines_(lines), wanted_(wanted) {
-  const row_bounds& bounds = lines.bounds();
+value pairs_at_ranks(const line_set& lines, const wanted_ranks& wanted, const ordering& order) {
   const auto each = literal(std::int64_t{wanted.ranges});
   const bool is_widened = wanted.finds_nan && is_narrow(lines.items()->element->fields[0].of);
   const value items = is_widened ? converted(lines.items(), layout_of<float>()) : lines.items();
-  const ordering by = is_widened ? ordering{items->element, nullptr, nullptr, false} : order;
-  extent queries =
-      derived(bounds.rows, bounds.rows.bound * wanted.ranges, [&](const auto& rows) { return rows * each; });
-
-  if (!bounds.is_even) {
-    const value lengths = over_positions("lengths", bounds.rows, [&](const auto& line) { return lines.length(line); });
-    const value longest = new_reduction("longest", lengths, single_number(0), integer_operator(op::maximum));
-    is_skewed_ =
-        stored(map_of("is_skewed", [&] { return item_of(longest) > traced(longest_line(items->length, on)); }));
-    const extent over = positions_if(is_skewed_, items);
-    sorted_ = sorted_within(front_of("items", items, over), by, front_of("row", bounds.passed, over));
-    queries.count = map_of("length", [&, all = queries] {
-      return select(item_of<bool>(is_skewed_), literal(0), all.count ? item_of(all.count) : traced(all.bound));
-    });
-  }
-
-  const layout* number = layout_of<std::int64_t>();
-  const value asked = over_positions("ranks", join_layouts({number, number, number}), queries, [&](const auto& i) {
-    const position_value line = i / each;
-    const position_value length = lines.length(line);
-    position_value rank = wanted.range(0, length).first;
-    for (std::uint32_t k = 1; k < wanted.ranges; ++k)
-      rank = select(i % each == literal(k), wanted.range(k, length).first, rank);
-    return leaves{leaf_access::read(lines.start(line)), leaf_access::read(length), leaf_access::read(rank)};
-  });
-  pairs_ = pairs_at_ranks(items, by, asked, wanted.finds_nan);
+  const extent& rows = lines.bounds().rows;
+  const extent over =
+      derived(rows, rows.bound * wanted.ranges * 2, [&](const auto& count) { return count * each * literal(2); });
+  return answers_to(lines, items, is_widened ? ordering{items->element, nullptr, nullptr, false} : order,
+                    wanted.finds_nan ? answers::pair_or_nan : answers::pair, wanted.ranges, over,
+                    [&](const position_value& i) {
+                      const position_value line = i / each;
+                      const position_value length = lines.length(line);
+                      position_value rank = wanted.range(0, length).first;
+                      for (std::uint32_t k = 1; k < wanted.ranges; ++k)
+                        rank = select(i % each == literal(k), wanted.range(k, length).first, rank);
+                      return std::array<position_value, 4>{lines.start(line), length, rank, i * literal(2)};
+                    });
 }
 
-leaves line_ranks::at(const position_value& line, const position_value& number, const position_value& rank,
-                      int later) const {
-  const position_value query = line * literal(std::int64_t{wanted_.ranges}) + number;
-  leaves selected = nearest_leaves(pairs_, query * literal(2) + literal(later));
-  if (!is_skewed_) return selected;
-
-  const position_value start = lines_.start(line);
-  leaves found = nearest_leaves(sorted_, start + rank + literal(later));
-  if (wanted_.finds_nan) {
-    const leaves last = nearest_leaves(sorted_, start + lines_.length(line) - literal(1));
-    found = either_leaves(val<bool>(from_id{trace_op(op::isnan, type::boolean, last[0])}), last, found);
-  }
-  return either_leaves(item_of<bool>(is_skewed_), found, selected);
+value fronts_of_lines(const line_set& lines, const value& offsets, const extent& over, const ordering& order) {
+  return answers_to(lines, lines.items(), order, answers::front, 1, over, [&](const position_value& line) {
+    // Segments that overlap may ask for more than there is room for.
+    const position_value first = number_at(offsets, line);
+    const position_value count = minimum(number_at(offsets, line + literal(1)), item_of(over.count)) - first;
+    const position_value length = select(count > literal(0), lines.length(line), literal(0));
+    return std::array<position_value, 4>{lines.start(line), length, count - literal(1), first};
+  });
 }
 
 }  // namespace fuselage::detail::fusion

@@ -61,10 +61,10 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
     return rank_range{place.rank, place.rank + position_value(place.beyond > literal(0))};
   };
   const wanted_ranks ranks{count_ranges(*wanted.which), range, {}, has_floats};
-  std::optional<line_ranks> by_line;
+  value pairs;
   std::optional<ranked_items> ranked;
-  if (suits_line_ranks(lines, ranks, on)) {
-    by_line.emplace(lines, ranks, wanted.order, on);
+  if (suits_line_ranks(lines, ranks)) {
+    pairs = pairs_at_ranks(lines, ranks, wanted.order);
   } else {
     ranked.emplace(lines, ranks, wanted.order, on);
   }
@@ -73,8 +73,8 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
     const position_value length = lines.length(line);
     const place_in_order place = place_of(wanted, number, length);
     const auto item = [&](int later) {
-      return ranked ? ranked->at(line, number, place.rank + literal(later))
-                    : by_line->at(line, number, place.rank, later);
+      if (ranked) return ranked->at(line, number, place.rank + literal(later));
+      return nearest_leaves(pairs, (line * literal(ranks.ranges) + number) * literal(2) + literal(later));
     };
     leaves low = item(0);
     if (!wanted.interpolates) {
@@ -153,7 +153,6 @@ std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, s
     return rows.with_rows(over_positions("top_k", source->element, over, item), kept, on);
   }
 
-  const ranked_items ranked(lines, front_ranks(count), order, on);
   const value kept_before = over_positions("top_k", bounds.offsets->positions(), [&](const position_value& k) {
     const auto kept = [&] { return minimum(lines.length(k - literal(1)), traced(count)); };
     return branch(k > literal(0), kept, [] { return literal(0); });
@@ -161,7 +160,12 @@ std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, s
   const running_counts counts = added_up(kept_before);
   const value offsets = stored(counts.ends);
   const auto within_items = [&] { return minimum(item_of(counts.total), item_of(dynamic_count(source))); };
-  const value passed = offsets_passed(offsets, {source->length, as_loose_count(map_of("length", within_items))});
+  const extent over{source->length, as_loose_count(map_of("length", within_items))};
+  if (suits_line_ranks(lines, front_ranks(count)))
+    return segments(fronts_of_lines(lines, offsets, over, order), offsets, false);
+
+  const ranked_items ranked(lines, front_ranks(count), order, on);
+  const value passed = offsets_passed(offsets, over);
   const value best = map_of("top_k", source->element, [&] {
     const position_value line = item_of(passed) - literal(1);
     return ranked.at(line, literal(0), current_position() - number_at(offsets, line));

@@ -1,5 +1,5 @@
 // `nth`, `median`, `quantiles` and `top_k`, on a whole sequence or on each row. Most take their items from
-// brackets.hpp.
+// brackets.hpp or line_ranks.hpp.
 #pragma once
 
 #include <memory>

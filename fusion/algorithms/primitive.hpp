@@ -20,6 +20,14 @@
 
 namespace fuselage::detail::fusion {
 
+/// 16, 4 or 1, whichever first divides a width. A thread's run of so many items lies within one row.
+inline std::uint32_t run_within(size width) { return width % 16 == 0 ? 16 : width % 4 == 0 ? 4 : 1; }
+
+/// Fewer columns than this do not fill a warp's access, so a GPU copies chunks of them whole to shared memory.
+constexpr std::int64_t least_wide_columns = 16;
+/// The most items in such a chunk.
+constexpr std::int64_t most_narrow_items = 8192;
+
 /// Rows of equal width. One that is wider than a block can take is cut into chunks.
 struct row_shape {
   size width;
@@ -146,11 +154,20 @@ struct row_top {
   size count;
 };
 
-/// For each query, the item at a rank of a range's sort, and the next. The number of queries follows the source, and
-/// then the queries: a range's start, its length and the rank. With `finds_nan`, a range that has a NaN gives NaN.
+/// For each query, some items of a line's sort. The number of queries follows the source, and then the queries: a
+/// line's start and length, a rank, and where its answer starts among the results.
 struct rank_select {
+  enum class answers : std::uint8_t {
+    pair,         ///< The item at the rank, and the next.
+    pair_or_nan,  ///< The same, but NaN twice for a line that has one.
+    front,        ///< All the items up to the rank.
+  };
+
   function_ptr body;
-  bool finds_nan;
+  answers gives;
+  std::uint32_t queries_per_line;
+  size most_queries;
+  size longest_line;  ///< A bound.
 };
 
 /// Sorts each segment of up to 64 items, and passes all other items on. The number of segments follows the

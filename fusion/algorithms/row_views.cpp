@@ -5,11 +5,6 @@
 namespace fuselage::detail::fusion {
 namespace {
 
-position_value tapped_column(const position_value& moved, const position_value& width, edge_kind edge) {
-  if (edge == edge_kind::wrap) return (moved % width + width) % width;
-  return edge == edge_kind::valid ? moved : minimum(maximum(moved, literal(0)), width - literal(1));
-}
-
 val<bool> is_within(const position_value& column, const position_value& width) {
   return (column >= literal(0)) && (column < width);
 }
@@ -22,17 +17,11 @@ statement copy_of(value_id given) {
 }  // namespace
 
 value map_in_rows(const char* name, const layout* element, const function& body,
-                  const std::map<std::uint32_t, row_table>& tables, const value& columns, edge_kind edge) {
+                  const std::map<std::uint32_t, row_table>& tables, const value& columns) {
   // The functor's own operands come first, so each keeps its slot.
   return map_of(name, element, [&] {
     const auto adapt = [&](statement& s) {
       if (s.code == op::index) s = copy_of(leaf_access::read(item_of(columns)));
-      if (is_tap(s.code)) {
-        const position_value moved = position_value(from_id{s.a}) + literal(offset_of(s)[2]);
-        const position_value width = traced(tables.at(0).width);
-        s = copy_of(s.code == op::tap ? leaf_access::read(tapped_column(moved, width, edge))
-                                      : leaf_access::read(is_within(moved, width)));
-      }
       if ((s.code != op::load && s.code != op::table_size) || !tables.contains(s.slot)) return;
 
       const row_table& table = tables.at(s.slot);
@@ -51,6 +40,30 @@ value map_in_rows(const char* name, const layout* element, const function& body,
     };
     return replay(body, {}, {}, adapt);
   });
+}
+
+value stencil_in_rows(const layout* taps, const function_ptr& body, const stages::stencil& wanted, size width,
+                      size stride, extent over) {
+  stencil_form form = wanted.form;
+  const size written = wanted.extents[0];
+  const size rows = over.bound / (written * stride);
+  std::array<size, 3> extents{written, rows};
+  if (stride.is_constant()) {
+    form.dimensions = 2;
+    form.run = std::min(run_within(width), run_within(written));
+  } else {
+    form.dimensions = rows == 1 ? 2 : 3;
+    form.run = run_within(stride);
+    extents = {stride, written, rows};
+    std::swap(form.lowest[1], form.lowest[2]);
+    std::swap(form.highest[1], form.highest[2]);
+    for (statement& s : body->statements) {
+      if (is_tap(s.code)) set_offset(s, {0, offset_of(s)[2], 0});
+    }
+  }
+  auto made = new_primitive(primitives::stencil{body, form, extents}, "stencil", taps);
+  made->set_extent(std::move(over));
+  return made;
 }
 
 }  // namespace fuselage::detail::fusion

@@ -15,8 +15,12 @@ struct row_table {
 };
 
 /// `body` for all rows at once. `tables` are by operand, and `columns` has each item's place in its row.
-/// `edge` is the rule of its taps, if it has any.
 value map_in_rows(const char* name, const layout* element, const function& body,
-                  const std::map<std::uint32_t, row_table>& tables, const value& columns, edge_kind edge = {});
+                  const std::map<std::uint32_t, row_table>& tables, const value& columns);
+
+/// A stencil along each row of `width` items, which lie `stride` apart. It becomes a stencil on the whole array, whose
+/// offsets all lie along one axis. `over` is the length of all the results.
+value stencil_in_rows(const layout* taps, const function_ptr& body, const stages::stencil& wanted, size width,
+                      size stride, extent over);
 
 }  // namespace fuselage::detail::fusion

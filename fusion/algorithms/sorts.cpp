@@ -172,12 +172,12 @@ value first_of_sorted_rows(value items, const ordering& order, const extent& wid
                                       moved.element(), moved.loaded(), over, shape));
 }
 
-value pairs_at_ranks(value items, const ordering& order, const value& queries, bool finds_nan) {
+value selected_by_ranks(value items, const ordering& order, primitives::rank_select how, const value& queries,
+                        const extent& over) {
   const payload moved(std::move(items), order, nullptr);
-  const extent over =
-      derived(queries->positions(), 2 * queries->length, [](const auto& count) { return count * literal(2); });
-  return moved.unloaded(new_multipass(primitives::rank_select{moved.comparison(), finds_nan}, "select", moved.element(),
-                                      moved.loaded(), over, dynamic_count(queries), queries));
+  how.body = moved.comparison();
+  return moved.unloaded(
+      new_multipass(how, "select", moved.element(), moved.loaded(), over, dynamic_count(queries), queries));
 }
 
 value sorted_if_short(value items, const ordering& order, value segments, value offsets) {

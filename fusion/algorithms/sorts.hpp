@@ -33,8 +33,9 @@ value sorted_rows(value items, const ordering& order, size width);
 /// The first `count` items of the sort of each row of this width. `over` is how many that makes.
 value first_of_sorted_rows(value items, const ordering& order, const extent& width, size count, const extent& over);
 
-/// Two items for each of `queries`, as `primitives::rank_select` gives them.
-value pairs_at_ranks(value items, const ordering& order, const value& queries, bool finds_nan);
+/// The answers to `queries`, which are `over` items in all. `how` needs no comparator.
+value selected_by_ranks(value items, const ordering& order, primitives::rank_select how, const value& queries,
+                        const extent& over);
 
 /// Sorts only the segments that are short. `segments` is their number, as a single value.
 value sorted_if_short(value items, const ordering& order, value segments, value offsets);

@@ -10,9 +10,6 @@
 
 namespace fuselage::detail::fusion {
 
-/// 16, 4 or 1, whichever first divides a width. A thread's run of so many items lies within one row.
-inline std::uint32_t run_within(size width) { return width % 16 == 0 ? 16 : width % 4 == 0 ? 4 : 1; }
-
 class argument_table {
  public:
   argument_table(const dataflow& graph, const schedule& planned, kernel& into)

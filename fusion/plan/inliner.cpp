@@ -200,7 +200,7 @@ std::uint32_t inliner::access_at(argument_id memory, value_id position, bool wri
   const statement within = shifts ? code_[at.b] : at;
   if (within.code == op::index) return kernel_.arguments.access_of(wanted);
   if (within.code != op::tap || code_[within.a].code != op::index || within.leaf >= max_vectorised_stencils ||
-      wanted.reversed || !kernel_.runs_in.keeps_order)
+      wanted.reversed || !kernel_.runs_in.has_tap_loads)
     return none;
   wanted.stencil = within.leaf;
   wanted.tap = offset_of(within);

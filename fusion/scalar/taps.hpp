@@ -27,6 +27,11 @@ inline tap_offset offset_of(const statement& tap) {
           static_cast<std::int32_t>(tap.slot)};
 }
 
+inline void set_offset(statement& tap, const tap_offset& by) {
+  tap.bits = std::uint64_t{static_cast<std::uint32_t>(by[0])} << 32 | static_cast<std::uint32_t>(by[1]);
+  tap.slot = static_cast<std::uint32_t>(by[2]);
+}
+
 /// Appends a `tap` or `is_inside` to the trace.
 value_id trace_tap(op code, type of, value_id position, const tap_offset& by);
 

@@ -268,11 +268,9 @@ value_id trace_bits_differ(const layout& element, const value_id* before, const 
 }
 
 value_id fusion::trace_tap(op code, type of, value_id position, const tap_offset& by) {
-  return active().append({.code = code,
-                          .of = of,
-                          .a = position,
-                          .slot = static_cast<std::uint32_t>(by[2]),
-                          .bits = bits_of(by[0]) << 32 | bits_of(by[1])});
+  statement tap{.code = code, .of = of, .a = position};
+  set_offset(tap, by);
+  return active().append(tap);
 }
 
 fusion::leaves fusion::replay(const function& body, const leaves& a, const leaves& b,

@@ -1,4 +1,5 @@
-// Pitched copies, permutations and reductions of tensors, over shapes and item sizes. Each is timed beside its floor.
+// Pitched copies, permutations, reductions, scans and stencils of tensors, over shapes and item sizes. Each is timed
+// beside its floor.
 #include <fmt/core.h>
 #include <fmt/format.h>
 
@@ -135,6 +136,37 @@ point reduction(const fl::vector<T>& items, const fl::shape<N>& shape, int axis)
       expected, std::clamp<int64_t>((1 << 22) / length, 2, samples), {.relative = rounding});
 }
 
+/// A running maximum, as that has the items' own type.
+template <class T, std::size_t N>
+point scan(const fl::vector<T>& items, const fl::shape<N>& shape, int axis) {
+  const auto x = front_of(items, shape);
+  const int64_t length = shape.extents[axis];
+  const auto expected = [=, stride = x.strides()[axis]](int64_t i) {
+    double result = 0;
+    for (int64_t k = 0; k <= i / stride % length; ++k) result = std::max(result, item_at<T>(i - k * stride));
+    return result;
+  };
+  return point_into<T, N>(
+      name_of<T>(fmt::format("scan along {}", axis), shape), 2 * x.size() * sizeof(T), shape,
+      [=](auto& out) { out = x | fl::along(axis, fl::scan(fl::maximum)); }, expected,
+      std::clamp<int64_t>((1 << 22) / length, 2, samples));
+}
+
+/// The greatest of each item and its two neighbours.
+template <class T, std::size_t N>
+point stencil(const fl::vector<T>& items, const fl::shape<N>& shape, int axis) {
+  const auto x = front_of(items, shape);
+  const auto greatest = fl::stencil(fl::edge::clamp, -1, 0, 1) |
+                        fl::map([](auto a, auto b, auto c) { return fl::max(fl::max(a, b), c); });
+  const auto expected = [length = shape.extents[axis], stride = x.strides()[axis]](int64_t i) {
+    const int64_t k = i / stride % length;
+    return std::max({item_at<T>(k > 0 ? i - stride : i), item_at<T>(i), item_at<T>(k + 1 < length ? i + stride : i)});
+  };
+  return point_into<T, N>(
+      name_of<T>(fmt::format("stencil along {}", axis), shape), 2 * x.size() * sizeof(T), shape,
+      [=](auto& out) { out = x | fl::along(axis, greatest); }, expected);
+}
+
 /// `items` has room for the widest pitch beyond the `size` items that most points read.
 template <class T>
 std::vector<make_point> points_of(const fl::vector<T>& items, int64_t size) {
@@ -171,6 +203,17 @@ std::vector<make_point> points_of(const fl::vector<T>& items, int64_t size) {
     for (const fl::shape<2>& shape : matrices) add(reduction<fold::sum, T, 2>, shape, axis);
   }
   for (const fl::shape<3>& shape : fields) add(reduction<fold::sum, T, 3>, shape, 1);
+
+  if constexpr (sizeof(T) == 4) {
+    for (const auto make : {scan<T, 2>, stencil<T, 2>}) {
+      for (const int axis : {0, 1}) {
+        for (const fl::shape<2>& shape : matrices) add(make, shape, axis);
+      }
+    }
+    for (const auto make : {scan<T, 3>, stencil<T, 3>}) {
+      for (const fl::shape<3>& shape : fields) add(make, shape, 1);
+    }
+  }
 
   // A sum of narrow items has 8 bytes, so only a maximum has a narrow output.
   if constexpr (sizeof(T) < 4) {

@@ -111,6 +111,53 @@ TEST_CASE("a line may be gathered from, joined and given a stencil") {
   CHECK((m | fl::along(0, fl::scan(fl::plus) | slope(fl::edge::constant(7)))).to_host() == ints{4, 6, 5, 0, 0, 0});
 }
 
+TEST_CASE("short rows and narrow columns are folded in turns, in chunks and whole" * doctest::test_suite("large")) {
+  for (const extents_3d& extents : {extents_3d{200'001, 2, 3}, extents_3d{37, 1001, 5}, extents_3d{3001, 64, 4},
+                                    extents_3d{2, 4099, 15}, extents_3d{9000, 8, 12}}) {
+    const auto items = random_items<std::int16_t>(extents[0] * extents[1] * extents[2]);
+    const fl::tensor<std::int16_t, 3> cube(fl::shape<3>{extents}, items);
+    for (const int axis : {1, 2}) {
+      INFO(cube.shape(), " along ", axis);
+      longs sums;
+      ints below_peak(items.size());
+      for (const longs& line : lines_of(extents, axis)) {
+        std::int64_t& sum = sums.emplace_back();
+        int peak = items[line[0]];
+        for (const std::int64_t at : line) {
+          sum += items[at];
+          peak = std::max<int>(peak, items[at]);
+          below_peak[at] = peak - items[at];
+        }
+      }
+      const auto drops = cube | fl::along(axis, [](auto line) { return (line | fl::scan(fl::maximum)) - line; });
+      CHECK(first_difference((cube | fl::along(axis, fl::sum())).to_host(), sums) == -1);
+      CHECK(first_difference(drops.to_host(), below_peak) == -1);
+      CHECK((drops | fl::sum()).get() == std::accumulate(below_peak.begin(), below_peak.end(), std::int64_t{0}));
+    }
+  }
+}
+
+TEST_CASE("stencils along an axis are one kernel, as on the whole tensor") {
+  const auto slope = [](auto edge, auto... offsets) { return fl::stencil(edge, offsets...) | fl::map(fl::minus); };
+  const fl::tensor<int, 3> cube(fl::shape{5, 9, 64}, random_items(std::int64_t{5} * 9 * 64));
+  const auto check = [&](auto edge) {
+    for (int axis = 0; axis < 3; ++axis) {
+      fl::offset<3> ahead{0, 0, 0};
+      fl::offset<3> behind{0, 0, 0};
+      ahead.steps[axis] = 1;
+      behind.steps[axis] = -1;
+      const auto twice = cube | fl::along(axis, slope(edge, 1, -1) | slope(edge, 1, -1));
+      CHECK(twice.to_host() == (cube | slope(edge, ahead, behind) | slope(edge, ahead, behind)).to_host());
+      CHECK(kernel_count(twice) == 1);
+    }
+  };
+  check(fl::edge::wrap);
+  check(fl::edge::valid);
+
+  const auto m = fl::vector<int>{3, 1, 2, 4, 6, 5} | fl::reshape(fl::shape{2, 3});
+  CHECK((m | fl::along(0, slope(fl::edge::wrap, 1, 0) | fl::scan(fl::plus))).to_host() == ints{1, 5, 3, 0, 0, 0});
+}
+
 TEST_CASE("pipelines down columns and along wide rows transpose nothing, and read once") {
   const auto bytes_each = [](const auto& work, std::int64_t items) { return fl::explain(work).bytes_moved() / items; };
   const fl::tensor<int, 2> m(fl::shape{200, 64});

@@ -90,6 +90,12 @@ TEST_CASE("several probes and the fold after them are one kernel") {
   CHECK(total.get() == 33);
   CHECK(kernel_count(total) == 1);
   CHECK(total_with(by_order, by_customer).get() == 33);
+
+  // Where the matches must first be counted, the last kernel still makes both probes, and no joined row is stored.
+  const fl::plan lazy = fl::explain(total_with(by_order, by_customer));
+  const std::vector<std::string>& last = lazy.kernels().back().fused();
+  CHECK(last.back() == "sum");
+  CHECK(std::ranges::count(last, "find_segment") == 2);
 }
 
 TEST_CASE("a join compares keys by value") {

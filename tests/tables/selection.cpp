@@ -170,9 +170,38 @@ TEST_CASE("selections from long rows and segments, in any order" * doctest::test
   }
 }
 
+TEST_CASE("segments of any mix of lengths are read once, and none is sorted" * doctest::test_suite("large")) {
+  longs offsets{3};
+  for (const std::int64_t length : {0, 1, 2, 26, 27, 52, 53, 832, 833, 6657, 9000, 0, 200'000, 5, 3'100'000, 700})
+    offsets.push_back(offsets.back() + length);
+  const fl::vector<std::int64_t> on_device(offsets);
+  const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
+  const auto take_many = [&](auto row) { return row | fl::top_k(128, by_tens); };
+  const auto many_of = [&](const ints& row) {
+    ints best = in_order(row, by_tens);
+    best.resize(std::min<std::size_t>(best.size(), 128));
+    return best;
+  };
+  const ints random = random_items(offsets.back() + 2, -100'000, 100'000);
+  for (const ints& items : {random, in_order(random)}) {
+    const fl::vector<int> x(items);
+    CHECK_SAME(x | fl::per_segment(on_device, take_spread), for_segments(items, offsets, spread_of));
+    CHECK_SAME(x | fl::per_segment(on_device, take_many), for_segments(items, offsets, many_of));
+    CHECK(allocated_by([&] { fl::eval(x | fl::per_segment(on_device, take_median)); }) < 2 * x.size());
+  }
+
+  const auto at_random = [](auto row) { return row | fl::top_k(9, [](auto a, auto b) { return (a ^ b) % 3 == 1; }); };
+  const ints any = (fl::iota<int>(offsets.back()) | fl::per_segment(on_device, at_random)).to_host();
+  CHECK(std::ranges::all_of(any, [&](int v) { return v >= 3 && v < offsets.back(); }));
+  const fl::vector<int> overlapping{0, 900'000, 0, 900'000, 0, 900'000};
+  CHECK_THROWS_AS((fl::iota<int>(900'000) | fl::per_segment(overlapping, take_median)).to_host(), fl::error);
+  CHECK_THROWS_AS((fl::iota<int>(900'000) | fl::per_segment(overlapping, take_best)).to_host(), fl::error);
+  forget_errors();
+}
+
 TEST_CASE("a row's ranks are found whether it fits a block or not, in one kernel") {
   const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
-  for (const std::int64_t width : {1024, 6656, 6657, 40'000}) {
+  for (const std::int64_t width : {832, 4096, 8192, 40'000}) {
     CAPTURE(width);
     const longs even = even_offsets(2 * width, width);
     for (const ints& items : hard_orders(2 * width)) {
@@ -190,7 +219,7 @@ TEST_CASE("a row's ranks are found whether it fits a block or not, in one kernel
   }
 }
 
-TEST_CASE("rows that one sample cannot narrow down are read again" * doctest::test_suite("large")) {
+TEST_CASE("rows that one sample cannot narrow down" * doctest::test_suite("large")) {
   constexpr int width = 1 << 20;
   const std::int64_t rows = fl::default_device().is_gpu() ? 64 : 2;
   const auto places = fl::iota<unsigned>(rows * width);
@@ -201,13 +230,14 @@ TEST_CASE("rows that one sample cannot narrow down are read again" * doctest::te
 }
 
 TEST_CASE_TEMPLATE("a NaN makes only its own segment's median NaN", T, fl::half, double) {
-  constexpr int size = 150'000;
+  constexpr int size = 250'000;
   const auto values = fl::iota<int>(size) | fl::map([](auto i) {
                         return fl::cast<T>(fl::select(i == 9000, not_a_number, fl::cast<float>(i % 5)));
                       });
   const fl::vector<T> x(values);
-  // In the second list one segment is so long that all are sorted.
-  for (const ints& offsets : {ints{0, 5000, 5000, 50'000, 100'000}, ints{0, 5000, 5000, 9005, size}}) {
+  // The NaN lies in a segment for a block, for the whole grid, for a thread and for a warp.
+  for (const ints& offsets : {ints{0, 5000, 5000, 50'000, 100'000}, ints{0, 5000, 5000, size - 5, size},
+                              ints{8990, 8995, 8995, 9005, 9010}, ints{8500, 8900, 8900, 9100, 9500}}) {
     CHECK_SAME(fl::cast<float>(x | fl::per_segment(fl::vector<int>(offsets), take_median)),
                (floats{2, not_a_number, not_a_number, 2}));
   }

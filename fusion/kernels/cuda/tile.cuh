@@ -52,6 +52,7 @@ template <int Group, int Run, int Runs, bool Whole>
 struct tile {
   static constexpr int run_items = Run;
   static constexpr int count = Run * Runs;
+  static constexpr bool is_evenly_spaced = true;
   static constexpr int spacing = Group * Run;  // from one run to the next
   static constexpr bool has_all_runs = Whole;  // whether every run may be loaded
 

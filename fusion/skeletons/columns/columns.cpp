@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "fusion/algorithms/folds.hpp"
+#include "fusion/skeletons/rows/short_lines.hpp"
 #include "fusion/skeletons/skeleton.hpp"
 #include "fusion/skeletons/tiled/phased.hpp"
 #include "fusion/skeletons/tiled/strips.hpp"
@@ -23,7 +24,8 @@ constexpr std::int64_t most_steps = 512;
 
 class columns_kernel final : public strip_kernel {
  public:
-  columns_kernel(std::shared_ptr<const kernel> lowered, const target& on, std::uint32_t most_run)
+  columns_kernel(std::shared_ptr<const kernel> lowered, const target& on, std::uint32_t most_run,
+                 std::uint32_t most_runs)
       : strip_kernel(std::move(lowered), on) {
     // The CPU takes a column's items in order, and so needs no phases.
     phases_ = on.is_gpu() ? direct_phases(code()).phases : std::vector<phase>{{code().body, true}};
@@ -34,7 +36,8 @@ class columns_kernel final : public strip_kernel {
     block_threads = tile_threads;
     run_ = std::min({longest_run(widest), most_run, std::bit_floor(std::max(2 * packet_bytes / state_bytes, 1U)), 8U});
     // A walk has few blocks, so each keeps more bytes in flight.
-    runs_ = std::bit_floor(std::clamp((walks() ? 16 : 8) * packet_bytes / (run_ * std::max(widest, 4U)), 1U, 16U));
+    runs_ =
+        std::bit_floor(std::clamp((walks() ? 16 : 8) * packet_bytes / (run_ * std::max(widest, 4U)), 1U, most_runs));
     while (run_ * runs_ * item_weight(false) > max_unrolled_weight && run_ * runs_ > 1) (runs_ > 1 ? runs_ : run_) /= 2;
     least_lanes_ = std::bit_floor(std::clamp(128 / (run_ * widest), 1U, 32U));
     shared_bytes_ = std::int64_t{block_threads} * (run_ * state_bytes + packet_bytes);
@@ -66,9 +69,10 @@ class columns_kernel final : public strip_kernel {
     if (!on().is_gpu()) return strip_tasks_for(work, chunk, cpu_columns);
 
     // Wide strips move best, and need the least carrying. Narrow ones give more blocks. A walk is fastest with about
-    // one for each processor: 16,384 x 16,384 floats take an H100 0.75 ms, and 0.9 or more with four.
+    // one for each processor: 16,384 x 16,384 floats take an H100 0.75 ms, and 0.9 or more with four. Without
+    // packets, it takes four to keep as many bytes in flight.
     const std::int64_t threads_across = chunks_in(work, chunk) * width_in(work) / run_;
-    const std::int64_t enough = walks() ? device.processors * 7 / 8 : device.processors * 16;
+    const std::int64_t enough = device.processors * (!walks() ? 128 : run_ == 1 ? 28 : 7) / 8;
     std::int64_t lanes = block_threads;
     while (lanes > least_lanes_ && block_threads / lanes * runs_ < chunk &&
            (threads_across / lanes < enough || (walks() && block_threads / lanes * runs_ * most_steps < chunk)))
@@ -120,7 +124,10 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   add_tile_arguments(context, made);
   add_strip_arguments(context, height, width);
   context.arguments.require(role::chunk, type::i32, chunk);
-  return tuner_for<columns_kernel>(run_within(width));
+  const tuner in_strips = tuner_for<columns_kernel>(run_within(width), choose_if_less(4, chunk) ? 16U : 4U);
+  if (width >= least_wide_columns || chunk * width > most_narrow_items) return in_strips;
+  context.arguments.require(role::runs, type::i32);
+  return short_lines_or(in_strips, 1);
 }
 
 }  // namespace columns_rules

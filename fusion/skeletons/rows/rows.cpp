@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "fusion/algorithms/folds.hpp"
+#include "fusion/skeletons/rows/short_lines.hpp"
 #include "fusion/skeletons/skeleton.hpp"
 #include "fusion/skeletons/tiled/phased.hpp"
 
@@ -23,13 +24,8 @@ struct row_class {
 /// Of each block in a cluster, while there are blocks to spare.
 constexpr std::uint32_t cluster_chunk_items = 8192;
 
-/// The items of an odd row that a thread takes at once. They share the division that finds their column.
-constexpr std::uint32_t skewed_batch = 4;
-
-/// For so many staged inputs of odd rows. The last batch may read past the end of the last.
-std::int64_t room_for_skew(std::size_t arrays) {
-  return arrays * parts::skew_bytes + sizeof(double) * 32 * skewed_batch;
-}
+/// Rows of up to this many items are so short that a thread takes several.
+constexpr std::int64_t most_short_items = 64;
 
 /// Whether rows are only reduced, and with operators that commute.
 bool needs_no_order(const kernel& lowered) {
@@ -65,14 +61,15 @@ class rows_kernel final : public phased_kernel {
     const bool is_one_round = phases_.phases.size() == 1 && !code().body.has(op::total);
     const bool may_stage = rows.most_items > 1024 && is_cheap_to_repeat(code(), phases_);
     is_striped_ = needs_no_order(code()) && (is_one_round ? partial_bytes_ == 0 : may_stage);
-    const std::int64_t skew_room = is_striped_ ? room_for_skew(code().accesses.size()) : 0;
+    const std::int64_t most_skew = is_striped_ ? room_for_skew(code().accesses.size()) : 0;
     choose_cluster(rows, is_striped_ && is_one_round ? 4 * cluster_chunk_items : cluster_chunk_items);
     const std::int64_t most_item_bytes =
-        std::min<std::int64_t>((room_on_target() - skew_room) * cluster_blocks / rows.most_items, max_run_bytes);
+        std::min<std::int64_t>((room_on_target() - most_skew) * cluster_blocks / rows.most_items, max_run_bytes);
     if (is_striped_ && !is_one_round) is_striped_ = stage_inputs(most_item_bytes);
     if (!is_striped_) divide_into_phases(most_item_bytes);
     if (is_striped_ || keeps_values_) choose_run(rows.run);
     if (keeps_values_) choose_batch();
+    stages_skewed_ = is_striped_ && keeps_values_ && run_ == 1;
     if (is_striped_ && keeps_values_)
       runs_ = run_ == 1 && skewed_batch * item_weight(false) <= max_unrolled_weight ? skewed_batch : 1;
     if (is_striped_ && is_one_round && rows.run == 1) choose_narrow_batch();
@@ -99,7 +96,7 @@ class rows_kernel final : public phased_kernel {
     // Fewer threads than this on a row would put neighbouring rows on the same banks.
     std::int64_t per_row = std::min<std::int64_t>(chunk_runs & -chunk_runs, 8);
     // The tile is rounded up to a whole run for each thread, which the room must allow for.
-    const std::int64_t budget = std::min(std::int64_t{36} * 1024, room_on(device) - threads * bytes - skew_bytes());
+    const std::int64_t budget = std::min(std::int64_t{36} * 1024, room_on(device) - threads * bytes - skew_room());
     while (per_row < threads &&
            (chunk < width || threads / per_row * chunk_runs * std::max<std::int64_t>(bytes, 4 * run_) > budget))
       per_row *= 2;
@@ -111,7 +108,7 @@ class rows_kernel final : public phased_kernel {
     made.launches.push_back({.blocks = blocks,
                              .threads = tile_threads,
                              .shared_bytes = static_cast<std::size_t>(
-                                 divide_up(threads / per_row * chunk_runs, threads) * threads * bytes + skew_bytes()),
+                                 divide_up(threads / per_row * chunk_runs, threads) * threads * bytes + skew_room()),
                              .runs = static_cast<std::uint32_t>(divide_up(chunk_runs, per_row) | 1),
                              .threads_per_row = static_cast<std::uint32_t>(per_row)});
     if (blocks > 1) made.partial_bytes = scratch_bytes(blocks);
@@ -128,8 +125,6 @@ class rows_kernel final : public phased_kernel {
     if (!on().has_clusters || !rows.is_whole || !is_too_wide || std::ranges::any_of(code().folds, is_large)) return;
     cluster_blocks = std::clamp(rows.most_items / block_items, 1U, most_cluster_blocks);
   }
-
-  std::int64_t skew_bytes() const { return stages_skewed() ? room_for_skew(phases_.arrays.size()) : 0; }
 
   /// Has every phase read the inputs from a copy in shared memory, if they fit.
   bool stage_inputs(std::int64_t most_item_bytes) {
@@ -171,8 +166,9 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   context.arguments.require(role::threads_per_row, type::i32);
   std::uint32_t most_items = 1024;
   while (chunk > most_items) most_items *= most_items == 1024 ? 4 : 2;
-  return tuner_for<rows_kernel>(
-      row_class{run_within(width), most_items, most_items > cluster_chunk_items && chunk == width});
+  const row_class rows{run_within(width), most_items, most_items > cluster_chunk_items && chunk == width};
+  const tuner any_rows = tuner_for<rows_kernel>(rows);
+  return width <= most_short_items ? short_lines_or(any_rows, rows.run) : any_rows;
 }
 
 }  // namespace rows_rules

@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/skeletons/multipass/multipass.hpp"
+#include "fusion/skeletons/select/device/rank_sizes.hpp"
 #include "fusion/skeletons/select/device/top_passes.hpp"
 
 namespace fuselage::detail::fusion {
@@ -66,31 +68,63 @@ class top_kernel final : public multipass_kernel {
   binding_id count_;
 };
 
+/// `primitives::rank_select`, with bindings for its sizes.
+struct rank_work {
+  primitives::rank_select::answers gives;
+  std::uint32_t queries_per_line;
+  binding_id most_queries;
+  binding_id longest_line;
+};
+
 class rank_kernel final : public multipass_kernel {
  public:
-  rank_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned,
-              binding_id results, bool finds_nan)
-      : multipass_kernel(std::move(lowered), on, planned), results_(results), finds_nan_(finds_nan) {
+  rank_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned, rank_work wanted)
+      : multipass_kernel(std::move(lowered), on, planned), wanted_(wanted) {
     constexpr std::int64_t thread_bytes = 208;  // Four blocks fill an H100's processor.
     items_per_thread_ = thread_bytes / candidate_bytes(*plan_.item);
     resident_blocks = resident_at_most(item_registers() <= 1 ? 4 : 2, block_threads, on);
+    specialisations = on.is_gpu() ? 2 : 1;
   }
 
   void print(listing& out) const override {
+    constexpr std::array answers{"pair", "pair_or_nan", "front"};
     out.parts.insert(on().is_gpu() ? "select/device/ranks.cuh" : "select/device/ranks.hpp");
     print_ends(out, "queries");
     print_lambda(out, "query_at = [&](i64 i) -> fl::rank_query", offset());
     print_comparator(out);
     print_buffers(out);
     print_epilogue(out);
-    print_call(out, "select_ranks", fmt::format(", /*FindsNan=*/{}", finds_nan_), "before, queries(), query_at");
+    print_call(out, "select_ranks",
+               fmt::format(", /*Reads=*/{}, fl::answers::{}", wanted_.queries_per_line,
+                           answers.at(static_cast<std::size_t>(wanted_.gives))),
+               "before, queries(), query_at");
   }
 
-  launch_plan launches(const workload& given, const machine&) const override {
-    static const int seed = static_cast<int>(std::random_device()() / 4);
+  launch_plan launches(const workload& given, const machine& device) const override {
+    static const int seed = static_cast<int>(std::random_device()() / 8);
+    const parts::rank_sizes sizes(static_cast<int>(items_per_thread_ * block_threads));
+    const std::int64_t bytes = candidate_bytes(*plan_.item);
+    const std::int64_t queries = given[wanted_.most_queries];
+    const std::int64_t reads = wanted_.queries_per_line * given.items;
     launch_plan made;
-    add_launch(made, given[results_] / 2, seed,
-               std::int64_t{items_per_thread_} * block_threads * candidate_bytes(*plan_.item));
+    const auto add_step = [&](std::int64_t blocks, bool is_last) {
+      add_launch(made, blocks, 2 * seed + (is_last ? 1 : 0), sizes.room * bytes);
+    };
+
+    std::int64_t longest = std::min(given[wanted_.longest_line], given.items);
+    const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
+    // A warp takes up to 32 queries, but fewer while that would leave the device under eight waves of blocks.
+    add_step(std::max(divide_up(queries, block_threads), std::min(divide_up(queries, 8), 8 * resident)), false);
+    if (longest <= (on().is_gpu() ? sizes.short_line() : sizes.room)) return made;
+
+    const parts::rank_layout lists(sizes, queries, reads, bytes);
+    take_workspace(made, sizeof(parts::rank_counters));
+    made.alternate_bytes = longest > sizes.block_line() ? lists.end : lists.opened;
+    for (; longest > sizes.block_line(); longest = sizes.kept_of(longest)) {
+      add_step(std::min(queries, resident), false);
+      add_step(std::min(reads / sizes.tile(), resident), false);
+    }
+    add_step(std::min(queries, resident), true);
     return made;
   }
 
@@ -101,8 +135,7 @@ class rank_kernel final : public multipass_kernel {
   bool may_give_more_items() const override { return true; }
 
  private:
-  binding_id results_;
-  bool finds_nan_;
+  rank_work wanted_;
 };
 
 node_id claim(const dataflow& graph, node_id id) {
@@ -112,8 +145,10 @@ node_id claim(const dataflow& graph, node_id id) {
 tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   if (!has_consumer(made)) return {};
   if (const auto* ranks = std::get_if<primitives::rank_select>(&context.graph[claimed].op)) {
-    return tuner_for<rank_kernel>(lower_multipass(context, claimed, made),
-                                  context.graph.binding_of(context.graph[claimed].length), ranks->finds_nan);
+    return tuner_for<rank_kernel>(
+        lower_multipass(context, claimed, made),
+        rank_work{ranks->gives, ranks->queries_per_line, context.graph.binding_of(ranks->most_queries),
+                  context.graph.binding_of(ranks->longest_line)});
   }
   const auto& rows = context.graph[claimed].as<primitives::row_top>();
   return tuner_for<top_kernel>(lower_multipass(context, claimed, made), context.graph.binding_of(rows.width),

@@ -217,7 +217,8 @@ extern const skeleton stencil_skeleton{.claim = stencil_rules::claim,
                                        .lower = stencil_rules::lower,
                                        .provider_for = stencil_rules::provider_for,
                                        .costs = {.add_claims = stencil_rules::add_claims},
-                                       .keeps_order = false};
+                                       .keeps_order = false,
+                                       .has_tap_loads = false};
 
 void stencil_rules::add_claims(cost_cutter& cutter) { claim_chains(cutter, stencil_skeleton); }
 

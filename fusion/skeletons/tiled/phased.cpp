@@ -125,9 +125,9 @@ void phased_kernel::print_arrays(listing& out) const {
       const std::uint32_t input = phases_.arrays[each.place].staged;
       const bool is_reversed = input != none && code().accesses[input].reversed;
       const std::string call = each.staged != none ? fmt::format("stage{}({}, ",
-                                                                 is_reversed       ? "_reversed"
-                                                                 : stages_skewed() ? fmt::format("_skewed<{}>", number)
-                                                                                   : "",
+                                                                 is_reversed      ? "_reversed"
+                                                                 : stages_skewed_ ? fmt::format("_skewed<{}>", number)
+                                                                                  : "",
                                                                  address_of(out, code().accesses[input]))
                                : each.is_flags
                                    ? "flag_array("
@@ -169,6 +169,21 @@ void phased_kernel::print_phase(listing& out, transposed_arrays& state, const ph
   }
 }
 
+void phased_kernel::print_ordered_phases(listing& out, transposed_arrays& state) const {
+  if (takes_turns_) out.open("do");
+  std::vector<std::string> scans;
+  for (const phase& each : phases_.phases) {
+    if (each.in_order) print_phase(out, state, each);
+    for (const std::uint32_t i : each.carried) scans.push_back(out.names.folds[i]);
+  }
+  if (!code().per_chunk.empty()) {
+    out.open("grid.each_chunk([&](i64 i, i64 chunk)");
+    print_section(out, code().per_chunk);
+    out.close("});");
+  }
+  if (takes_turns_) out.close(fmt::format("}} while (grid.next_turn({}));", fmt::join(scans, ", ")));
+}
+
 void phased_kernel::print_compacted_store(listing& out, transposed_arrays& state, const compacted_store& each) const {
   const std::set<std::uint32_t> kept = slots_of(each.kept, op::load_shared);
   const std::set<std::uint32_t> dropped = slots_of(each.dropped, op::load_shared);
@@ -197,21 +212,20 @@ std::vector<std::string> phased_kernel::print_phases(listing& out) const {
   transposed_arrays state;
   // A block has one tile, and a task of the CPU may have many.
   out.open(on().is_gpu() ? "if (grid.next())" : "while (grid.next())");
-  for (const phase& each : phases_.phases) {
-    print_phase(out, state, each);
-    if (!phases_.has_later_copies() || &each != &phases_.phases.front()) continue;
+  // The phases that go in order may have one before them that produces, and one after them that stores.
+  const std::vector<phase>& all = phases_.phases;
+  const bool produces = !all.empty() && !all.front().in_order;
+  if (produces) print_phase(out, state, all.front());
+  if (phases_.has_later_copies()) {
     if (const auto [ranks, flags] = phases_.early_tally; ranks != none) {
       out.line(fmt::format("grid.tally({}, saved{});", out.names.folds[ranks], flags));
       out.line(fmt::format("grid.publish_early({});", out.names.folds[ranks]));
     }
     out.line("grid.await_later_copies();");
   }
+  print_ordered_phases(out, state);
+  if (all.size() > 1 && !all.back().in_order) print_phase(out, state, all.back());
   for (const compacted_store& each : phases_.compacted_stores) print_compacted_store(out, state, each);
-  if (!code().per_chunk.empty()) {
-    out.open("grid.each_chunk([&](i64 i, i64 chunk)");
-    print_section(out, code().per_chunk);
-    out.close("});");
-  }
   out.close();
   return reductions;
 }

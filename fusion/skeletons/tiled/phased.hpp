@@ -13,6 +13,14 @@ namespace fuselage::detail::fusion {
 /// The least tile, a run for each thread, must leave room for several blocks on any GPU.
 constexpr std::uint32_t max_run_bytes = 72;
 
+/// The items of an odd row that a thread takes at once. They share the division that finds their column.
+constexpr std::uint32_t skewed_batch = 4;
+
+/// For so many staged inputs that may start anywhere. The last batch may read past the end of the last.
+constexpr std::int64_t room_for_skew(std::size_t arrays) {
+  return arrays * parts::skew_bytes + sizeof(double) * 32 * skewed_batch;
+}
+
 /// The four-byte words in the elements of all the scans that are in use.
 std::uint32_t carry_words_of(const kernel& lowered);
 
@@ -38,8 +46,7 @@ class phased_kernel : public tiled_kernel {
   /// The dynamic shared memory that a block can have on this one.
   std::int64_t room_on(const machine& device) const;
 
-  /// Whether rows start anywhere, so that a staged copy must be shifted to keep their alignment.
-  bool stages_skewed() const { return is_striped_ && keeps_values_ && run_ == 1; }
+  std::int64_t skew_room() const { return stages_skewed_ ? room_for_skew(phases_.arrays.size()) : 0; }
 
   /// Everything between the `grid`'s declaration and the epilogue. Gives the names of the reductions.
   std::vector<std::string> print_phases(listing& out) const;
@@ -49,6 +56,9 @@ class phased_kernel : public tiled_kernel {
   bool keeps_values_ = false;               ///< Whether the phases pass values on in shared arrays.
   bool in_lanes_ = false;    ///< Whether the CPU scans a blocked range of items in each lane of a vector.
   bool is_striped_ = false;  ///< Whether threads take runs in turn, as order does not matter.
+  bool stages_skewed_ =
+      false;                  ///< Whether tiles start anywhere, so that a staged copy is shifted to keep its alignment.
+  bool takes_turns_ = false;  ///< Whether the phases that go in order are repeated, for other lines of the tile.
 
  private:
   /// For each array with memory of its own, whether the CPU has it transposed.
@@ -62,6 +72,7 @@ class phased_kernel : public tiled_kernel {
   void transpose(listing& out, transposed_arrays& state, const std::set<std::uint32_t>& arrays, bool wanted) const;
   void print_arrays(listing& out) const;
   void print_phase(listing& out, transposed_arrays& state, const phase& each) const;
+  void print_ordered_phases(listing& out, transposed_arrays& state) const;
   void print_compacted_store(listing& out, transposed_arrays& state, const compacted_store& each) const;
 
   std::uint32_t prefetch_items_ = 0;

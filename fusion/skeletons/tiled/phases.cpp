@@ -169,7 +169,9 @@ class phase_planner {
       const statement& s = code_[id];
       const bool is_step = is_computation(s.code) && !expands(s.code) && s.code != op::divide_by &&
                            s.code != op::remainder_by && s.code != op::philox_high && s.region == no_value;
-      if (is_step && s.code == op::cast && code_[s.a].of == type::boolean && !at_hand(s.a)) early_.insert(s.a);
+      const bool widens =
+          s.code == op::cast && (code_[s.a].of == type::boolean || size_of(code_[s.a].of) < size_of(s.of));
+      if (is_step && widens && !at_hand(s.a)) early_.insert(s.a);
       if (!is_step || !at_hand(s.a) || !at_hand(s.b) || !at_hand(s.c)) early_.insert(id);
     }
   }

@@ -47,6 +47,9 @@ struct rows : phased_tile<Threads, Run, Batch, true> {
     stripes = ((chunk_end - stripe_first) / Run + row_threads - 1) >> shift;
   }
 
+  // For a derived tile, which places its threads itself.
+  FL_INLINE rows(i64 length, int threads_per_row) : base{length}, row_threads(threads_per_row) {}
+
   // The blocks of a cluster all have items, or none has.
   FL_INLINE bool next() const {
     const bool has_work = base::next() && (Cluster == 1 || count > 0);

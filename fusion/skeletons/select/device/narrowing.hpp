@@ -7,6 +7,7 @@
 
 #include "fusion/skeletons/multipass/device/pass_buffers.hpp"
 #include "fusion/skeletons/select/device/candidate.hpp"
+#include "fusion/skeletons/select/device/rank_sizes.hpp"
 
 namespace fuselage::parts {
 
@@ -16,10 +17,18 @@ FL_INLINE float square_root(float x) { return sqrtf(x); }
 FL_INLINE float square_root(float x) { return __builtin_sqrtf(x); }
 #endif
 
+// What a query gives, from position `output` on.
+enum class answers {
+  pair,         // the item at the rank, and the next if there is one
+  pair_or_nan,  // the same, but NaN twice if the line has one
+  front,        // all the items up to the rank, in order
+};
+
 struct rank_query {
   i64 first;
   i64 length;
   i64 rank;
+  i64 output;
 };
 
 template <class T>
@@ -43,22 +52,28 @@ struct census {
 };
 
 // One line, as the kernel of either device reads it.
-template <bool FindsNan, class Source, class Before>
+template <answers Kind, class Source, class Before>
 struct line_reader {
   using item = typename Source::item;
   static constexpr bool light = Source::light;
+  static constexpr answers kind = Kind;
 
   const Source& source;
   by_item_then_place<Before> goes_before;
   i64 first;
   int length;
   u32 seed;
-  bool has_nan = false;  // among the items that this thread has read
+  bool has_nan = false;                      // among the items that this thread has read
+  const candidate<item>* spilled = nullptr;  // if set, the `length` items that are left of the line
+
+  FL_INLINE item from_source(int place) {
+    const item found = source.read(first + place);
+    if constexpr (Kind == answers::pair_or_nan) has_nan |= found != found;
+    return found;
+  }
 
   FL_INLINE candidate<item> at(int place) {
-    const item found = source.read(first + place);
-    if constexpr (FindsNan) has_nan |= found != found;
-    return {found, u32(place)};
+    return spilled != nullptr ? spilled[place] : candidate<item>{from_source(place), u32(place)};
   }
 
   FL_INLINE u32 random(u32 number) const {
@@ -66,12 +81,15 @@ struct line_reader {
     return (mixed ^ mixed >> 15) * 0x85ebca77U;
   }
 
-  // The place of one of `count` samples, a multiple of 8; or of all the items. Each 8 are neighbours, and so share a
-  // load from memory. They come from a stratum of their own.
-  FL_INLINE int sampled(int number, int count) const {
-    if (count == length) return number;
-    const int stratum = length / (count / 8);
-    return number / 8 * stratum + int(u64(random(number / 8)) * (stratum - 7) >> 32) + number % 8;
+  // Gives the place of each of `count` samples, or of all the items. Each 2^shift are neighbours, and so share a load
+  // from memory. They come from a stratum of their own.
+  FL_INLINE auto sampler(int count, int shift) const {
+    const u64 stratum = count == length ? 0 : (u64(length) << 16) / u32(count >> shift);  // in 2^-16 of an item
+    return [=, this](int number) {
+      if (count == length) return number;
+      const int within = int(u64(random(number >> shift)) * ((stratum >> 16) - (1 << shift) + 1) >> 32);
+      return int((number >> shift) * stratum >> 16) + within + (number & ((1 << shift) - 1));
+    };
   }
 
   FL_INLINE bool is_before(const candidate<item>& met, const bracket<item>& tried) const {
@@ -83,24 +101,28 @@ struct line_reader {
   }
 };
 
-template <bool FindsNan, class Source, class Before>
+template <answers Kind, class Source, class Before>
 FL_INLINE auto line_of(const Source& source, const Before& before, const rank_query& wanted, u32 seed) {
-  return line_reader<FindsNan, Source, Before>{source, {before}, wanted.first, int(wanted.length), seed * 0x2545f491U};
+  return line_reader<Kind, Source, Before>{source, {before}, wanted.first, int(wanted.length), seed * 0x2545f491U};
 }
 
 // `pool` holds the candidates. Its `sift` reads the line, and keeps the items within a bracket whose random numbers
 // are no higher than a limit. Its `select` gives the kept item at a rank.
+// With `stops_at`, it only leaves the first bracket there, for the whole grid to sift. That one must not miss.
 template <int Room, class Line, class Pool>
-FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, int rank) {
+FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, int rank,
+                                                        bracket<typename Line::item>* stops_at = nullptr) {
   using T = typename Line::item;
-  constexpr float deviations = 2.5f;
+  constexpr bool keeps_front = Line::kind == answers::front;
+  const float deviations = stops_at != nullptr ? sure_deviations : 2.5f;
   const int next_rank = rank + (rank + 1 < line.length);
 
   // A sample of s items brackets about `deviations` / sqrt(s) of the line.
   const float root = deviations * float(line.length) / (0.6f * Room);
-  const int wanted = root * root + 256 < Room ? int(root * root + 256) / 8 * 8 : Room;
+  const float enough = root * root + Room / 26;
+  const int wanted = enough < Room - 32 ? int(enough) / 8 * 8 + 32 : Room;
   census found{0, line.length, line.length <= Room ? line.length : wanted};
-  pool.take_sample(found.kept);
+  pool.take_sample(found.kept, line.sampler(found.kept, stops_at != nullptr ? 0 : 3));
 
   const candidate<T> any = line.at(0);
   bracket<T> known{any, any, false, false};
@@ -113,8 +135,8 @@ FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, 
       tried = {known.low, tried.low, known.has_low, true};
       expected = float(found.before - of_known.before);
     } else if (next_rank >= found.before + found.within) {
-      tried = {tried.high, known.high, true, known.has_high};
-      expected = float(of_known.before + of_known.within - found.before - found.within);
+      tried = {tried.high, known.high, !keeps_front, known.has_high};
+      expected = float(of_known.before + of_known.within - (keeps_front ? 0 : found.before + found.within));
     } else {
       known = tried;
       of_known = found;
@@ -123,7 +145,7 @@ FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, 
       const int margin = int(deviations * square_root(float(found.kept) * share * (1 - share))) + 4;
       const int middle = int(share * float(found.kept));
 #pragma unroll 1
-      for (int side = -1; side <= 1; side += 2) {
+      for (int side = keeps_front ? 1 : -1; side <= 1; side += 2) {
         const int place = has_all ? rank - found.before : middle + side * margin;
         if (place < 0 || place >= found.kept) continue;
         const rank_pair<T> end = pool.select(found.kept, place);
@@ -133,17 +155,43 @@ FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, 
       }
       expected = float(found.within) * (2 * margin < found.kept ? float(2 * margin) / float(found.kept) : 1);
     }
+    if (stops_at != nullptr) {
+      pool.each(1, [&](int) { *stops_at = tried; });
+      break;
+    }
     line.seed = line.random(round);
-    found = pool.sift(tried, expected <= 0.9f * Room ? ~0U : u32(0x1p32f * 0.8f * Room / expected));
+    const u32 limit = expected <= 0.9f * Room ? ~0U : u32(0x1p32f * 0.8f * Room / expected);
+    found = pool.sift(tried, limit, 0, line.length, [](const candidate<T>&) {});
   }
   return {any, any};
 }
 
-// What a query gives: with `FindsNan`, NaN for a line that has one.
-template <bool FindsNan, class T>
-FL_INLINE T answer(const T& found, bool has_nan) {
-  if constexpr (FindsNan) return has_nan ? T(bit_cast<float>(0x7fc00000U)) : found;
-  return found;
+// Passes on what a query gives, once the pool has found its rank.
+template <class Pool, class T, class Consume>
+FL_INLINE void answer(Pool& pool, const rank_query& wanted, const rank_pair<T>& found, const Consume& consume) {
+  if constexpr (Pool::kind == answers::front) {
+    if (wanted.length == 0) return;
+    pool.sort_front(found.own, int(wanted.rank) + 1);
+    pool.each(int(wanted.rank) + 1, [&](int k) { consume(wanted.output + k, pool.at(k).item); });
+  } else {
+    T own = found.own.item;
+    T next = found.next.item;
+    if constexpr (Pool::kind == answers::pair_or_nan) {
+      if (pool.has_nan()) own = next = T(bit_cast<float>(0x7fc00000U));
+    }
+    pool.each(2, [&](int k) { consume(wanted.output + k, k == 0 ? own : next); });
+  }
+}
+
+// Answers a query in a pool that has room for its whole line.
+template <class Pool, class Consume>
+FL_INLINE void answer_whole(Pool& pool, const rank_query& wanted, const Consume& consume) {
+  rank_pair<typename Pool::T> found{};
+  if (wanted.length > 0) {
+    pool.take_sample(int(wanted.length), [](int number) { return number; });
+    found = pool.select(int(wanted.length), int(wanted.rank));
+  }
+  answer(pool, wanted, found, consume);
 }
 
 }  // namespace fuselage::parts

@@ -1,153 +1,69 @@
-// A block answers one query. Thread t looks after the candidates t, t + 256 and so on, each by a bit in a word.
+// Answers queries for ranks. In step 0 a thread takes each query: it answers one on a very short line by itself, one
+// on a short line with its warp, and lists the rest for the later steps.
 #pragma once
 
-#include "fusion/skeletons/multipass/device/blocks.cuh"
-#include "fusion/skeletons/select/device/narrowing.hpp"
+#include "fusion/kernels/cuda/atomic.cuh"
+#include "fusion/skeletons/select/device/long_lines.hpp"
+#include "fusion/skeletons/select/device/serial_pool.hpp"
+#include "fusion/skeletons/select/device/shared_pool.cuh"
 
 namespace fuselage::parts {
 
-template <int Items, class Line>
-struct block_pool {
-  using T = typename Line::item;
-  static constexpr int room = Items * pass_threads;
-  static constexpr int batch = !Line::light ? 1 : sizeof(T) <= 4 ? 16 : sizeof(T) <= 8 ? 8 : 2;
+template <int Items>
+struct block_team {
+  static FL_INLINE u32 number() { return blockIdx.x; }
+  static FL_INLINE u32 count() { return gridDim.x; }
 
-  Line& line;
-  cell<candidate<T>>* cells = shared_cells<candidate<T>>();
-
-  FL_INLINE bool has_nan() const { return __syncthreads_or(line.has_nan); }
-
-  FL_INLINE void take_sample(int count) const {
-    const auto read = [&](int place) { return line.at(place); };
-    const auto no_arrays = [](const auto&) {};
-    fill_cells<8>(cells, count, reader_of<candidate<T>, Line::light>(read, no_arrays),
-                  [&](int number) { return line.sampled(number, count); });
+  template <class Line>
+  static FL_INLINE auto pool_for(Line& line) {
+    return shared_pool<Items, pass_threads, Line>{line, shared_cells<candidate<typename Line::item>>()};
   }
 
-  FL_INLINE census sift(const bracket<T>& tried, u32 limit) const {
-    __shared__ int kept;
-    if (threadIdx.x == 0) kept = 0;
+  template <class F>
+  static FL_INLINE u64 from_one(const F& f) {
+    __shared__ u64 result;
     __syncthreads();
-    u32 before = 0;
-    u32 within = 0;
-#pragma unroll 1
-    for (int first = threadIdx.x; first < line.length; first += batch * pass_threads) {
-      items<T, batch> own;
-#pragma unroll
-      for (int k = 0; k < batch; ++k) own[k] = line.at(min(first + k * pass_threads, line.length - 1)).item;
-      u32 is_before = 0;
-      u32 is_after = 0;
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        const candidate<T> met{own[k], u32(first + k * pass_threads)};
-        is_before |= u32(line.is_before(met, tried)) << k;
-        is_after |= u32(line.is_after(met, tried)) << k;
-      }
-      const u32 exists = bits_below(min((line.length - first - 1) / pass_threads + 1, batch));
-      u32 is_within = exists & ~is_before & ~is_after;
-      before += __popc(exists & is_before);
-      within += __popc(is_within);
-#pragma unroll 1
-      for (; is_within != 0; is_within &= is_within - 1) {
-        const int place = first + (__ffs(is_within) - 1) * pass_threads;
-        if (line.random(place) > limit) continue;
-        if (const int at = atomicAdd(&kept, 1); at < room) cells[at] = {line.at(place)};
-      }
-    }
-    const u64 totals = add_threads(u64(before) << 32 | within).total;
-    return {int(totals >> 32), int(u32(totals)), min(kept, room)};
-  }
-
-  // Each round draws up to 32 of the candidates that are left, and parts them all at the two on either side of the
-  // rank.
-  FL_INLINE rank_pair<T> select(int count, int rank) const {
-    __shared__ u16 drawn[32];
-    __shared__ u16 pivots[2];
-    const int own_count = (count + pass_threads - 1 - int(threadIdx.x)) / pass_threads;
-    u32 left = bits_below(own_count);
-    int before = threadIdx.x * (count / pass_threads) + min(int(threadIdx.x), count % pass_threads);
-    int successor = 0;  // of the last that is left
-    while (true) {
-      const int stride = (count + 31) / 32;
-      const int offset = int(u64(line.random(count)) * stride >> 32);
-      const int samples = (count - offset + stride - 1) / stride;
-      int number = (before - offset + stride - 1) / stride;
-      u32 rest = left;
-      for (int skipped = number * stride + offset - before; skipped < __popc(rest); skipped = stride) {
-        for (; skipped > 0; --skipped) rest &= rest - 1;
-        drawn[number++] = cell_of(rest);
-      }
-      __syncthreads();
-      if (threadIdx.x < 32) {
-        const int middle = (2 * rank + 1) * samples / (2 * count);
-        const int low = stride == 1 ? rank : min(max(middle - 3, 1), samples - 2);
-        choose_pivots(drawn[min(lane(), samples - 1)], samples, low,
-                      stride == 1 ? low + 1 : min(middle + 4, samples - 1), pivots);
-      }
-      __syncthreads();
-      const int low_cell = pivots[0];
-      const int high_cell = stride == 1 && rank + 1 == count ? successor : pivots[1];
-      const rank_pair<T> ends{cells[low_cell].item, cells[high_cell].item};
-      if (stride == 1) return __syncthreads(), ends;
-
-      u32 lower = 0;
-      u32 upper = 0;
-#pragma unroll 1
-      for (rest = left; rest != 0; rest &= rest - 1) {
-        const candidate<T> met = cells[cell_of(rest)].item;
-        lower |= line.goes_before(met, ends.own) ? rest & -rest : 0;
-        upper |= line.goes_before(met, ends.next) ? 0 : rest & -rest;
-      }
-      upper &= ~lower;
-      const block_sum<u32> counted = add_threads(u32(__popc(upper) << 16 | __popc(lower)));
-      const int lowers = counted.total & 0xffff;
-      const int uppers = counted.total >> 16;
-      const int earlier_count = count;
-      if (rank < lowers) {
-        left = lower, before = counted.before & 0xffff, count = lowers, successor = low_cell;
-      } else if (rank >= count - uppers) {
-        left = upper, before = counted.before >> 16, rank -= count - uppers, count = uppers;
-      } else {
-        left &= ~(lower | upper), before -= (counted.before & 0xffff) + (counted.before >> 16);
-        rank -= lowers, count -= lowers + uppers, successor = high_cell;
-      }
-      if (count == earlier_count) return __syncthreads(), ends;  // The comparator is no strict weak order.
-    }
-  }
-
- private:
-  static FL_INLINE u32 bits_below(int count) { return (1U << count) - 1; }
-  static FL_INLINE int cell_of(u32 bits) { return (__ffs(bits) - 1) * pass_threads + threadIdx.x; }
-
-  // One warp calls it, with a drawn cell in each of the first lanes. It finds those at two ranks among them.
-  FL_INLINE void choose_pivots(int own_cell, int samples, int low, int high, u16* pivots) const {
-    const candidate<T> own = cells[own_cell].item;
-    int own_rank = 0;
-#pragma unroll 4
-    for (int other = 0; other < samples; ++other)
-      own_rank += line.goes_before(cells[__shfl_sync(all_lanes, own_cell, other)].item, own);
-    const u32 is_low = __ballot_sync(all_lanes, own_rank == low);
-    const u32 is_high = __ballot_sync(all_lanes, own_rank == high);
-    if (lane() == max(__ffs(is_low) - 1, 0)) pivots[0] = own_cell;
-    if (lane() == max(__ffs(is_high) - 1, 0)) pivots[1] = own_cell;
+    if (threadIdx.x == 0) result = f();
+    __syncthreads();
+    return result;
   }
 };
 
-// Each query gives two items: that at its rank, and the next if there is one. `now.runs` is the seed.
-template <int Items, bool FindsNan, class Buffers, class Before, class Query>
+template <int Items, int Reads, answers Kind, class Buffers, class Before, class Query>
 FL_INLINE void select_ranks(const launch& now, const Buffers& buffers, const Before& before, i64 queries,
                             const Query& query_at) {
-  using T = typename Buffers::item;
-  if (blockIdx.x >= queries) return;
-  const rank_query wanted = query_at(blockIdx.x);
-  auto line = line_of<FindsNan>(buffers.source, before, wanted, now.runs + blockIdx.x);
-  block_pool<Items, decltype(line)> pool{line};
-  const rank_pair<T> found =
-      line.length > 0 ? narrow_to_rank<Items * pass_threads>(line, pool, int(wanted.rank)) : rank_pair<T>{};
-  const bool has_nan = FindsNan && pool.has_nan();
-  if (threadIdx.x < 2) {
-    buffers.consume(2 * i64(blockIdx.x) + threadIdx.x,
-                    answer<FindsNan>(threadIdx.x == 0 ? found.own.item : found.next.item, has_nan));
+  const rank_steps<Items * pass_threads, Reads, Kind, Buffers, Before, Query> steps{now, buffers, before, query_at,
+                                                                                    queries};
+  if (!now.is_first_step()) return steps.take_later_step(block_team<Items>());
+
+  auto* const cells = shared_cells<candidate<typename Buffers::item>>() + threadIdx.x / 32 * 32 * Items;
+  const i64 warps = i64(gridDim.x) * pass_warps;
+  const int per_warp = int((queries + warps - 1) / warps);
+  const i64 number = (i64(blockIdx.x) * pass_warps + threadIdx.x / 32) * per_warp + lane();
+  const bool exists = lane() < per_warp && number < queries;
+  const rank_query own = exists ? query_at(number) : rank_query{};
+  const bool is_short = own.length <= steps.sizes().short_line();
+  const bool is_very_short = own.length <= 2 * Items;
+  if (!is_short) steps.list(number);
+
+  // If a line needs the room of two lanes, each half of the warp has a turn.
+  const int at_once = __ballot_sync(all_lanes, is_very_short && own.length > Items) != 0 ? 16 : 32;
+#pragma unroll 1
+  for (int first = 0; first < 32; first += at_once) {
+    if (exists && is_very_short && (lane() & -at_once) == first) {
+      auto line = steps.line_for(own, number);
+      serial_pool<2 * Items, decltype(line)> pool{line, cells + lane() - first, at_once};
+      answer_whole(pool, own, buffers.consume);
+    }
+    __syncwarp();
+  }
+#pragma unroll 1
+  for (u32 left = __ballot_sync(all_lanes, is_short && !is_very_short); left != 0; left &= left - 1) {
+    const rank_query wanted = value_from_lane(own, __ffs(left) - 1);
+    auto line = steps.line_for(wanted, wanted.output);
+    shared_pool<Items, 32, decltype(line)> pool{line, cells};
+    answer(pool, wanted, narrow_to_rank<32 * Items>(line, pool, int(wanted.rank)), buffers.consume);
+    __syncwarp();
   }
 }
 

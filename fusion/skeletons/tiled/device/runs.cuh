@@ -28,7 +28,7 @@ template <int Run, int Runs>
 struct spaced_tile {
   static constexpr int run_items = Run;
   static constexpr int count = Run * Runs;
-  static constexpr int spacing = 0;  // since it varies
+  static constexpr bool is_evenly_spaced = false;
   static constexpr bool has_all_runs = true;
 
   items<i64, Runs> starts;

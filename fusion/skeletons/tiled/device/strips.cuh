@@ -8,6 +8,14 @@
 
 namespace fuselage::parts {
 
+// A run from each of some successive rows.
+template <int Run, int Runs>
+struct strip_tile : spaced_tile<Run, Runs> {
+  static constexpr bool is_evenly_spaced = true;
+
+  i64 spacing;
+};
+
 template <int Threads, int Run, int Runs>
 struct strips {
   static constexpr int threads = Threads;
@@ -33,9 +41,9 @@ struct strips {
 
   FL_INLINE line line_in(u64 block) const {
     const u64 own = (block * lanes + (threadIdx.x & (lanes - 1))) * Run;
-    const u64 chunks = u64(height + chunk_rows - 1) / u64(chunk_rows);
+    const u64 chunks = height <= chunk_rows ? 1 : u64(height + chunk_rows - 1) / u64(chunk_rows);
     const u64 chunk = own / u64(width);
-    const u64 matrix = chunk / chunks;
+    const u64 matrix = chunks == 1 ? chunk : chunk / chunks;
     const i64 top = i64(chunk - matrix * chunks) * chunk_rows;
     const i64 first = (i64(matrix) * height + top) * width + i64(own - chunk * width);
     if (first >= size) return {i64(own), 0, 0};
@@ -44,8 +52,9 @@ struct strips {
 
   // `Whole` promises that the line has all the rows.
   template <bool Whole = false>
-  FL_INLINE spaced_tile<Run, Runs> tile_at(const line& own, int row) const {
-    spaced_tile<Run, Runs> made;
+  FL_INLINE strip_tile<Run, Runs> tile_at(const line& own, int row) const {
+    strip_tile<Run, Runs> made;
+    made.spacing = width;
     const i64 start = own.first + (Whole || row < own.rows ? row : 0) * width;
 #pragma unroll
     for (int r = 0; r < Runs; ++r) {

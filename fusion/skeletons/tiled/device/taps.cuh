@@ -7,11 +7,11 @@
 
 namespace fuselage::parts {
 
-template <class Domain, int Group, int Run, int Runs, bool Whole, bool Interior>
+template <class Domain, class Tile, int Run, bool Interior>
 struct taps {
   const Domain& array;
-  tile<Group, Run, Runs, Whole> own;
-  items<point, Runs> starts;
+  const Tile& own;
+  items<point, Tile::count / Run> starts;
 
   FL_INLINE bool is_inside(int item, point by) const {
     const point& at = starts[item / Run];
@@ -36,10 +36,10 @@ struct taps {
  private:
   template <bool Aligned, class T>
   FL_INLINE T read(const T* from, point by, int item) const {
-    if (!Whole) return from[array.position(own.first + own.offset(item), by)];
+    if (!Tile::has_all_runs) return from[array.position(own.position(item), by)];
     const point& at = starts[item / Run];
     const T* row = from + (Interior ? array.flat({by.z, by.y, 0}) : array.row_start(at, by));
-    const i64 x = !Interior ? at.x : Domain::has_edges ? own.first + own.offset(item - item % Run) : array.flat(at);
+    const i64 x = !Interior ? at.x : Domain::has_edges ? own.position(item - item % Run) : array.flat(at);
     const i64 step = item % Run + by.x;
     const i64 centre = Interior ? nearest_packet(by.x) : 0;
     if (Aligned && u64(step - centre) < Run) return tile<1, Run, 1, true>{0, 0}.load(row + x + centre)[step - centre];
@@ -60,22 +60,23 @@ struct taps {
 };
 
 // Calls `body` with the tile's taps. A warp that is far from every edge takes a form that knows of none.
-template <class Domain, int Group, int Run, int Runs, bool Whole, class Body>
-FL_INLINE void visit(const Domain& array, tile<Group, Run, Runs, Whole> own, const Body& body) {
-  items<point, Runs> starts;
+template <class Domain, class Tile, class Body>
+FL_INLINE void visit(const Domain& array, const Tile& own, const Body& body) {
+  constexpr int run = Tile::run_items;
+  items<point, Tile::count / run> starts;
   bool is_interior = true;
 #pragma unroll
-  for (int run = 0; run < Runs; ++run) {
-    starts[run] = array.locate(own.first + own.offset(run * Run));
-    is_interior &= array.is_interior(starts[run], Run);
+  for (int k = 0; k < Tile::count / run; ++k) {
+    starts[k] = array.locate(own.position(k * run));
+    is_interior &= array.is_interior(starts[k], run);
   }
 #ifdef __CUDA_ARCH__
-  if (Whole && Domain::has_edges) is_interior = __all_sync(__activemask(), is_interior);
+  if (Tile::has_all_runs && Domain::has_edges) is_interior = __all_sync(__activemask(), is_interior);
 #endif
-  if constexpr (Whole) {
-    if (!Domain::has_edges || is_interior) return body(taps<Domain, Group, Run, Runs, true, true>{array, own, starts});
+  if constexpr (Tile::has_all_runs) {
+    if (!Domain::has_edges || is_interior) return body(taps<Domain, Tile, run, true>{array, own, starts});
   }
-  body(taps<Domain, Group, Run, Runs, Whole, false>{array, own, starts});
+  body(taps<Domain, Tile, run, false>{array, own, starts});
 }
 
 }  // namespace fuselage::parts

@@ -12,14 +12,18 @@ FL_INLINE bool moves_packets(const Map& map, const T* items) {
          one_run<Run>::on_packet(items + map.offset);
 }
 
-// Calls `body(item, position)` for each of a tile's items, whether or not it has them.
+// Calls `body(item, position)` for each of a tile's items, whether or not it has them. If all of the tile's runs may be
+// loaded, so may all these positions.
 template <class Tile, class Map, class Body>
 FL_INLINE void each_mapped(const Tile& own, const Map& map, const Body& body) {
-  typename Map::place at;
+  typename Map::place at = map.locate(own.position(0));
+  const i64 first = at.position;
+  body(0, first);
 #pragma unroll
-  for (int item = 0; item < Tile::count; ++item) {
-    if (item > 0 && Tile::run_items == 1 && Tile::spacing > 0) {
-      map.advance(at, map.locate(Tile::spacing));
+  for (int item = 1; item < Tile::count; ++item) {
+    if constexpr (Tile::run_items == 1 && Tile::is_evenly_spaced) {
+      map.advance(at, map.locate(own.spacing));
+      if (Tile::has_all_runs && !own.has(item)) at.position = first;
     } else if (item % Tile::run_items == 0) {
       at = map.locate(own.position(item));
     } else if (Tile::run_items <= Map::run_items) {

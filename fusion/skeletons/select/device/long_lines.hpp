@@ -1,0 +1,157 @@
+// The steps that answer the queries on lines that are not short. Step 0 has listed those.
+//
+// In an odd step, each block or task draws queries, and narrows each down by itself. Of a line that is too long for
+// that, it only finds a bracket, and leaves the query open. In the even step that follows, all of them sift the open
+// lines together, tile by tile, and spill what lies within each bracket to memory. That is the next odd step's line.
+// So each item is read once, whatever the lengths. If a bracket misses, one block starts that query again by itself.
+#pragma once
+
+#include "fusion/skeletons/select/device/narrowing.hpp"
+
+namespace fuselage::parts {
+
+template <class T>
+struct open_query {
+  i64 number;
+  const candidate<T>* items;  // what is left of the line, or null for all of it
+  int length;
+  int rank;                     // among those
+  candidate<T>* spill;          // null once the query is answered
+  u32 before, within, has_nan;  // as sifting finds them
+  bracket<T> tried;
+};
+
+struct sifted_tile {
+  u32 query;  // among the open ones
+  int first;
+};
+
+// `Reads` bounds how many queries each line has. `now.runs` is twice the seed, and 1 more in the last step.
+template <int Room, int Reads, answers Kind, class Buffers, class Before, class Query>
+struct rank_steps {
+  using T = typename Buffers::item;
+  static_assert(sizeof(open_query<T>) <= rank_layout::open_query_bytes(sizeof(candidate<T>)));
+
+  const launch& now;
+  const Buffers& buffers;
+  const Before& before;
+  const Query& query_at;
+  i64 queries;
+
+  static FL_INLINE constexpr rank_sizes sizes() {
+    constexpr rank_sizes made(Room);
+    return made;
+  }
+
+  FL_INLINE auto line_for(const rank_query& wanted, i64 number) const {
+    return line_of<Kind>(buffers.source, before, wanted, u32(now.runs) + u32(number) * most_rank_steps + now.step);
+  }
+
+  FL_INLINE void list(i64 number) const { part<i64>(0)[atomic_add(counters().listed, u64(1))] = number; }
+
+  // `Team` is the block or the task. Its `from_one` runs a function once, and gives all threads the result.
+  template <class Team>
+  FL_INLINE void take_later_step(const Team& team) const {
+    if (now.step % 2 == 0) {
+      for (u64 k = team.number(); k < counters().in_step[now.step]; k += team.count())
+        sift(team, part<sifted_tile>(layout().tiles)[k]);
+      return;
+    }
+    const u64 all = now.step == 1 ? counters().listed : least(counters().opened, layout().most_opened);
+    while (all > 0) {
+      const u64 ticket = team.from_one([&] { return atomic_add(counters().in_step[now.step], u64(1)); });
+      if (ticket >= all) return;
+      open_query<T>* open = now.step == 1 ? nullptr : opened() + ticket;
+      if (open == nullptr || open->spill != nullptr)
+        narrow(team, open != nullptr ? open->number : part<i64>(0)[ticket], open);
+    }
+  }
+
+ private:
+  static FL_INLINE u64 least(u64 a, u64 b) { return a < b ? a : b; }
+
+  FL_INLINE rank_counters& counters() const { return *static_cast<rank_counters*>(now.workspace); }
+  FL_INLINE rank_layout layout() const { return {sizes(), queries, Reads * buffers.size, sizeof(candidate<T>)}; }
+  FL_INLINE open_query<T>* opened() const { return part<open_query<T>>(layout().opened); }
+
+  template <class Item>
+  FL_INLINE Item* part(i64 offset) const {
+    return reinterpret_cast<Item*>(static_cast<char*>(now.alternate) + offset);
+  }
+
+  static FL_INLINE bool has_its_ranks(const open_query<T>& open) {
+    const u32 next_rank = open.rank + (open.rank + 1 < open.length);
+    return open.before <= u32(open.rank) && next_rank - open.before < open.within &&
+           open.within <= sizes().most_kept_of(open.length);
+  }
+
+  // Gives null if there is no room, which only segments that overlap can cause.
+  FL_INLINE open_query<T>* reopen(open_query<T>* open, const open_query<T>& as) const {
+    const u64 room = sizes().most_kept_of(as.length);
+    const u64 first = atomic_add(counters().spilled, room);
+    if (first + room > u64(layout().most_spilled)) return nullptr;
+    const u64 number = open != nullptr ? open - opened() : atomic_add(counters().opened, u64(1));
+    if (number >= u64(layout().most_opened)) return nullptr;
+    opened()[number] = as;
+    opened()[number].spill = part<candidate<T>>(layout().spilled) + first;
+    return opened() + number;
+  }
+
+  template <class Team>
+  FL_INLINE void narrow(const Team& team, i64 number, open_query<T>* open) const {
+    const rank_query wanted = query_at(number);
+    auto line = line_for(wanted, number);
+    auto pool = team.pool_for(line);
+    int rank = int(wanted.rank);
+    const bool has_missed = open != nullptr && !has_its_ranks(*open);
+    if (open != nullptr) line.has_nan = open->has_nan != 0;
+    if (open != nullptr && !has_missed) {
+      line.spilled = open->spill;
+      line.length = int(open->within);
+      rank = open->rank - int(open->before);
+    }
+
+    const bool is_too_long = line.length > sizes().block_line() && !has_missed && now.runs % 2 == 0;
+    if (open != nullptr || is_too_long) {
+      open = reinterpret_cast<open_query<T>*>(team.from_one([&] {
+        if (open != nullptr) open->spill = nullptr;
+        return reinterpret_cast<u64>(is_too_long ? reopen(open, {number, line.spilled, line.length, rank}) : nullptr);
+      }));
+    }
+    const rank_pair<T> found = narrow_to_rank<Room>(line, pool, rank, open != nullptr ? &open->tried : nullptr);
+    if (open != nullptr && !pool.has_nan()) {
+      const int tiles = (line.length - 1) / sizes().tile() + 1;
+      const u64 first = team.from_one([&] { return atomic_add(counters().in_step[now.step + 1], u64(tiles)); });
+      pool.each(tiles, [&](int k) {
+        part<sifted_tile>(layout().tiles)[first + k] = {u32(open - opened()), k * sizes().tile()};
+      });
+    } else {
+      if (open != nullptr) pool.each(1, [&](int) { open->spill = nullptr; });
+      answer(pool, wanted, found, buffers.consume);
+    }
+  }
+
+  template <class Team>
+  FL_INLINE void sift(const Team& team, sifted_tile own) const {
+    open_query<T>& open = opened()[own.query];
+    auto line = line_for(query_at(open.number), open.number);
+    line.spilled = open.items;
+    auto pool = team.pool_for(line);
+    const auto spill = [to = open.spill, room = u32(sizes().most_kept_of(open.length))](u32 at,
+                                                                                        const candidate<T>& met) {
+      if (at < room) to[at] = met;
+    };
+    const bracket<T> tried = open.tried;
+    const census found = pool.sift(tried, ~0U, own.first, int(least(own.first + sizes().tile(), open.length)),
+                                   [&](const candidate<T>& met) { spill(atomic_add(open.within, 1U), met); });
+    const bool has_nan = Kind == answers::pair_or_nan && pool.has_nan();
+    const u32 first = u32(team.from_one([&] {
+      if (has_nan) atomic_or(open.has_nan, 1U);
+      atomic_add(open.before, u32(found.before));
+      return atomic_add(open.within, u32(found.kept));
+    }));
+    pool.each(found.kept, [&](int k) { spill(first + k, pool.at(k)); });
+  }
+};
+
+}  // namespace fuselage::parts

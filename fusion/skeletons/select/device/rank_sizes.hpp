@@ -1,0 +1,59 @@
+// The sizes that the host and the device must agree on, to find ranks with `room` for so many candidates in a block.
+#pragma once
+
+#include "fusion/kernels/common/types.hpp"
+
+namespace fuselage::parts {
+
+// Of a bracket that the grid sifts. A sample of the line misses the rank once in a few million times.
+constexpr int sure_deviations = 5;
+
+constexpr int most_rank_steps = 24;
+
+struct rank_sizes {
+  int room;
+  int root = 1;  // of `room`
+
+  FL_INLINE constexpr explicit rank_sizes(int candidates) : room(candidates) {
+    while (root * root < room) ++root;
+  }
+
+  // The longest line that one block narrows down in one read.
+  FL_INLINE constexpr int block_line() const { return room * root / 3; }
+  // The same for a warp, which has an eighth of the room.
+  FL_INLINE constexpr int short_line() const { return block_line() / 23; }
+  // The items of a longer one that a block sifts at once.
+  FL_INLINE constexpr int tile() const { return (room / 1024 + 1) * 4096; }
+
+  // How many of a longer line's items its bracket holds, on average and at most.
+  FL_INLINE constexpr i64 kept_of(i64 length) const { return length * (sure_deviations * root + 10) / room; }
+  FL_INLINE constexpr i64 most_kept_of(i64 length) const { return kept_of(length) * 3 / 2; }
+};
+
+// The workspace.
+struct rank_counters {
+  u64 listed, opened, spilled;
+  u64 in_step[most_rank_steps];  // the tickets that were drawn, or the tiles that are to be sifted
+};
+
+// Where the lists lie in the alternate buffer, in bytes. `reads` is the sum of the lengths of all queries' lines.
+// Each part only grows with these numbers, so the host may use bounds.
+struct rank_layout {
+  i64 most_opened, most_spilled;
+  i64 opened, tiles, spilled, end;
+
+  static FL_INLINE constexpr i64 open_query_bytes(i64 candidate_bytes) { return 64 + 4 * candidate_bytes; }
+
+  FL_INLINE constexpr rank_layout(rank_sizes sizes, i64 queries, i64 reads, i64 candidate_bytes)
+      : most_opened(reads / sizes.block_line()),
+        most_spilled(sizes.most_kept_of(reads) * 4 / 3),
+        opened(aligned(8 * queries)),
+        tiles(opened + aligned(most_opened * open_query_bytes(candidate_bytes))),
+        spilled(tiles + aligned(8 * (2 * reads / sizes.tile() + most_opened))),
+        end(spilled + most_spilled * candidate_bytes) {}
+
+ private:
+  static FL_INLINE constexpr i64 aligned(i64 bytes) { return (bytes + 255) / 256 * 256; }
+};
+
+}  // namespace fuselage::parts
