@@ -78,6 +78,10 @@ void add_streaming_samples(std::vector<sample>& all, const fl::vector<int>& x, c
   all.push_back(giving("rows", x | fl::per_row(width, [](auto row) { return row | fl::scan(fl::plus); }),
                        changed_by_row(items, scan_range)));
 
+  ints in_threes = items;
+  for (std::size_t i = 0; i < items.size(); ++i) in_threes[i] += i % 3 == 0 ? 0 : in_threes[i - 1];
+  all.push_back(giving("short rows", x | fl::per_row(3, [](auto row) { return row | fl::scan(fl::plus); }), in_threes));
+
   // As wide as any target's block takes whole.
   constexpr int widest = 16'384;
   const auto part = [&](int first) { return x | fl::slice(first, first + widest); };

@@ -24,7 +24,9 @@ std::optional<transposition> transposition_of(const primitive& view) {
   constexpr std::int64_t least_row_bytes = 64;
   constexpr std::int64_t least_width = 16;  // So few rows of the source stay in the cache together.
   if (!view.is<primitives::strided>() || view.is_counted()) return {};
-  const std::vector<axis>& axes = view.as<primitives::strided>().where.axes;
+  const index_map& where = view.as<primitives::strided>().where;
+  if (view.length != where.length()) return {};  // Its last matrix is incomplete.
+  const std::vector<axis>& axes = where.axes;
   const auto step = [&](std::size_t k) { return larger(axes[k].stride, 0 - axes[k].stride); };
   const std::size_t last = axes.size() - 1;
   const bool has_dense_rows = step(last) <= 1;

@@ -115,7 +115,8 @@ class rank_kernel final : public multipass_kernel {
     const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
     // A warp takes up to 32 queries, but fewer while that would leave the device under eight waves of blocks.
     add_step(std::max(divide_up(queries, block_threads), std::min(divide_up(queries, 8), 8 * resident)), false);
-    if (longest <= (on().is_gpu() ? sizes.short_line() : sizes.room)) return made;
+    const bool warps_narrow = on().is_gpu() && wanted_.gives != primitives::rank_select::answers::front;
+    if (longest <= (warps_narrow ? sizes.short_line() : sizes.room / 8)) return made;
 
     const parts::rank_layout lists(sizes, queries, reads, bytes);
     take_workspace(made, sizeof(parts::rank_counters));

@@ -153,7 +153,8 @@ FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, 
         (side < 0 ? tried.low : tried.high) = end.own;
         (side < 0 ? tried.has_low : tried.has_high) = true;
       }
-      expected = float(found.within) * (2 * margin < found.kept ? float(2 * margin) / float(found.kept) : 1);
+      const int spanned = margin + (keeps_front ? middle : margin);
+      expected = float(found.within) * (spanned < found.kept ? float(spanned) / float(found.kept) : 1);
     }
     if (stops_at != nullptr) {
       pool.each(1, [&](int) { *stops_at = tried; });
