@@ -16,8 +16,15 @@ void check_not_reset(const storage& contents) {
 
 namespace jit {
 
+void refuse_placeholder() {
+  throw error(
+      "this vector has no memory, as it was made in an fl::fuse or fl::record that has failed, or that is still open on "
+      "another thread. Replace it, or call fl::flush() on that thread first.");
+}
+
 void prepare_access(storage& contents, const access_range& range, backend& user) {
   check_not_reset(contents);
+  if (range.bytes > 0 && is_placeholder(range.first)) refuse_placeholder();
   if (range.bytes > 0 && user.is_capturing()) return note_captured_access(range.first, range.bytes, range.writes);
   if (range.bytes > 0 && may_be_capturing()) refuse_if_write_is_captured(range.first, range.bytes);
   if (!contents.is_pinned) return;
@@ -33,7 +40,7 @@ void receive_status(storage& contents) {
   held.unlock();
   const status_ptr received = host.resolved_as(copied->home->error_of(copied));
   held.lock();
-  contents.last_status = host.join(contents.last_status, received);
+  *contents.last_status = host.join(*contents.last_status, received);
   contents.copied_status = nullptr;
 }
 

@@ -6,6 +6,7 @@
 #include <fuselage/allocator.hpp>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "fusion/skeletons/tuned_kernel.hpp"
 
@@ -22,26 +23,49 @@ class marker {
 /// Other data could pass for a tag among the carries, so the two kinds never share memory.
 enum class scratch_kind : std::uint8_t { partials, carries };
 
-class backend {
+/// What a launch needs. A back end does these at once, and a recorded program keeps them for later.
+class launcher {
+ public:
+  launcher() = default;
+  launcher(const launcher&) = delete;
+  launcher& operator=(const launcher&) = delete;
+  virtual ~launcher() = default;
+
+  virtual fusion::machine machine() const = 0;
+
+  /// Work that was launched before the last owner lets go may still use it.
+  virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
+
+  /// Memory for the calling thread's next launch: zeros, or as an earlier kernel left it.
+  virtual std::shared_ptr<void> scratch(scratch_kind kind, std::size_t bytes) = 0;
+
+  virtual void zero(void* to, std::size_t bytes) = 0;
+  virtual void launch(const fusion::kernel& lowered, void* code, std::byte* arguments,
+                      const fusion::launch_shape& shape) = 0;
+};
+
+struct device_command;
+
+/// Commands that one call starts.
+class command_graph {
+ public:
+  virtual ~command_graph() = default;
+  virtual void launch() = 0;
+};
+
+class backend : public launcher {
  public:
   static constexpr std::uint32_t alignment = 64;  ///< Of every allocation.
 
   explicit backend(device where) : where_(where) {}
-  backend(const backend&) = delete;
-  backend& operator=(const backend&) = delete;
-  virtual ~backend() = default;
 
   device where() const { return where_; }
 
-  /// Work that was launched before the last owner lets go may still use it.
-  std::shared_ptr<void> allocate(std::size_t bytes);
-
+  std::shared_ptr<void> allocate(std::size_t bytes) final;
   virtual void set_allocator(std::shared_ptr<allocator> source);
 
   /// Memory that both kernels and the host can reach.
   virtual std::shared_ptr<void> allocate_shared(std::size_t bytes) = 0;
-
-  virtual void zero(void* to, std::size_t bytes) = 0;
 
   /// Either side may be host memory, which the device has finished with on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
@@ -50,15 +74,12 @@ class backend {
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
 
   virtual fusion::target target() const = 0;
-  virtual fusion::machine machine() const = 0;
 
   /// Finds or builds the kernel's code, which then stays loaded. Any thread may call it.
   virtual void* load(const fusion::tuned_kernel& planned) = 0;
 
-  /// Memory for the calling thread's next launch: zeros, or as an earlier kernel left it.
-  virtual std::shared_ptr<void> scratch(scratch_kind kind, std::size_t bytes) = 0;
-
-  virtual void launch(void* code, std::byte* arguments, std::size_t bytes, const fusion::launch_shape& shape) = 0;
+  /// Null if the host must run them one by one. Their kernels report to `fault`, in the device's memory.
+  virtual std::unique_ptr<command_graph> graph_of(const std::vector<device_command>&, void* /*fault*/) { return nullptr; }
 
   /// On the default stream, this waits for the others too.
   virtual void wait() = 0;

@@ -63,6 +63,12 @@ class deferred_errors {
   /// streams.
   parts::fault error_of(const status_ptr& last_status);
 
+  /// Waits, and throws the error in a status.
+  void await(const status_ptr& last_status) {
+    wait();
+    throw_if_set(error_of(last_status));
+  }
+
   /// The first error found since the last call, on a stream or on any.
   parts::fault take_first_error(std::optional<std::uint64_t> stream);
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <fuselage/plan.hpp>
 #include <ostream>
 
@@ -37,26 +38,34 @@ struct explanation {
 struct plan_access {
   static fusion::traffic traffic_of(const planned_kernel& each) { return each.whole_->bytes_moved[each.number_]; }
 
-  static plan make(fusion::compilation& planned) {
-    plan made;
-    made.dot_ = fusion::dot_of(planned);
+  static plan empty() { return {}; }
+
+  static void append(plan& made, fusion::compilation& planned) {
+    made.dot_ += fusion::dot_of(planned);
     const auto whole = std::make_shared<explanation>();
     whole->kernels = std::move(planned.result().kernels);
     for (const auto& each : whole->kernels) {
       made.kernels_.push_back({whole, whole->bytes_moved.size()});
       whole->bytes_moved.push_back(fusion::bytes_moved(each->code(), planned));
     }
-    return made;
   }
 };
 
+plan explain(std::span<const evaluation_roots> evaluations) {
+  plan made = plan_access::empty();
+  for (const auto& [roots, how] : evaluations) {
+    fusion::request wanted;
+    wanted.assign(roots, how);
+    const std::vector<fusion::bindings::input>& inputs = wanted.bound().inputs;
+    const device where = how.where.value_or(inputs.empty() ? cpu() : inputs[0].memory->current().where);
+    fusion::compilation planned(wanted, gpu_target_for(where));
+    plan_access::append(made, planned);
+  }
+  return made;
+}
+
 plan explain(const node_ptr* roots, std::size_t count, const options& how) {
-  fusion::request wanted;
-  wanted.assign({roots, count}, how);
-  const std::vector<fusion::bindings::input>& inputs = wanted.bound().inputs;
-  const device where = how.where.value_or(inputs.empty() ? cpu() : inputs[0].memory->current().where);
-  fusion::compilation planned(wanted, gpu_target_for(where));
-  return plan_access::make(planned);
+  return explain(std::array{evaluation_roots{{roots, count}, how}});
 }
 
 }  // namespace detail

@@ -51,6 +51,8 @@ void throw_if_set(const parts::fault& found) {
       fusion::refuse_rank(b, static_cast<std::int64_t>(a));
     case problem::bad_fraction:
       throw out_of_range(fmt::format("fraction {} of quantiles is not from 0 to 1. Keep them in that range.", a));
+    case problem::not_run:
+      throw error("these items were left unset, as the work of an fl::fuse scope failed to start. Compute them again.");
     case problem::bad_offset:
       throw out_of_range(fmt::format(
           "offset {} is {}, which descends or passes the end. Give offsets that rise from 0 to the length.", a, b));

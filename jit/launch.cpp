@@ -34,7 +34,7 @@ void set_bound_argument(std::byte* arguments, const fusion::argument& which, con
   std::memcpy(arguments + which.offset, &first, which.bytes());
 }
 
-void launch_kernel(backend& engine, const fusion::tuned_kernel& planned, void* code, std::byte* arguments,
+std::int64_t launch_kernel(launcher& engine, const fusion::tuned_kernel& planned, void* code, std::byte* arguments,
                    const fusion::workload& work) {
   const fusion::launch_plan plan = planned.launches(work, engine.machine());
   const auto borrow = [&](scratch_kind kind, std::size_t bytes) {
@@ -48,10 +48,7 @@ void launch_kernel(backend& engine, const fusion::tuned_kernel& planned, void* c
     own = engine.allocate(bytes);
     tally(&counts::allocated_bytes, static_cast<std::int64_t>(bytes));
   }
-  if (plan.workspace_bytes > 0) {
-    engine.zero(own.get(), plan.workspace_bytes);
-    tally(&counts::launches);
-  }
+  if (plan.workspace_bytes > 0) engine.zero(own.get(), plan.workspace_bytes);
   const std::uint64_t scratch = own        ? bits_of_address(own.get())
                                 : partials ? bits_of_address(partials.get())
                                            : bits_of_address(carries.get()) + plan.partials_in_carries;
@@ -70,9 +67,9 @@ void launch_kernel(backend& engine, const fusion::tuned_kernel& planned, void* c
         set_argument(arguments, which, bits_of_address(own.get()) + plan.workspace_bytes);
       if (which.is == role::pass) set_argument(arguments, which, pass);
     }
-    engine.launch(code, arguments, lowered.argument_bytes, shape);
-    tally(&counts::launches);
+    engine.launch(lowered, code, arguments, shape);
   }
+  return std::ssize(plan.launches) + (plan.workspace_bytes > 0 ? 1 : 0);
 }
 
 }  // namespace fuselage::detail::jit

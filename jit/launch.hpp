@@ -14,8 +14,8 @@ void set_argument(std::byte* arguments, const fusion::argument& which, std::uint
 /// Writes an argument that has a binding.
 void set_bound_argument(std::byte* arguments, const fusion::argument& which, const fusion::bindings& bound);
 
-/// It finds the kernel's scratch, and fills in the arguments that the launch plan gives.
-void launch_kernel(backend& engine, const fusion::tuned_kernel& planned, void* code, std::byte* arguments,
+/// It finds the kernel's scratch, and fills in the arguments that the launch plan gives. Gives the number of launches.
+std::int64_t launch_kernel(launcher& engine, const fusion::tuned_kernel& planned, void* code, std::byte* arguments,
                    const fusion::workload& work);
 
 }  // namespace fuselage::detail::jit

@@ -1,4 +1,6 @@
 // Allocates storage, and wraps memory that others own.
+#include "jit/memory.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,22 +12,18 @@
 #include <map>
 #include <mutex>
 
+#include "fusion/graph/rewriting.hpp"
+#include "jit/blocks.hpp"
 #include "jit/captures.hpp"
 #include "jit/counters.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/devices.hpp"
+#include "jit/scopes/scope.hpp"
 
 namespace fuselage::detail {
 namespace {
 
-std::int64_t bytes_of(const layout& element, std::int64_t length) {
-  check_length(length);
-  if (length > std::numeric_limits<std::int64_t>::max() / element.size) {
-    throw out_of_memory(
-        fmt::format("{} items of {} bytes are more than any memory holds. Check the length.", length, element.size));
-  }
-  return length * element.size;
-}
+using jit::bytes_of;
 
 jit::backend& engine_of(device where) { return *jit::state_of(where).engine; }
 
@@ -51,30 +49,92 @@ held_allocations& until_freed() {
 
 }  // namespace
 
-storage allocate(const layout& element, std::int64_t length, device where) {
+std::int64_t jit::bytes_of(const layout& element, std::int64_t length) {
+  check_length(length);
+  if (length > std::numeric_limits<std::int64_t>::max() / element.size) {
+    throw out_of_memory(
+        fmt::format("{} items of {} bytes are more than any memory holds. Check the length.", length, element.size));
+  }
+  return length * element.size;
+}
+
+jit::temporary jit::allocate_temporary(const layout& element, std::int64_t length, launcher& from) {
   const std::int64_t bytes = bytes_of(element, length);
-  jit::backend& engine = engine_of(where);
-  storage made;
   // Even an empty vector has an allocation, which tells it from one that was never given a device.
-  made.allocation = engine.allocate(std::max<std::size_t>(bytes, 1) + padding_for(element));
-  made.home = where.is_gpu() ? &engine : nullptr;
-  made.data = first_item(element, made.allocation);
+  temporary made{from.allocate(std::max<std::size_t>(bytes, 1) + padding_for(element))};
+  made.items = first_item(element, made.allocation);
+  tally(&counts::allocated_bytes, bytes);
+  return made;
+}
+
+storage jit::describe(const layout& element, std::int64_t length, device where) {
+  storage made;
+  made.element = &element;
   made.length = length;
   made.where = where;
-  jit::tally(&counts::allocated_bytes, bytes);
+  made.home = where.is_gpu() ? &engine_of(where) : nullptr;
   return made;
+}
+
+view jit::room_of(storage& contents) {
+  contents.last_status.share();
+  const auto copy = std::make_shared<storage>(contents);
+  copy->dynamic = nullptr;
+  return {copy, 0, copy->length, copy->length};
+}
+
+storage jit::reserve_dynamic(const layout& element, std::int64_t room, std::int64_t grown_from, device where) {
+  storage made = reserve(element, room, where);
+  const layout* number = layout_of<std::int64_t>();
+  const auto count = std::make_shared<storage>(reserve(*number, 1, where));
+  block_at(count->data)->is_count = true;
+  made.dynamic = std::make_shared<dynamic_length>();
+  made.dynamic->count = make_input(number, {count, 0, 1, 1}, rank::scalar);
+  made.dynamic->grown_from = grown_from;
+  return made;
+}
+
+const view& jit::count_memory(const storage& contents) { return *fusion::memory_of(*contents.dynamic->count); }
+
+node_ptr jit::store_with_count(node_ptr items, storage& to) {
+  const node_ptr room = make_input(items->element, room_of(to), rank::sequence);
+  return make_store(make_store_prefix(std::move(items), {room}),
+                    {make_input(layout_of<std::int64_t>(), count_memory(to), rank::scalar)});
+}
+
+storage allocate(const layout& element, std::int64_t length, device where) {
+  storage made = jit::describe(element, length, where);
+  jit::temporary taken = jit::allocate_temporary(element, length, engine_of(where));
+  made.allocation = std::move(taken.allocation);
+  made.data = taken.items;
+  jit::list_block(made);
+  return made;
+}
+
+storage reserve(const layout& element, std::int64_t length, device where) {
+  jit::scope* open = jit::scope::current();
+  return open != nullptr ? open->reserve(element, length, where) : allocate(element, length, where);
 }
 
 storage allocate_zeroed(const layout& element, std::int64_t length, device where) {
   jit::release_graph_memory();
-  storage made = allocate(element, length, where);
-  if (length > 0) engine_of(where).zero(made.data, bytes_of(element, length));
+  storage made = reserve(element, length, where);
+  if (is_placeholder(made.data)) {
+    zero_memory(element, jit::room_of(made));
+  } else if (length > 0) {
+    engine_of(where).zero(made.data, bytes_of(element, length));
+  }
   return made;
 }
 
 storage allocate_from_host(const layout& element, const void* items, std::int64_t length, device where) {
-  storage made = allocate(element, length, where);
-  if (length > 0) engine_of(where).copy(made.data, items, bytes_of(element, length));
+  // A program may change the vector, so each run starts it from a copy.
+  storage made = is_recording() ? reserve(element, length, where) : allocate(element, length, where);
+  if (is_placeholder(made.data)) {
+    copy_from_host(element, items, jit::room_of(made));
+  } else if (length > 0) {
+    engine_of(where).copy(made.data, items, bytes_of(element, length));
+  }
   return made;
 }
 
@@ -86,6 +146,7 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
   made.is_pinned = for_gpu.is_gpu();
   made.home = made.is_pinned ? &engine : nullptr;
   made.data = std::memset(first_item(element, made.allocation), 0, bytes);
+  made.element = &element;
   made.length = length;
   jit::tally(&counts::allocated_bytes, bytes);
   return made;
@@ -93,7 +154,8 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
 
 void* allocate_until_freed(std::size_t count, std::size_t item_bytes) {
   const auto size = static_cast<std::uint32_t>(item_bytes);
-  const layout item{size, 1U << std::countr_zero(size), {}};  // The most that a type of this size can ask for.
+  // The alignment is the most that a type of this size can ask for.
+  const layout& item = *intern({size, 1U << std::countr_zero(size), {}});
   const storage made = allocate(item, static_cast<std::int64_t>(count), current_device());
   const std::scoped_lock held(until_freed().lock);
   until_freed().by_address[made.data] = made.allocation;
@@ -109,7 +171,17 @@ void free_allocation(const void* address) {
 view borrow(const layout& element, const void* data, std::int64_t length, view_extent reach) {
   bytes_of(element, length);
   auto borrowed = std::make_shared<storage>();
-  if (length > 0) {
+  data = resolve_placeholder(data);
+  if (is_placeholder(data)) {
+    if (length == 0) return {std::move(borrowed), 0, 0, 0, {}, reach};
+    jit::block_ptr owner = jit::block_at(data);
+    if (!owner && reach == view_extent::open) owner = jit::block_at(static_cast<const char*>(data) - 1);
+    if (owner) borrowed->allocation = owner->owners.lock();
+    if (!borrowed->allocation)
+      throw error("an iterator points outside its vector, or into one that has been destroyed. Take it again.");
+    borrowed->where = owner->where;
+    borrowed->home = owner->home;
+  } else if (length > 0) {
     if (data == nullptr)
       throw error(fmt::format("a span of {} items has a null pointer. Allocate them first.", length));
     if (jit::bits_of_address(data) % element.alignment != 0) {
@@ -132,6 +204,9 @@ view borrow(const layout& element, const void* data, std::int64_t length, view_e
   return {std::move(borrowed), 0, length, length, {}, reach};
 }
 
-void finish_work(device where) { jit::state_of(where).errors.wait(); }
+void finish_work(device where) {
+  jit::scope* open = jit::scope::current();
+  if (open == nullptr || !open->defers_wait()) jit::state_of(where).errors.wait();
+}
 
 }  // namespace fuselage::detail

@@ -1,4 +1,6 @@
 // From `eval` to launch: choose the device, find the program, and run its steps on the call's bindings.
+#include "jit/run.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,8 +18,10 @@
 #include "jit/counters.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/launch.hpp"
+#include "jit/memory.hpp"
 #include "jit/programs.hpp"
 #include "jit/propagation.hpp"
+#include "jit/scopes/scope.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -27,38 +31,26 @@ using fusion::argument;
 using fusion::buffer;
 using fusion::buffer_id;
 
-/// Work runs where its data is.
-device choose_device(const fusion::bindings& bound, std::optional<device> chosen) {
-  std::optional<device> of_empty_input;
-  for (const fusion::bindings::input& input : bound.inputs) {
-    const storage& contents = input.memory->current();
-    if (input.memory->length == 0) {
-      if (contents.allocation) of_empty_input = contents.where;
-    } else if (chosen.value_or(contents.where) == contents.where) {
-      chosen = contents.where;
-    } else {
-      throw error(fmt::format(
-          "an evaluation on {} was given data on {}. Copy the data over first, with fl::vector<T>(data, device).",
-          chosen->name(), contents.where.name()));
-    }
-  }
-  if (chosen) return *chosen;
-  return of_empty_input ? *of_empty_input : default_device();
-}
-
-/// One run of a program.
+/// One run of a program. With a list of commands, its launches go there.
 class evaluation {
  public:
-  evaluation(fusion::request& wanted, const options& how)
+  evaluation(fusion::request& wanted, const options& how, jit::command_list* commands = nullptr)
       : bound_(wanted.bound()),
-        where_(choose_device(bound_, how.where)),
+        where_(jit::choose_device(bound_, how.where)),
         state_(jit::state_of(where_)),
+        launcher_(commands != nullptr ? static_cast<jit::launcher&>(*commands) : *state_.engine),
         program_(jit::find_program(wanted, state_)),
         memory_(program_.buffers.size()),
-        is_captured_(state_.engine->is_capturing()),
+        is_captured_(commands != nullptr || state_.engine->is_capturing()),
         report_(program_.may_fault && !is_captured_ ? state_.slots.take() : nullptr) {}
 
-  void run(storage* results, bool waits) {
+  void record() {
+    check_can_be_captured(false);
+    for (const fusion::bindings::input& input : bound_.inputs) check_not_reset(input.memory->current());
+    take_steps();
+  }
+
+  status_ptr run(storage* results, bool waits) {
     if (is_captured_) check_can_be_captured(waits);
     small_vector<storage, 1> made(program_.sources.results.size());
     results_ = made.data();
@@ -70,9 +62,8 @@ class evaluation {
       if (count != fusion::none) made[items].dynamic = dynamic_length_of(items, std::move(made[count]));
       *results++ = std::move(made[items]);
     }
-    if (!waits) return;
-    state_.errors.wait();
-    jit::throw_if_set(state_.errors.error_of(of_all));
+    if (waits) state_.errors.await(of_all);
+    return of_all;
   }
 
   /// The kernel writes a small value where the host can read it, which saves a copy.
@@ -92,8 +83,7 @@ class evaluation {
         !shared_report && state_.errors.is_clear()
             ? nullptr
             : jit::propagate_errors(program_.sources, bound_, state_.errors, std::move(shared_report), nullptr);
-    state_.errors.wait();
-    jit::throw_if_set(state_.errors.error_of(last_status));
+    state_.errors.await(last_status);
     if (report_) jit::throw_if_set(*static_cast<const parts::fault*>(report_.get()));
     std::memcpy(to, result.get(), root.element->size);
   }
@@ -124,10 +114,8 @@ class evaluation {
     if (!program_.results.empty()) refuse_new_result_if_captured();
     if (waits) jit::refuse_wait_in_capture();
     const auto reads_count = [&](const auto& step) { return needs_count(step); };
-    if (std::ranges::none_of(program_.steps, [&](const auto& step) { return std::visit(reads_count, step); })) return;
-    throw error(
-        "this evaluation waits to read a length, as it has no bound that memory can hold, and the host cannot wait for "
-        "a stream that is being captured. Write that sequence to a vector that exists first, with fl::store_prefix.");
+    if (std::ranges::any_of(program_.steps, [&](const auto& step) { return std::visit(reads_count, step); }))
+      jit::refuse_unbounded_length();
   }
 
   void prepare_inputs() {
@@ -150,12 +138,8 @@ class evaluation {
     return *(longest_known_ = longest);
   }
 
-  /// Bounds add up where sequences are joined. In `v = concat(v | filter(f), v | filter(g))` the bound doubles each
-  /// time, though the length may stay the same. So a bound is compared with the lengths that were last known exactly.
   /// A captured evaluation cannot wait, and makes do with any bound that memory can hold.
-  bool has_outgrown(std::int64_t bound) const {
-    return !is_captured_ && bound / 8 > 1024 && bound / 8 > longest_known_length();
-  }
+  bool has_outgrown(std::int64_t bound) const { return !is_captured_ && jit::has_outgrown(bound, longest_known_length()); }
 
   /// Whether memory for it is worth a wait for its count.
   bool is_worth_counting(const buffer& wanted) const {
@@ -194,26 +178,28 @@ class evaluation {
     return count;
   }
 
-  /// The user cannot know a length that was counted on the device, so a failure gives it.
-  storage allocate_counted(const layout& element, std::int64_t length) const {
-    try {
-      return allocate(element, length, where_);
-    } catch (const out_of_memory& failure) {
-      throw out_of_memory(fmt::format("there is no room for a sequence of {} items: {}", length, failure.what()));
+  void take_memory(buffer_id id, std::int64_t length) {
+    const buffer& wanted = program_.buffers[id];
+    if (wanted.from == buffer::origin::result) {
+      results_[id] = allocate(*wanted.element, length, where_);
+      memory_[id].address = results_[id].data;
+    } else {
+      jit::temporary taken = jit::allocate_temporary(*wanted.element, length, launcher_);
+      memory_[id].address = taken.items;
+      memory_[id].temporary = std::move(taken.allocation);
     }
   }
 
   void take(const fusion::steps::allocate& step) {
-    const buffer& wanted = program_.buffers[step.buffer];
     if (memory_[step.buffer].address != nullptr) return;
-    const std::int64_t bound = value_of(wanted.length);
-    storage made = needs_count(step) ? allocate_counted(*wanted.element, std::min(bound, read_count(step.count)))
-                                     : allocate(*wanted.element, bound, where_);
-    memory_[step.buffer].address = made.data;
-    if (wanted.from == buffer::origin::result) {
-      results_[step.buffer] = std::move(made);
-    } else {
-      memory_[step.buffer].temporary = std::move(made.allocation);
+    const std::int64_t bound = value_of(program_.buffers[step.buffer].length);
+    if (!needs_count(step)) return take_memory(step.buffer, bound);
+    const std::int64_t length = std::min(bound, read_count(step.count));
+    try {
+      take_memory(step.buffer, length);
+    } catch (const out_of_memory& failure) {
+      // The user cannot know a length that was counted on the device.
+      throw out_of_memory(fmt::format("there is no room for a sequence of {} items: {}", length, failure.what()));
     }
   }
 
@@ -241,16 +227,20 @@ class evaluation {
         jit::set_argument(arguments, wanted, jit::bits_of_address(report));
       }
     }
-    jit::launch_kernel(*state_.engine, planned, program_.code[step.kernel], arguments, {items, bound_.values});
+    launches_ += jit::launch_kernel(launcher_, planned, program_.code[step.kernel], arguments, {items, bound_.values});
   }
 
   void take(const fusion::steps::release& step) { memory_[step.buffer].temporary.reset(); }
 
+  void take_steps() {
+    for (const fusion::program_step& step : program_.steps) std::visit([this](const auto& each) { take(each); }, step);
+  }
+
   void run_steps() {
     prepare_inputs();
     try {
-      for (const fusion::program_step& step : program_.steps)
-        std::visit([this](const auto& each) { take(each); }, step);
+      take_steps();
+      jit::tally(&counts::launches, launches_);
     } catch (const error&) {
       // Earlier kernels may still write to the slots that are about to be given back.
       if (!is_captured_) state_.engine->wait();
@@ -270,31 +260,73 @@ class evaluation {
   const fusion::bindings& bound_;
   device where_;
   jit::device_state& state_;
+  jit::launcher& launcher_;
   const jit::loaded_program& program_;
   small_vector<memory, 8> memory_;
   bool is_captured_;
   bool has_waited_ = false;
+  std::int64_t launches_ = 0;
   jit::slot_pool::slot report_;
   storage* results_ = nullptr;  ///< By buffer.
   mutable std::optional<std::int64_t> longest_known_;
 };
 
-/// Reuses the thread's last request, whose capacity spares a warm call its allocations.
-fusion::request& request_for(std::span<const node_ptr> roots, const options& how) {
+}  // namespace
+
+fusion::request& jit::request_for(std::span<const node_ptr> roots, const options& how) {
   auto& wanted = fusion::per_thread<fusion::request>();
   wanted.assign(roots, how);
   return wanted;
 }
 
-}  // namespace
+device jit::choose_device(const fusion::bindings& bound, std::optional<device> chosen) {
+  std::optional<device> of_empty_input;
+  for (const fusion::bindings::input& input : bound.inputs) {
+    const storage& contents = input.memory->current();
+    if (input.memory->length == 0) {
+      if (contents.allocation) of_empty_input = contents.where;
+    } else if (chosen.value_or(contents.where) == contents.where) {
+      chosen = contents.where;
+    } else {
+      throw error(fmt::format(
+          "an evaluation on {} was given data on {}. Copy the data over first, with fl::vector<T>(data, device).",
+          chosen->name(), contents.where.name()));
+    }
+  }
+  if (chosen) return *chosen;
+  return of_empty_input ? *of_empty_input : default_device();
+}
+
+void jit::refuse_unbounded_length() {
+  throw error(
+      "this evaluation waits to read a length, as it has no bound that memory can hold, and the host cannot wait in a "
+      "captured stream or a recorded program. Write that sequence to a vector that exists first, with "
+      "fl::store_prefix.");
+}
+
+status_ptr jit::start_evaluation(std::span<const node_ptr> roots, const options& how, storage* results) {
+  return evaluation(request_for(roots, how), how).run(results, false);
+}
+
+void jit::evaluate_to_host(const node_ptr& root, void* to) {
+  evaluation(request_for({&root, 1}, {}), {}).run_to_host(*root, to);
+}
+
+void jit::add_commands(std::span<const node_ptr> effects, const options& how, command_list& to) {
+  evaluation(request_for(effects, how), how, &to).record();
+}
 
 void run(const node_ptr* roots, std::size_t count, const options& how, storage* results) {
   jit::release_graph_memory();
-  std::optional<stream_scope> scope;
-  if (how.stream) scope.emplace(*how.stream);
-  evaluation(request_for({roots, count}, how), how).run(results, how.waits);
+  std::optional<stream_scope> on_stream;
+  if (how.stream) on_stream.emplace(*how.stream);
+  if (jit::scope* open = jit::scope::current()) return open->run({roots, count}, how, results);
+  evaluation(jit::request_for({roots, count}, how), how).run(results, how.waits);
 }
 
-void run_to_host(const node_ptr& root, void* to) { evaluation(request_for({&root, 1}, {}), {}).run_to_host(*root, to); }
+void run_to_host(const node_ptr& root, void* to) {
+  jit::scope* open = jit::scope::current();
+  open != nullptr ? open->run_to_host(root, to) : jit::evaluate_to_host(root, to);
+}
 
 }  // namespace fuselage::detail

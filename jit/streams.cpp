@@ -5,6 +5,7 @@
 
 #include "jit/captures.hpp"
 #include "jit/devices.hpp"
+#include "jit/scopes/scope.hpp"
 
 namespace fuselage {
 namespace detail {
@@ -17,6 +18,7 @@ bool is_default(const CUstream_st* handle) { return jit::bits_of_address(handle)
 
 /// Waits for one stream, or with none for the whole device, and throws the first error that is left there.
 void wait_on(device where, std::optional<CUstream_st*> handle) {
+  if (jit::scope* open = jit::scope::current()) open->before_waiting();
   if (!handle && where.is_gpu() && jit::thread_is_capturing()) jit::refuse_wait_in_capture();
   const stream_scope scope(handle.value_or(nullptr));
   jit::device_state& state = jit::state_of(where);

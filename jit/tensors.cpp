@@ -67,7 +67,7 @@ struct tensor_return {
     try {
       const stream_scope all(nullptr);
       if (is_pinned) jit::await_pinned_uses(*jit::state_of(cpu()).engine, first, bytes, true);
-      if (home == nullptr || !home->is_reset()) finish_work(where);
+      if (home == nullptr || !home->is_reset()) jit::state_of(where).errors.wait();
     } catch (const error&) {
       // The driver has failed, and a later call reports it.
     }
@@ -100,6 +100,7 @@ view adopt_tensor(const foreign_tensor& tensor, const layout& element, tensor_it
   const strided_range range = strides.empty() ? strided_range{0, dense_length(tensor)} : strided_items(tensor, strides);
   const char* lowest = static_cast<char*>(tensor.data);
   if (lowest != nullptr) lowest = lowest + tensor.byte_offset - range.first * element.size;
+  note_raw_pointer(lowest);
   view memory = borrow(element, lowest, range.length);
   storage& items = *memory.owner;
   if (memory.length > 0 && !is_on_host && !items.where.is_gpu())

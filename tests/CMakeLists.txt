@@ -49,15 +49,17 @@ if(FUSELAGE_HAS_CUDA)
   target_link_libraries(suite PRIVATE thrust_cases)
 endif()
 
-# These compile hundreds of sorts, so they have a program of their own, which the quick tests do not build.
-file(GLOB table_sources CONFIGURE_DEPENDS tables/*.cpp)
-add_library(table_cases OBJECT EXCLUDE_FROM_ALL ${table_sources})
-set_target_properties(table_cases PROPERTIES UNITY_BUILD ON)
-target_link_libraries(table_cases PUBLIC case_options)
-add_executable(table_suite EXCLUDE_FROM_ALL suite/main.cpp)
-target_link_libraries(table_suite PRIVATE table_cases)
+# These compile hundreds of kernels, so they have programs of their own, which the quick tests do not build.
 add_custom_target(long_tests)
-add_dependencies(long_tests table_suite)
+foreach(part table scope)
+  file(GLOB sources CONFIGURE_DEPENDS ${part}s/*.cpp)
+  add_library(${part}_cases OBJECT EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${part}_cases PROPERTIES UNITY_BUILD ON)
+  target_link_libraries(${part}_cases PUBLIC case_options)
+  add_executable(${part}_suite EXCLUDE_FROM_ALL suite/main.cpp)
+  target_link_libraries(${part}_suite PRIVATE ${part}_cases)
+  add_dependencies(long_tests ${part}_suite)
+endforeach()
 
 add_executable(probe programs/probe.cpp)
 target_link_libraries(probe PRIVATE fuselage Threads::Threads)
@@ -97,7 +99,8 @@ add_test(NAME suite_cpu_arrays_large COMMAND suite --source-file=${arrays} --tes
 set_tests_properties(suite_cpu_arrays_large PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
 
 add_test(NAME tables_cpu COMMAND table_suite)
-set_tests_properties(tables_cpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
+add_test(NAME scopes_cpu COMMAND scope_suite)
+set_tests_properties(tables_cpu scopes_cpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
 
 add_script(cache $<TARGET_FILE:probe>)
 add_script(process $<TARGET_FILE:probe>)
@@ -147,7 +150,8 @@ endif()
 if(FUSELAGE_HAS_CUDA)
   add_test(NAME suite_gpu COMMAND suite)
   add_test(NAME tables_gpu COMMAND table_suite)
-  set_tests_properties(suite_gpu tables_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+  add_test(NAME scopes_gpu COMMAND scope_suite)
+  set_tests_properties(suite_gpu tables_gpu scopes_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
 
   # The runner takes the place of NVRTC by being linked first, which needs the static library.
   if(NOT BUILD_SHARED_LIBS)
@@ -155,7 +159,8 @@ if(FUSELAGE_HAS_CUDA)
     add_test(NAME suite_runner COMMAND runner --test-suite-exclude=large,nvrtc
       --source-file=*scans*,*filters*,*rows*,*differential*,*reductions*,*stencils*,*suite/kernels*,*sort*,*groups*,*tensors*,*along*,${arrays})
     add_test(NAME tables_runner COMMAND table_runner --test-suite-exclude=large)
-    set_tests_properties(suite_runner tables_runner PROPERTIES
+    add_test(NAME scopes_runner COMMAND scope_runner --test-suite-exclude=large --source-file-exclude=*random_programs*)
+    set_tests_properties(suite_runner tables_runner scopes_runner PROPERTIES
       ENVIRONMENT "FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/runner/cache;FUSELAGE_DEVICE=gpu")
     add_test(NAME faults COMMAND faults)
     set_tests_properties(faults PROPERTIES
@@ -204,7 +209,7 @@ endif()
 
 # The longest start first, so that no core idles at the end.
 set(cost 1000)
-foreach(test suite_cpu_2 suite_cpu_1 ${long_parts} suite_runner tables_runner tables_cpu cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
+foreach(test suite_cpu_2 suite_cpu_1 ${long_parts} suite_runner tables_runner tables_cpu scopes_cpu scopes_runner cubins_sm_90 cubins_sm_75 package misuse faults planted_bug snippets)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES COST ${cost})
     math(EXPR cost "${cost} - 1")
@@ -213,7 +218,7 @@ endforeach()
 
 # `./dev test` leaves these to `./dev test --all`, with those of the other machines.
 foreach(test ${long_parts} suite_cpu_arrays_large suite_runner cubins_sm_90 cubins_sm_75 tables_cpu tables_runner tables_gpu
-    table_examples interop planted_bug package)
+    scopes_cpu scopes_runner scopes_gpu table_examples interop planted_bug package)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS long)
   endif()

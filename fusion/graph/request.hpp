@@ -19,6 +19,8 @@ class request {
   void assign(std::span<const node_ptr> roots, const options& how);
 
   bindings& bound() { return bound_; }
+  /// Each comes after its inputs.
+  const std::vector<const node*>& nodes() const { return nodes_; }
   const std::vector<memory_class>& memory() const { return memory_; }
 
   /// `salt` stands for whatever else the caller's plans depend on.

@@ -34,7 +34,7 @@ storage& view::current() const {
   return *now;
 }
 
-void* view::address(const layout& element) const { return static_cast<char*>(current().data) + offset * element.size; }
+void* view::address(const layout& element) const { return static_cast<char*>(current().address()) + offset * element.size; }
 
 void check_within(std::int64_t first, std::int64_t count, std::int64_t length) {
   if (first < 0 || count < 0 || first > length || count > length - first) {
@@ -50,10 +50,11 @@ view view::part(std::int64_t first, std::int64_t count) const {
   return {owner, offset + first, count, whole_length};
 }
 
-variable::variable(storage contents) : storage_(std::make_shared<storage>(std::move(contents))) {}
+variable::variable(storage contents) { replace(std::move(contents)); }
 
 variable& variable::operator=(variable&& other) noexcept {
   if (this == &other) return *this;
+  note_change(other.storage_);
   replace(std::exchange(*other.storage_, {}));
   if (other.storage_.use_count() > 1) other.storage_->moved_to = storage_;
   return *this;
@@ -62,8 +63,26 @@ variable& variable::operator=(variable&& other) noexcept {
 const storage& variable::contents() const { return *storage_; }
 
 void variable::replace(storage contents) {
+  note_change(storage_);
   contents.moved_to = nullptr;
   *storage_ = std::move(contents);
+}
+
+void variable::swap(variable& other) noexcept {
+  storage own = *storage_;
+  replace(*other.storage_);
+  other.replace(std::move(own));
+}
+
+void variable::set_length(std::int64_t length) {
+  note_change(storage_);
+  storage_->length = length;
+}
+
+void* variable::address() const {
+  note_use(storage_);
+  check_not_reset(*storage_);  // This is the last place that can tell.
+  return storage_->address();
 }
 
 view variable::whole() const {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <fuselage/detail/trace.hpp>
@@ -239,6 +240,11 @@ value_id trace_call(const text_ptr& text, const call_signature& signature, const
   const auto first_number = static_cast<std::uint32_t>(numbers.size());
   numbers.resize(first_number + (signature.size + 7) / 8);
   if (signature.size > 0) std::memcpy(&numbers[first_number], functor, signature.size);
+  // The functor may hold an iterator to a vector that has yet to be given memory.
+  for (std::size_t k = first_number; signature.alignment >= alignof(void*) && k < numbers.size(); ++k) {
+    const void* address = std::bit_cast<const void*>(numbers[k]);
+    if (is_placeholder(address)) numbers[k] = std::bit_cast<std::uint64_t>(take_pointer(address));
+  }
 
   const bool may_have_effects = signature.size > 0 || signature.result == nullptr || signature.references != nullptr ||
                                 signature.first != call_signature::lead::nothing;

@@ -20,7 +20,9 @@ traced_t<T> either(value_id condition, const leaf_ids<T>& a, const leaf_ids<T>& 
 struct selector {
   template <class Condition, class A, class B>
   auto operator()(const Condition& condition, const A& a, const B& b) const {
-    if constexpr (lazy<Condition> || lazy<A> || lazy<B>) {
+    if constexpr (captures_scalar<Condition, A, B>) {
+      return (*this)(captured(condition), captured(a), captured(b));
+    } else if constexpr (lazy<Condition> || lazy<A> || lazy<B>) {
       return lift("select", *this, condition, a, b);
     } else if constexpr (!same_shape<A, B>) {
       static_assert(never<A>, "fuselage: both sides of fl::select must have the same shape.");

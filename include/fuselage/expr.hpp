@@ -77,6 +77,9 @@ class scalar_expr : public detail::handle {
     return result;
   }
 
+  /// Inside a functor, the value. Arithmetic with a traced value needs no such call.
+  auto value() const { return detail::captured(*this); }
+
  private:
   friend detail::access;
   explicit scalar_expr(detail::node_ptr root) : handle(std::move(root)) {}

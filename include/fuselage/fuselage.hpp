@@ -26,6 +26,7 @@
 #include <fuselage/operators.hpp>
 #include <fuselage/plan.hpp>
 #include <fuselage/precompile.hpp>
+#include <fuselage/program.hpp>
 #include <fuselage/random.hpp>
 #include <fuselage/reductions.hpp>
 #include <fuselage/rows.hpp>

@@ -78,6 +78,14 @@ namespace detail {
 
 plan explain(const node_ptr* roots, std::size_t count, const options& how);
 
+struct evaluation_roots {
+  std::span<const node_ptr> roots;
+  options how;
+};
+
+/// The kernels of several evaluations, one after another.
+plan explain(std::span<const evaluation_roots> evaluations);
+
 }  // namespace detail
 
 }  // namespace fuselage

@@ -14,7 +14,7 @@ class scalar {
   using value_type = T;
 
   scalar() : value_(detail::allocate_zeroed(*element(), 1, default_device())) {}
-  explicit scalar(const T& value, device where = default_device())
+  scalar(const T& value, device where = default_device())
       : value_(detail::allocate_from_host(*element(), &value, 1, where)) {}
 
   /// Evaluates.
@@ -40,9 +40,10 @@ class scalar {
     return *this;
   }
 
+  /// Does not wait.
   scalar& operator=(const T& value) {
     if (moved_from()) return *this = scalar(value);
-    detail::copy_from_host(*element(), &value, memory());
+    detail::set_from_host(*element(), &value, memory());
     return *this;
   }
 
@@ -53,8 +54,11 @@ class scalar {
     return value;
   }
 
-  T* data() { return static_cast<T*>(value_.contents().data); }
-  const T* data() const { return static_cast<const T*>(value_.contents().data); }
+  /// Inside a functor, the value. Arithmetic with a traced value needs no such call.
+  auto value() const { return detail::captured(*this); }
+
+  T* data() { return static_cast<T*>(detail::take_pointer(value_.contents().data)); }
+  const T* data() const { return static_cast<const T*>(detail::take_pointer(value_.contents().data)); }
   device where() const { return value_.contents().where; }
 
  private:

@@ -20,6 +20,17 @@ auto raw_pointer(const Pointer& pointer) -> decltype(pointer.get()) {
   return pointer.get();
 }
 
+/// The same, for a span. An iterator of the library's own gives the user no raw pointer, and may hold a placeholder.
+template <class Pointer>
+auto* address_to_wrap(const Pointer& pointer) {
+  if constexpr (requires { access::address(pointer); }) {
+    return access::address(pointer);
+  } else {
+    note_raw_pointer(detail::raw_pointer(pointer));
+    return detail::raw_pointer(pointer);
+  }
+}
+
 template <class Pointer>
 using pointee_t = std::remove_pointer_t<decltype(detail::raw_pointer(std::declval<Pointer>()))>;
 
@@ -52,7 +63,7 @@ class span {
   /// Wraps GPU memory (from cudaMalloc, say) or host memory, with no copy. Work on it runs where it lies.
   template <class Pointer>
   requires detail::item_of<detail::pointee_t<Pointer>, T> span(const Pointer& data, std::int64_t size)
-      : memory_(detail::borrow(*element(), detail::raw_pointer(data), size)) {}
+      : memory_(detail::borrow(*element(), detail::address_to_wrap(data), size)) {}
 
   /// Wraps a contiguous container, such as a thrust::device_vector or a std::vector, with no copy.
   template <class Container>
@@ -73,7 +84,7 @@ class span {
 
   std::int64_t size() const { return memory_.length; }
   bool empty() const { return size() == 0; }
-  T* data() const { return static_cast<T*>(memory_.address(*element())); }
+  T* data() const { return static_cast<T*>(detail::take_pointer(memory_.address(*element()))); }
   device where() const { return memory_.current().where; }
 
   span subspan(std::int64_t offset, std::int64_t count) const { return span(memory_.part(offset, count)); }

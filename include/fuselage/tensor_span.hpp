@@ -50,7 +50,7 @@ class tensor_span {
   template <class Pointer>
   requires detail::item_of<detail::pointee_t<Pointer>, T> tensor_span(const Pointer& data, const fuselage::shape<N>& of,
                                                                       const strides_type& strides)
-      : tensor_span(borrowed(detail::raw_pointer(data), detail::range_of(of.extents, strides)), of, strides) {}
+      : tensor_span(borrowed(detail::address_to_wrap(data), detail::range_of(of.extents, strides)), of, strides) {}
 
   /// The same, row-major with no gaps.
   template <class Pointer>
@@ -81,7 +81,7 @@ class tensor_span {
   const strides_type& strides() const { return strides_; }
   std::int64_t size() const { return detail::items_in(shape_.extents); }
   bool empty() const { return size() == 0; }
-  T* data() const { return static_cast<T*>(range_.address(*element())) + first(); }
+  T* data() const { return static_cast<T*>(detail::take_pointer(range_.address(*element()))) + first(); }
   device where() const { return range_.current().where; }
 
   /// The items whose index on `axis` is `first`, `first + step` and so on, before `last`.

@@ -44,7 +44,9 @@ class vector {
       : items_(detail::allocate_copy(*element(), detail::access::memory(items), where)) {}
   template <std::same_as<T> U>
   vector(const span<U>& items, device where) : vector(span<const T>(items), where) {}
-  vector(const vector& other, device where) : items_(detail::allocate_copy(*element(), other.memory(), where)) {}
+  vector(const vector& other, device where)
+      : items_(other.cannot_be_counted() ? detail::evaluate(other.node(), where)
+                                         : detail::allocate_copy(*element(), other.memory(), where)) {}
 
   vector(const vector& other) : vector(other, other.where()) {}
   vector(vector&&) noexcept = default;
@@ -56,6 +58,7 @@ class vector {
   /// Copies onto this vector's device; an empty vector moves to the other's. The same length is written in place.
   vector& operator=(const vector& other) {
     if (this == &other) return *this;
+    if (other.cannot_be_counted()) return *this = expr<T>(other);
     const std::int64_t length = items_.size_to_overwrite();
     if (where() == other.where() && length == other.size()) return *this = span<const T>(other);
     return *this = vector(other, length == 0 ? other.where() : where());
@@ -88,8 +91,8 @@ class vector {
   /// Waits, once, if the vector holds a filtered result.
   std::int64_t size() const { return items_.contents().size(); }
   bool empty() const { return size() == 0; }
-  T* data() { return static_cast<T*>(items_.contents().data); }
-  const T* data() const { return static_cast<const T*>(items_.contents().data); }
+  T* data() { return static_cast<T*>(detail::take_pointer(items_.contents().data)); }
+  const T* data() const { return static_cast<const T*>(detail::take_pointer(items_.contents().data)); }
   device where() const { return items_.contents().where; }
 
   /// Waits and copies.
@@ -117,6 +120,9 @@ class vector {
   detail::node_ptr node() const {
     return detail::make_input(element(), items_.whole_or_bound(), detail::rank::sequence);
   }
+
+  /// A recorded program copies a filtered result without the host's reading its length.
+  bool cannot_be_counted() const { return items_.contents().dynamic && detail::is_recording(); }
 
   /// std::vector<bool> packs its bits.
   static decltype(auto) contiguous(const std::vector<T>& items) {

@@ -92,7 +92,7 @@ class cpu_backend final : public backend {
     return {std::shared_ptr<void>(), std::memset(memory, 0, bytes)};
   }
 
-  void launch(void* code, std::byte* arguments, std::size_t, const fusion::launch_shape& shape) override {
+  void launch(const fusion::kernel&, void* code, std::byte* arguments, const fusion::launch_shape& shape) override {
     if (shape.has_users_shared)
       check_shared_bytes(cpu(), static_cast<std::int64_t>(shape.shared_bytes), max_shared_bytes);
     const std::uint32_t count = shape.blocks;

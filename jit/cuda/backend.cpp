@@ -1,6 +1,5 @@
 // Runs kernels on one GPU, in its primary context, as the CUDA runtime does.
 #include <algorithm>
-#include <array>
 #include <fuselage/error.hpp>
 #include <future>
 #include <mutex>
@@ -10,6 +9,7 @@
 #include "jit/cuda/compiler.hpp"
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
+#include "jit/cuda/graphs.hpp"
 #include "jit/cuda/nvrtc.hpp"
 #include "jit/cuda/pool.hpp"
 #include "jit/cuda/streams.hpp"
@@ -128,16 +128,30 @@ class gpu_backend final : public backend {
     return borrow(kind == scratch_kind::carries ? carries_ : partials_, bytes);
   }
 
-  void launch(void* code, std::byte* arguments, std::size_t bytes, const fusion::launch_shape& shape) override {
-    CUfunction function = (*static_cast<const std::vector<CUfunction>*>(code))[shape.specialisation];
-    if (shape.has_users_shared && shape.shared_bytes > 0)
-      check_shared_bytes(where_, static_cast<std::int64_t>(shape.shared_bytes), free_shared_bytes(function));
-    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
-                                CU_LAUNCH_PARAM_END};
+  void launch(const fusion::kernel& lowered, void* code, std::byte* arguments,
+              const fusion::launch_shape& shape) override {
+    CUfunction function = function_for(code, shape);
+    packed_arguments packed(arguments, lowered.argument_bytes);
     enqueue("launch a kernel", [&](CUstream on) {
       return api_.cuLaunchKernel_(function, shape.blocks, 1, 1, shape.threads, 1, 1, shape.shared_bytes, on, nullptr,
-                                  bytes > 0 ? packed.data() : nullptr);
+                                  packed.extra());
     });
+  }
+
+  std::unique_ptr<command_graph> graph_of(const std::vector<device_command>& commands, void* fault) override {
+    struct launched_graph final : command_graph {
+      launched_graph(gpu_backend& on, graph_ptr made) : engine(on), graph(std::move(made)) {}
+      void launch() override {
+        engine.enqueue("launch a graph", [&](CUstream on) { return engine.api_.cuGraphLaunch_(graph.get(), on); });
+      }
+      gpu_backend& engine;
+      graph_ptr graph;
+    };
+    const call_scope call(context_);
+    graph_ptr made = graphs_.build(commands, fault, [this](const device_command::launch& each) {
+      return function_for(each.code, each.shape);
+    });
+    return made ? std::make_unique<launched_graph>(*this, std::move(made)) : nullptr;
   }
 
   void wait() override {
@@ -253,6 +267,13 @@ class gpu_backend final : public backend {
     return function;
   }
 
+  CUfunction function_for(void* code, const fusion::launch_shape& shape) const {
+    CUfunction function = (*static_cast<const std::vector<CUfunction>*>(code))[shape.specialisation];
+    if (shape.has_users_shared && shape.shared_bytes > 0)
+      check_shared_bytes(where_, static_cast<std::int64_t>(shape.shared_bytes), free_shared_bytes(function));
+    return function;
+  }
+
   /// What a block can have beside the kernel's own __shared__ variables.
   int free_shared_bytes(CUfunction function) const {
     const context_scope current(context_.handle());
@@ -269,7 +290,7 @@ class gpu_backend final : public backend {
   }
 
   std::shared_ptr<void> borrow(shared_scratch& from, std::size_t bytes) {
-    constexpr std::uint32_t most_uses = 1U << 28;  // A look-back's epoch has 29 bits.
+    constexpr std::uint32_t most_uses = 1U << 28;  // A look-back's epochs then start again.
     if (stream_scope::current() != nullptr) {
       tally(&counts::launches);
       return cleared(bytes);
@@ -291,6 +312,7 @@ class gpu_backend final : public backend {
   stream_order streams_;
   memory_pool pool_;
   loaded_kernels kernels_;
+  graph_builder graphs_{context_};
 
   shared_scratch partials_;
   shared_scratch carries_;

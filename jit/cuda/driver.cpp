@@ -45,6 +45,11 @@ std::string open_driver(driver_api& api) {
 #undef FUSELAGE_FIND
   find("cuStreamGetGreenCtx", reinterpret_cast<void**>(&api.cuStreamGetGreenCtx_), 12040,
        CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+#if CUDA_VERSION >= 12040
+  find("cuGraphConditionalHandleCreate", reinterpret_cast<void**>(&api.cuGraphConditionalHandleCreate_), 12040,
+       CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  find("cuGraphAddNode", reinterpret_cast<void**>(&api.cuGraphAddNode_), 12040, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+#endif
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#include <array>
 #include <string>
 
 namespace fuselage::detail::jit::cuda {
@@ -55,6 +56,13 @@ namespace fuselage::detail::jit::cuda {
   X(cuThreadExchangeStreamCaptureMode, 10010) \
   X(cuUserObjectCreate, 11030)                \
   X(cuGraphRetainUserObject, 11030)           \
+  X(cuGraphCreate, 10000)                     \
+  X(cuGraphDestroy, 10000)                    \
+  X(cuGraphAddKernelNode, 12000)              \
+  X(cuGraphAddMemsetNode, 10000)              \
+  X(cuGraphInstantiateWithFlags, 11040)       \
+  X(cuGraphExecDestroy, 10000)                \
+  X(cuGraphLaunch, 10000)                     \
   X(cuEventCreate, 2000)                      \
   X(cuEventRecord, 2000)                      \
   X(cuEventQuery, 2000)                       \
@@ -68,6 +76,12 @@ struct driver_api {
 
   /// Null before CUDA 12.4, whose header does not declare it either.
   CUresult (*cuStreamGetGreenCtx_)(CUstream, void**) = nullptr;
+
+#if CUDA_VERSION >= 12040
+  // These two make a graph's loops. They are null before CUDA 12.4.
+  PFN_cuGraphConditionalHandleCreate_v12030 cuGraphConditionalHandleCreate_ = nullptr;
+  PFN_cuGraphAddNode_v12030 cuGraphAddNode_ = nullptr;
+#endif
 
   bool is_installed = false;
   int device_count = 0;
@@ -87,5 +101,22 @@ int attribute_of(int ordinal, CUdevice_attribute wanted);
 
 /// 90 for sm_90.
 int architecture_of(int ordinal);
+
+/// A kernel's arguments as one buffer, in the form that a launch takes as its `extra`.
+class packed_arguments {
+ public:
+  packed_arguments(void* first, std::size_t bytes)
+      : bytes_(bytes),
+        list_{CU_LAUNCH_PARAM_BUFFER_POINTER, first, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes_, CU_LAUNCH_PARAM_END} {}
+  packed_arguments(const packed_arguments&) = delete;
+  packed_arguments& operator=(const packed_arguments&) = delete;
+  ~packed_arguments() = default;
+
+  void** extra() { return bytes_ > 0 ? list_.data() : nullptr; }
+
+ private:
+  std::size_t bytes_;
+  std::array<void*, 5> list_;
+};
 
 }  // namespace fuselage::detail::jit::cuda

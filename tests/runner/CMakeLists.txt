@@ -18,9 +18,11 @@ target_link_libraries(faults PRIVATE runner_compiler)
 add_executable(runner)
 target_link_libraries(runner PRIVATE cases runner_compiler)
 
-add_executable(table_runner EXCLUDE_FROM_ALL ../suite/main.cpp)
-target_link_libraries(table_runner PRIVATE table_cases runner_compiler)
-add_dependencies(long_tests table_runner)
+foreach(part table scope)
+  add_executable(${part}_runner EXCLUDE_FROM_ALL ../suite/main.cpp)
+  target_link_libraries(${part}_runner PRIVATE ${part}_cases runner_compiler)
+  add_dependencies(long_tests ${part}_runner)
+endforeach()
 
 # The same cases run on the stand-in and on NVIDIA's driver.
 add_library(driver_cases OBJECT ../driver/captures.cpp ../driver/order.cpp ../driver/reset.cpp)

@@ -164,25 +164,51 @@ CUresult load(CUmodule* loaded, const void* image) {
   return CUDA_SUCCESS;
 }
 
-CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                unsigned shared_bytes, CUstream on, void**, void** extra) {
+/// Gives a launch's work to `submit`.
+template <class Submit>
+CUresult with_grid(CUfunction function, unsigned blocks, unsigned threads, unsigned shared_bytes, void** extra,
+                   const Submit& submit) {
   const module& code = *reinterpret_cast<module*>(function);
   if (code.gpu != current_gpu()) return CUDA_ERROR_INVALID_CONTEXT;
   if (code.context_id != primary.at(code.gpu).id) std::abort();
   const std::size_t bytes = extra != nullptr ? *static_cast<std::size_t*>(extra[3]) : 0;
   if (!code.limits.allows(threads, shared_bytes, bytes)) return CUDA_ERROR_INVALID_VALUE;
   const char* first = extra != nullptr ? static_cast<const char*>(extra[1]) : nullptr;
-  return streams::enqueue(on, [=, thread = code.thread, arguments = std::vector(first, first + bytes)] {
+  return submit([=, thread = code.thread, arguments = std::vector(first, first + bytes)] {
     runner::run_grid({thread, arguments.data(), blocks, threads, shared_bytes});
   });
 }
 
-/// A copy to or from pageable memory waits.
+CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
+                unsigned shared_bytes, CUstream on, void**, void** extra) {
+  return with_grid(function, blocks, threads, shared_bytes, extra,
+                   [&](auto work) { return streams::enqueue(on, std::move(work)); });
+}
+
+CUresult add_kernel(CUgraphNode* made, CUgraph to, const CUgraphNode* after, std::size_t count,
+                    const CUDA_KERNEL_NODE_PARAMS* wanted) {
+  return with_grid(wanted->func, wanted->gridDimX, wanted->blockDimX, wanted->sharedMemBytes, wanted->extra,
+                   [&](auto work) { return streams::add_node(made, to, {after, count}, std::move(work)); });
+}
+
+CUresult add_memset(CUgraphNode* made, CUgraph to, const CUgraphNode* after, std::size_t count,
+                    const CUDA_MEMSET_NODE_PARAMS* wanted, CUcontext) {
+  return streams::add_node(made, to, {after, count}, [own = *wanted] {
+    std::memset(pointer(own.dst), static_cast<int>(own.value), own.width * own.elementSize);
+  });
+}
+
+/// A copy to or from pageable memory waits, but for a short upload, which is staged.
 CUresult start_copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream on) {
+  const bool is_captured = streams::graph_of(on) != nullptr;
+  if (owner_of(to) != nullptr && owner_of(from) == nullptr && bytes <= 64 << 10 && !is_captured) {
+    const auto* first = static_cast<const char*>(pointer(from));
+    return streams::enqueue(on, [=, staged = std::vector(first, first + bytes)] { std::memcpy(pointer(to), staged.data(), bytes); });
+  }
   if (const CUresult result = streams::enqueue(on, [=] { std::memcpy(pointer(to), pointer(from), bytes); }))
     return result;
   const bool is_pageable = owner_of(to) == nullptr || owner_of(from) == nullptr;
-  return is_pageable && streams::graph_of(on) == nullptr ? streams::drain(on) : CUDA_SUCCESS;
+  return is_pageable && !is_captured ? streams::drain(on) : CUDA_SUCCESS;
 }
 
 CUresult copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
@@ -345,6 +371,10 @@ extern "C" CUresult cuGetProcAddress_v2(const char* name, void** function, int, 
       return *to = reinterpret_cast<CUuserObject>(new user_object{data, destroy}), CUDA_SUCCESS;
     }),
     DEFINE(cuGraphRetainUserObject, 11030, none, call<give_to_graph>),
+    DEFINE(cuGraphCreate, 10000, none, [](CUgraph* to, unsigned) { return streams::create_graph(to); }),
+    DEFINE(cuGraphAddKernelNode, 12000, none, call<add_kernel>),
+    DEFINE(cuGraphAddMemsetNode, 10000, none, call<add_memset>),
+    {"cuGraphConditionalHandleCreate", nullptr},  // As before CUDA 12.4, so the host runs a program's loops.
     DEFINE(cuGraphGetNodes, 10000, none, [](CUgraph of, CUgraphNode*, std::size_t* to) { return *to = streams::nodes_in(of), CUDA_SUCCESS; }),
     DEFINE(cuGraphInstantiateWithFlags, 11040, none, [](CUgraphExec* to, CUgraph of, auto) { return streams::instantiate(to, of); }),
     DEFINE(cuGraphLaunch, 10000, none, call<streams::launch>),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -242,6 +243,17 @@ CUresult unsafe_call() {
 }
 
 CUgraph graph_of(CUstream on) { return reinterpret_cast<CUgraph>(find(on).capture); }
+CUresult create_graph(CUgraph* made) {
+  return *made = reinterpret_cast<CUgraph>(new graph_ptr(std::make_shared<graph>())), CUDA_SUCCESS;
+}
+
+CUresult add_node(CUgraphNode* made, CUgraph graph, std::span<const CUgraphNode> after, std::function<void()> work) {
+  auto& nodes = graph_at(graph)->nodes;
+  if ((after.empty() ? 0 : std::bit_cast<std::size_t>(after.back())) != nodes.size()) return CUDA_ERROR_INVALID_VALUE;
+  nodes.push_back(std::move(work));
+  return *made = std::bit_cast<CUgraphNode>(nodes.size()), CUDA_SUCCESS;
+}
+
 void give_to(CUgraph owner, std::shared_ptr<void> object) { graph_at(owner)->objects.push_back(std::move(object)); }
 std::size_t nodes_in(CUgraph graph) { return graph_at(graph)->nodes.size(); }
 CUresult destroy_graph(void* graph) { return delete &graph_at(graph), CUDA_SUCCESS; }

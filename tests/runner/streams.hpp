@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 
 /// Each call of the driver holds one lock, so these take none.
 namespace runner::streams {
@@ -45,6 +46,9 @@ CUresult unsafe_call();
 CUgraph graph_of(CUstream on);
 
 // A graph also serves as its own executable.
+CUresult create_graph(CUgraph* made);
+/// The nodes must form a chain.
+CUresult add_node(CUgraphNode* made, CUgraph graph, std::span<const CUgraphNode> after, std::function<void()> work);
 void give_to(CUgraph owner, std::shared_ptr<void> object);
 CUresult instantiate(CUgraphExec* made, CUgraph graph);
 CUresult launch(CUgraphExec graph, CUstream on);

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <fuselage/fuselage.hpp>
 #include <limits>
 #include <random>
@@ -58,6 +59,12 @@ std::vector<T> random_items(std::int64_t size, int low = -100, int high = 100, u
   std::vector<T> items(size);
   std::generate(items.begin(), items.end(), [&] { return static_cast<T>(draw(bits)); });
   return items;
+}
+
+/// A number from the environment.
+inline unsigned setting(const char* name, unsigned usual) {
+  const char* given = std::getenv(name);
+  return given != nullptr ? std::stoul(given) : usual;
 }
 
 /// The message of the `Error` that `action` throws.

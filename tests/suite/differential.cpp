@@ -1,8 +1,6 @@
 // Random pipelines against a plain sequential evaluation. A new stage goes into one of the menus in random_graph/.
 // PIPELINES says how many of each type to try, FIRST_PIPELINE the seed of the first, and MOST_STAGES how long.
 // With STRIDED=1, each has a stage on a tensor of random shape and strides; with TABLES=1, one from tables.hpp.
-#include <cstdlib>
-
 #include "random_graph/axes.hpp"
 #include "random_graph/numbers.hpp"
 #include "random_graph/orders.hpp"
@@ -13,11 +11,6 @@
 
 namespace random_graph {
 namespace {
-
-unsigned setting(const char* name, unsigned usual) {
-  const char* given = std::getenv(name);
-  return given != nullptr ? std::stoul(given) : usual;
-}
 
 /// A tile is 256 threads with 1 to 16 items in a run, and a group is 32 tiles. A CPU's edges are powers of two.
 std::int64_t size_near_an_edge(std::mt19937& bits, unsigned largest_power) {

@@ -21,6 +21,7 @@ enum class problem {
   too_many_items,         // the power of two that they reach
   bad_rank,               // the length, the rank
   bad_fraction,           // its position
+  not_run,                // none; the host sets it, for deferred work that failed to start
 };
 
 struct alignas(16) fault {

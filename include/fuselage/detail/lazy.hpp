@@ -94,6 +94,10 @@ struct access {
   static view memory(const X& x) {
     return x.memory();
   }
+  template <class X>
+  static auto address(const X& x) -> decltype(x.unwatched_address()) {
+    return x.unwatched_address();
+  }
   template <class X, class... Inner>
   static X wrap(Inner... inner) {
     return X(std::move(inner)...);
@@ -168,6 +172,23 @@ traced_t<T> load(table_id table, const val<std::int64_t>& position, bool checked
   const value_id id = leaf_access::read(position);
   return assemble<T>([&](std::uint32_t leaf) { return trace_load(table, id, leaf, checked); });
 }
+
+/// Inside a functor, the value of a scalar that it has captured. Anything else stays as it is.
+template <class X>
+decltype(auto) captured(const X& x) {
+  if constexpr (single<X>) {
+    return load<value_t<X>>(trace_captured(access::node(x)), literal(std::int64_t{0}), false);
+  } else {
+    return x;
+  }
+}
+
+template <class X>
+concept has_traced_leaf = forms_of<X>::has_val;
+
+/// Whether operands are a functor's: traced values, beside scalars that it has captured.
+template <class... X>
+inline constexpr bool captures_scalar = (single<X> || ...) && !(has_axes<X> || ...) && (has_traced_leaf<X> || ...);
 
 template <class T>
 std::vector<T> to_host(const view& memory) {

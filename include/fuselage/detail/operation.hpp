@@ -116,7 +116,9 @@ template <op Code, conversion Rule, class Host>
 struct operation {
   template <class... X>
   auto operator()(const X&... x) const {
-    if constexpr ((lazy<X> || ...)) {
+    if constexpr (captures_scalar<X...>) {
+      return (*this)(captured(x)...);
+    } else if constexpr ((lazy<X> || ...)) {
       return lift(name_of(Code), *this, x...);
     } else if constexpr ((any_complex<X> || ...) && (operand<X> && ...)) {
       auto z = complex_operation<Code>::apply(as_own_complex(x)...);

@@ -26,20 +26,60 @@ struct dynamic_length {
   std::int64_t get();
 };
 
+/// Holds a storage's status. Deferred work shares the cell, and so sets the status wherever the storage is by then.
+class status_cell {
+ public:
+  std::shared_ptr<status>& operator*() { return shared_ ? *shared_ : own_; }
+  const std::shared_ptr<status>& operator*() const { return shared_ ? *shared_ : own_; }
+
+  status_cell share() {
+    if (!shared_) shared_ = std::make_shared<std::shared_ptr<status>>(std::move(own_));
+    return *this;
+  }
+
+ private:
+  std::shared_ptr<status> own_;
+  std::shared_ptr<std::shared_ptr<status>> shared_;
+};
+
+/// A vector that is made inside `fuse` or `record` has a placeholder for an address, as it may never need memory.
+/// Placeholders are the bits of signalling NaNs, which no real address and no usual number has.
+inline constexpr std::uint64_t first_placeholder = std::uint64_t{0x7ff1} << 48;
+inline constexpr std::uint64_t last_placeholder = std::uint64_t{0x7ff8} << 48;
+
+inline bool is_placeholder(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) - first_placeholder < last_placeholder - first_placeholder;
+}
+
+/// The real address, once a placeholder has memory. Anything else stays as it is.
+void* resolve_placeholder(const void* address);
+
+/// For an address that goes to the user. It runs the deferred work on that memory, and gives the real address.
+void* take_pointer(const void* address);
+
+/// For a raw pointer that comes from the user, who may go on using it. It runs the deferred work on that memory.
+void note_raw_pointer(const void* address);
+
 /// What one variable holds now. Expressions share it, and so see every later assignment.
 struct storage {
   std::shared_ptr<void> allocation;  ///< Empty if the memory is someone else's.
-  void* data = nullptr;
-  std::int64_t length = 0;  ///< With `dynamic`, the room that there is.
+  void* data = nullptr;              ///< May be a placeholder.
+  const layout* element = nullptr;   ///< Null if the memory is someone else's.
+  std::int64_t length = 0;           ///< With `dynamic`, the room that there is.
+  std::int64_t capacity = 0;         ///< Only a `device_vector` has one.
   std::shared_ptr<dynamic_length> dynamic;
   device where = cpu();
   bool is_pinned = false;                 ///< Host memory that a GPU may be copying.
   jit::backend* home = nullptr;           ///< The GPU whose reset would destroy the memory.
   std::shared_ptr<status> copied_status;  ///< Of what a GPU has copied to pinned memory, until the host touches it.
-  std::shared_ptr<status> last_status;    ///< Set while the contents may come from an evaluation that failed.
+  status_cell last_status;    ///< Set while the contents may come from an evaluation that failed.
   std::shared_ptr<storage> moved_to;      ///< Set while the variable is moved from: its expressions follow the data.
 
   std::int64_t size() const { return dynamic ? dynamic->get() : length; }
+
+  /// A placeholder only as long as there is no memory.
+  void* address() const { return is_placeholder(data) ? resolved_data() : data; }
+  void* resolved_data() const;
 };
 
 using storage_ptr = std::shared_ptr<storage>;
@@ -79,6 +119,11 @@ class variable {
 
   const storage& contents() const;
   void replace(storage contents);
+  void swap(variable& other) noexcept;
+  /// Keeps the memory, which must have room.
+  void set_length(std::int64_t length);
+  /// For an iterator, which keeps no link to the variable.
+  void* address() const;
   view whole() const;
   /// The same, but does not wait for a dynamic length.
   view whole_or_bound() const;
@@ -89,7 +134,15 @@ class variable {
   storage_ptr storage_ = std::make_shared<storage>();
 };
 
+/// While a program is recorded, these tell it of a variable that is used, or that is about to get other contents.
+void note_use(const storage_ptr& variable);
+void note_change(const storage_ptr& variable);
+
+bool is_recording();
+
 storage allocate(const layout& element, std::int64_t length, device where);
+/// The same, but inside `fuse` or `record` it gives a placeholder.
+storage reserve(const layout& element, std::int64_t length, device where);
 storage allocate_zeroed(const layout& element, std::int64_t length, device where);
 storage allocate_from_host(const layout& element, const void* items, std::int64_t length, device where);
 storage allocate_copy(const layout& element, const view& from, device where);
@@ -108,9 +161,15 @@ void free_allocation(const void* address);
 /// Waits, and throws if the items come from a failed evaluation.
 void await_contents(const layout& element, const view& items);
 
-/// Does the same, and copies them to the host.
+/// The same, but deferred work stays so, and throws its own errors when it runs.
+void check_contents(const layout& element, const view& items);
+
+/// Waits, throws likewise, and copies them to the host.
 void copy_to_host(const layout& element, const view& from, void* to);
 void copy_from_host(const layout& element, const void* from, const view& to);
+
+/// The same for one item, with no wait for the device.
+void set_from_host(const layout& element, const void* from, const view& to);
 
 /// These do not wait, and give the device that does the work. The two sides of a copy may overlap.
 device copy_memory(const layout& element, const view& from, const view& to);

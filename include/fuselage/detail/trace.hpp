@@ -60,6 +60,8 @@ void close_region();
 using table_id = std::uint32_t;
 table_id trace_table(node_ptr sequence);
 table_id trace_table(const layout* element, const view& memory);
+/// A single value, as a table of one item. Unlike an operand, that serves any functor.
+table_id trace_captured(const node_ptr& single);
 value_id trace_table_size(table_id table);
 value_id trace_load(table_id table, value_id position, std::uint32_t leaf, bool checked);
 

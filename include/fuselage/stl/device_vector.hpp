@@ -40,16 +40,19 @@ class device_vector {
   template <class U>
   device_vector(const device_vector<U>& other) : device_vector(other.begin(), other.end()) {}
   device_vector(const device_vector& other) : device_vector(other.begin(), other.end()) {}
-  device_vector(device_vector&& other) noexcept { swap(other); }
+  device_vector(device_vector&&) noexcept = default;
   ~device_vector() = default;
 
   /// Takes over the memory. It waits, and throws if the items come from an evaluation that failed.
-  device_vector(fuselage::vector<T>&& items) : size_(items.size()) {
-    const fuselage::vector<T> taken = std::move(items);
-    detail::copy_to_host(element(), detail::access::memory(taken).part(0, 0), nullptr);
-    room_ = detail::access::memory(taken).current();
-    room_.dynamic = nullptr;
-    room_.last_status = nullptr;
+  device_vector(fuselage::vector<T>&& items) {
+    const detail::view all = detail::access::memory(items);
+    detail::check_contents(element(), all);
+    detail::storage room = all.current();
+    room.capacity = std::exchange(room.length, all.length);
+    room.dynamic = nullptr;
+    room.last_status = {};
+    items_.replace(std::move(room));
+    const fuselage::vector<T> emptied = std::move(items);
   }
 
   /// Evaluates.
@@ -57,43 +60,42 @@ class device_vector {
 
   /// Hands the memory over, and is left empty.
   operator fuselage::vector<T>() && {
-    room_.length = std::exchange(size_, 0);
-    return detail::access::wrap<fuselage::vector<T>>(std::exchange(room_, {}));
+    detail::storage room = items_.contents();
+    room.capacity = 0;
+    items_.replace({});
+    return detail::access::wrap<fuselage::vector<T>>(std::move(room));
   }
 
   device_vector& operator=(const device_vector& other) {
     if (this != &other) assign(other.begin(), other.end());
     return *this;
   }
-  device_vector& operator=(device_vector&& other) noexcept {
-    device_vector(std::move(other)).swap(*this);
-    return *this;
-  }
+  device_vector& operator=(device_vector&&) noexcept = default;
   template <class U, class Allocator>
   device_vector& operator=(const std::vector<U, Allocator>& items) {
     return assign(items.begin(), items.end()), *this;
   }
   device_vector& operator=(std::initializer_list<T> items) { return assign(items), *this; }
 
-  void assign(size_type count, const T& item) { stl::fill_n(splice(cbegin(), size_, count, false), count, item); }
+  void assign(size_type count, const T& item) { stl::fill_n(splice(cbegin(), size(), count, false), count, item); }
   void assign(std::initializer_list<T> items) { assign(items.begin(), items.end()); }
   template <detail::iterator It>
   void assign(It first, It last) {
-    replace(cbegin(), size_, first, last, false);
+    replace(cbegin(), size(), first, last, false);
   }
 
-  size_type size() const { return size_; }
+  size_type size() const { return items_.contents().length; }
   size_type max_size() const { return std::numeric_limits<difference_type>::max() / sizeof(T); }
-  size_type capacity() const { return room_.length; }
-  bool empty() const { return size_ == 0; }
+  size_type capacity() const { return items_.contents().capacity; }
+  bool empty() const { return size() == 0; }
 
-  pointer data() { return pointer(address()); }
-  const_pointer data() const { return const_pointer(address()); }
+  pointer data() { return detail::pointer_to(static_cast<T*>(items_.address())); }
+  const_pointer data() const { return detail::pointer_to(static_cast<const T*>(items_.address())); }
   iterator begin() { return data(); }
   const_iterator begin() const { return data(); }
   const_iterator cbegin() const { return data(); }
-  iterator end() { return begin() + size_; }
-  const_iterator end() const { return begin() + size_; }
+  iterator end() { return begin() + size(); }
+  const_iterator end() const { return begin() + size(); }
   const_iterator cend() const { return end(); }
   reverse_iterator rbegin() { return reverse_iterator(end()); }
   const_reverse_iterator rbegin() const { return crbegin(); }
@@ -109,35 +111,35 @@ class device_vector {
   const_reference at(size_type i) const { return (*this)[i]; }
   reference front() { return (*this)[0]; }
   const_reference front() const { return (*this)[0]; }
-  reference back() { return (*this)[size_ - 1]; }
-  const_reference back() const { return (*this)[size_ - 1]; }
+  reference back() { return (*this)[size() - 1]; }
+  const_reference back() const { return (*this)[size() - 1]; }
 
   void reserve(size_type count) {
     if (count > capacity()) move_to(allocate(count));
   }
   void shrink_to_fit() {
-    if (size_ < capacity()) move_to(allocate(size_));
+    if (size() < capacity()) move_to(allocate(size()));
   }
 
   void resize(size_type count) {
     if constexpr (std::is_trivially_default_constructible_v<T>) {
-      const size_type kept = std::min(count, size_);
-      const iterator added = splice(cbegin() + kept, size_ - kept, count - kept);
+      const size_type kept = std::min(count, size());
+      const iterator added = splice(cbegin() + kept, size() - kept, count - kept);
       if (count > kept)
         detail::algorithms::on_device().finish(
-            detail::zero_memory(element(), detail::borrow(element(), added.get(), count - kept)));
+            detail::zero_memory(element(), detail::borrow(element(), detail::access::address(added), count - kept)));
     } else {
       resize(count, T());
     }
   }
   void resize(size_type count, const T& item) {
-    if (count > size_) insert(cend(), count - size_, item);
-    size_ = count;
+    if (count > size()) insert(cend(), count - size(), item);
+    items_.set_length(count);
   }
 
-  void clear() { size_ = 0; }
+  void clear() { items_.set_length(0); }
   void push_back(const T& item) { insert(cend(), item); }
-  void pop_back() { size_ = checked(size_ - 1); }
+  void pop_back() { items_.set_length(checked(size() - 1)); }
 
   iterator insert(const_iterator at, const T& item) { return &(*splice(at, 0, 1) = item); }
   iterator insert(const_iterator at, size_type count, const T& item) {
@@ -152,19 +154,16 @@ class device_vector {
   iterator erase(const_iterator at) { return erase(at, at + 1); }
   iterator erase(const_iterator first, const_iterator last) { return splice(first, last - first, 0); }
 
-  void swap(device_vector& other) noexcept {
-    std::swap(room_, other.room_);
-    std::swap(size_, other.size_);
-  }
+  void swap(device_vector& other) noexcept { items_.swap(other.items_); }
   friend void swap(device_vector& a, device_vector& b) noexcept { a.swap(b); }
 
   template <class U>
   bool operator==(const device_vector<U>& other) const {
-    return size_ == other.size() && equals(other);
+    return size() == other.size() && equals(other);
   }
   template <class U, class Allocator>
   bool operator==(const std::vector<U, Allocator>& other) const {
-    return size_ == other.size() && std::equal(other.begin(), other.end(), host_vector<T>(*this).begin());
+    return size() == other.size() && std::equal(other.begin(), other.end(), host_vector<T>(*this).begin());
   }
   template <class Allocator>
   bool operator==(const host_vector<bool, Allocator>& other) const {
@@ -172,12 +171,6 @@ class device_vector {
   }
 
  private:
-  /// An iterator is a bare address, so this is the last place that can tell that the GPU has been reset.
-  T* address() const {
-    detail::check_not_reset(room_);
-    return static_cast<T*>(room_.data);
-  }
-
   static const detail::layout& element() { return *detail::layout_of<T>(); }
 
   static fuselage::vector<T> evaluated(const expr<T>& items) {
@@ -193,40 +186,46 @@ class device_vector {
   }
 
   difference_type checked(size_type i) const {
-    detail::check_within(static_cast<difference_type>(i), 1, size_);
+    detail::check_within(static_cast<difference_type>(i), 1, size());
     return i;
   }
 
+  /// Room for `count` items, which is to take the place of the vector's own.
   detail::storage allocate(size_type count) const {
-    return detail::allocate(element(), count, room_.allocation ? room_.where : detail::current_device());
+    const detail::storage& own = items_.contents();
+    detail::storage room = detail::reserve(element(), count, own.allocation ? own.where : detail::current_device());
+    room.capacity = std::exchange(room.length, own.length);
+    return room;
   }
 
+  static iterator first_in(const detail::storage& room) { return detail::pointer_to(static_cast<T*>(room.data)); }
+
   void move_to(detail::storage larger) {
-    stl::copy(cbegin(), cend(), pointer(static_cast<T*>(larger.data)));
-    room_ = std::move(larger);
+    stl::copy(cbegin(), cend(), first_in(larger));
+    items_.replace(std::move(larger));
   }
 
   /// Puts `added` unset items in the place of `removed` ones, and gives the first.
   iterator splice(const_iterator at, size_type removed, size_type added, bool spares = true) {
     const difference_type front = at - cbegin();
-    detail::check_within(front, removed, size_);
+    detail::check_within(front, removed, size());
     detail::check_length(added);
-    const size_type total = size_ - removed + added;
+    const size_type total = size() - removed + added;
     if (total > capacity()) {
-      detail::storage larger = allocate(std::max(total, spares ? 2 * size_ : 0));
-      stl::copy(at + removed, cend(), stl::copy(cbegin(), at, pointer(static_cast<T*>(larger.data))) + added);
-      room_ = std::move(larger);
+      detail::storage larger = allocate(std::max(total, spares ? 2 * size() : 0));
+      stl::copy(at + removed, cend(), stl::copy(cbegin(), at, first_in(larger)) + added);
+      items_.replace(std::move(larger));
     } else if (removed != added) {
       stl::copy(at + removed, cend(), begin() + front + added);
     }
-    size_ = total;
+    items_.set_length(total);
     return begin() + front;
   }
 
   template <class It>
   iterator replace(const_iterator at, size_type removed, It first, It last, bool spares) {
     if constexpr (detail::is_at_least<It, std::forward_iterator_tag>) {
-      const detail::storage read = room_;  // The range may lie in it.
+      const detail::storage read = items_.contents();  // The range may lie in it.
       const iterator to = splice(at, removed, std::distance(first, last), spares);
       stl::copy(first, last, to);
       return to;
@@ -236,8 +235,7 @@ class device_vector {
     }
   }
 
-  detail::storage room_;
-  size_type size_ = 0;
+  detail::variable items_;
 };
 
 }  // namespace fuselage::stl

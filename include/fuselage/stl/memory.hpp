@@ -8,6 +8,23 @@ namespace fuselage::stl {
 template <class T>
 class device_ptr;
 
+namespace detail {
+
+struct unwatched {};
+
+/// For an address that no user holds as a raw pointer, so that deferred work on it can stay so.
+template <class T>
+device_ptr<T> pointer_to(T* address) {
+  return access::wrap<device_ptr<T>>(address, unwatched{});
+}
+
+template <class T>
+device_ptr<const T> first_of(const fl::vector<T>& items) {
+  return detail::pointer_to(static_cast<const T*>(access::memory(items).address(*layout_of<T>())));
+}
+
+}  // namespace detail
+
 /// Reading or writing it on the host copies one item, and waits.
 template <class T>
 class device_reference : public detail::proxy_base<std::remove_const_t<T>, false> {
@@ -16,10 +33,10 @@ class device_reference : public detail::proxy_base<std::remove_const_t<T>, false
  public:
   using pointer = device_ptr<T>;
 
-  explicit device_reference(const device_ptr<T>& to) : item_(to.get()) {}
+  explicit device_reference(const device_ptr<T>& to) : item_(detail::access::address(to)) {}
   device_reference(const device_reference&) = default;
   template <detail::item_of<T> U>
-  device_reference(const device_reference<U>& other) : item_((&other).get()) {}
+  device_reference(const device_reference<U>& other) : item_(detail::access::address(&other)) {}
   ~device_reference() = default;
 
   operator value() const {
@@ -39,7 +56,7 @@ class device_reference : public detail::proxy_base<std::remove_const_t<T>, false
   requires detail::traced<X> || detail::proxy<X>
   const device_reference& operator=(const X& item) const {
     if constexpr (detail::traced<X>) {
-      detail::assign(detail::dissolve::place(item_, literal(0)), item);
+      detail::assign(detail::dissolve::place(&*this, literal(0)), item);
     } else {
       *this = static_cast<value>(detail::loaded(item));
     }
@@ -47,7 +64,7 @@ class device_reference : public detail::proxy_base<std::remove_const_t<T>, false
   }
   // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
 
-  device_ptr<T> operator&() const { return device_ptr<T>(item_); }
+  device_ptr<T> operator&() const { return detail::pointer_to(item_); }
 
   void swap(const device_reference& other) const {
     const value own = *this;
@@ -78,12 +95,24 @@ class device_ptr : public detail::adaptor<device_ptr<T>, T*, std::remove_const_t
 
   device_ptr() = default;
   device_ptr(std::nullptr_t) {}
-  explicit device_ptr(T* address) : device_ptr::adaptor(address) {}
+  explicit device_ptr(T* address) : device_ptr::adaptor(address) { detail::note_raw_pointer(address); }
   template <class U>
-  requires std::is_convertible_v<U*, T*> device_ptr(const device_ptr<U>& other) : device_ptr(other.get()) {}
+  requires std::is_convertible_v<U*, T*> device_ptr(const device_ptr<U>& other) : device_ptr::adaptor(detail::access::address(other)) {}
 
-  T* get() const { return this->base(); }
-  explicit operator bool() const { return get() != nullptr; }
+  /// Inside `fl::fuse`, these two first run the deferred work on that memory.
+  T* get() const { return static_cast<T*>(detail::take_pointer(this->cursor_)); }
+  T* const& base() const {
+    if (T* real = get(); real != this->cursor_) this->cursor_ = real;
+    return this->cursor_;
+  }
+
+  /// A placeholder equals the address that it has been given since.
+  T* compared() const {
+    return detail::is_placeholder(this->cursor_) ? static_cast<T*>(detail::resolve_placeholder(this->cursor_))
+                                                 : this->cursor_;
+  }
+
+  explicit operator bool() const { return this->cursor_ != nullptr; }
   device_reference<T> operator*() const { return device_reference<T>(*this); }
 
   template <class Char, class Traits>
@@ -92,14 +121,22 @@ class device_ptr : public detail::adaptor<device_ptr<T>, T*, std::remove_const_t
   }
 
  private:
+  friend detail::access;
   friend detail::dissolve;
 
-  decltype(auto) place(const detail::position& i) const { return detail::dissolve::place(get(), i); }
-  auto range(std::int64_t size) const { return detail::dissolve::range(get(), size); }
-  auto sinks(std::int64_t size, detail::view_extent extent) const {
-    return detail::dissolve::sinks(get(), size, extent);
+  device_ptr(T* address, detail::unwatched) : device_ptr::adaptor(address) {}
+  T* unwatched_address() const { return this->cursor_; }
+
+  decltype(auto) place(const detail::position& i) const {
+    return detail::dissolve::span_at(this->cursor_, 1, detail::view_extent::open)[i];
   }
-  auto for_sinks(const auto& item) const { return detail::dissolve::for_sinks(get(), item); }
+  auto range(std::int64_t size) const {
+    return detail::dissolve::span_at(this->cursor_, size, detail::view_extent::exact);
+  }
+  auto sinks(std::int64_t size, detail::view_extent extent) const {
+    return std::make_tuple(detail::dissolve::span_at(this->cursor_, size, extent));
+  }
+  auto for_sinks(const auto& item) const { return detail::dissolve::for_sinks(this->cursor_, item); }
 };
 
 template <class T>
@@ -138,11 +175,11 @@ decltype(auto) raw_reference_cast(X&& x) {
 template <class T = void>
 device_ptr<T> device_malloc(std::size_t count) {
   using item = std::conditional_t<std::is_void_v<T>, char, T>;
-  return device_ptr<T>(static_cast<T*>(detail::allocate_until_freed(count, sizeof(item))));
+  return detail::pointer_to(static_cast<T*>(detail::allocate_until_freed(count, sizeof(item))));
 }
 
 /// Takes null, or what `device_malloc` gave. Anything else throws.
-inline void device_free(const device_ptr<const void>& pointer) { detail::free_allocation(pointer.get()); }
+inline void device_free(const device_ptr<const void>& pointer) { detail::free_allocation(detail::access::address(pointer)); }
 
 }  // namespace fuselage::stl
 

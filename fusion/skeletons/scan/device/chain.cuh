@@ -28,7 +28,7 @@ struct chain : phased_tile<Threads, Run, Batch, false> {
   FL_INLINE void draw() {
     const u64 ticket = draw_ticket(slots);
     number = u32(ticket);
-    epoch = u32(ticket >> 32) + 1;
+    epoch = u32(ticket >> 32) % (1U << 28) + 1;  // A tag has 29 bits for it.
     slots += line_bytes / sizeof(u64);
   }
 

@@ -17,9 +17,9 @@ namespace detail::algorithms {
 template <class It>
 auto* address_of(const It& it) {
   if constexpr (std::contiguous_iterator<It>) {
-    return std::to_address(it);
+    return address_to_wrap(std::to_address(it));
   } else {
-    return it.get();
+    return address_to_wrap(it);
   }
 }
 
@@ -45,18 +45,25 @@ Out copy(On on, In first, In last, Out out) {
     return std::copy(first, last, out);
   } else if constexpr (contiguous<In> && contiguous<Out> && std::is_same_v<T, value_of<Out>>) {
     const auto memory = [&](const auto& it) { return borrow(*layout_of<T>(), address_of(it), last - first); };
-    if (first != last) on.finish(copy_memory(*layout_of<T>(), memory(first), memory(out)));
+    if (first == last) return out;
+    // A recorded program takes the host's items as they are now, and cannot give it any.
+    if (std::is_same_v<On, across> && is_recording()) {
+      on_a_device<In> ? await_contents(*layout_of<T>(), memory(first))
+                      : copy_from_host(*layout_of<T>(), address_of(first), memory(out));
+    } else {
+      on.finish(copy_memory(*layout_of<T>(), memory(first), memory(out)));
+    }
     return out + (last - first);
   } else if constexpr (!std::is_same_v<On, across>) {
     return write(on, items(first, last), out);
   } else if constexpr (!on_a_device<In> && on_a_device<Out>) {
     using item = std::conditional_t<contiguous<Out>, value_of<Out>, T>;
     const fl::vector<item> uploaded(staged<item>(first, last));
-    const device_ptr<const item> from(uploaded.data());
+    const auto from = detail::first_of(uploaded);
     return algorithms::copy(on_device{on}, from, from + uploaded.size(), out);
   } else if constexpr ((nature_of<In>() & in_host) == 0 && !on_a_device<Out>) {
     const std::vector<T> downloaded = [&] {
-      if constexpr (contiguous<In>) return fl::span(address_of(first), last - first).to_host();
+      if constexpr (contiguous<In>) return to_host<T>(borrow(*layout_of<T>(), address_of(first), last - first));
       if constexpr (!contiguous<In>) return items(first, last).to_host();
     }();
     return algorithms::copy(on_host{}, downloaded.begin(), downloaded.end(), out);

@@ -57,10 +57,10 @@ void generate_on_host(On on, Out first, Out last, F& f) {
   while (std::ssize(drawn) < size) drawn.push_back(draw());
 
   if constexpr (contiguous<Out> && !is_intercepted<On>) {
-    algorithms::copy(on, drawn.data(), drawn.data() + size, first);
+    algorithms::copy(across{on}, drawn.data(), drawn.data() + size, first);
   } else {
     const fl::vector<T> uploaded(std::vector<T>(drawn.begin(), drawn.end()));
-    const device_ptr<const T> from(uploaded.data());
+    const auto from = detail::first_of(uploaded);
     algorithms::transform(on, from, from + size, first, identity<>());
   }
 }

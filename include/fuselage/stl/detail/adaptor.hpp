@@ -108,7 +108,7 @@ struct dissolve {
   template <class It>
   static decltype(auto) place(const It& it, const position& i) {
     if constexpr (std::is_pointer_v<It>) {
-      return span_at(it, 1, view_extent::open)[i];
+      return span_at(address_to_wrap(it), 1, view_extent::open)[i];
     } else {
       return it.place(i);
     }
@@ -124,7 +124,7 @@ struct dissolve {
   template <class It>
   static expr<value_of<It>> range(const It& it, std::int64_t size) {
     if constexpr (std::is_pointer_v<It>) {
-      return span_at(it, size, view_extent::exact);
+      return span_at(address_to_wrap(it), size, view_extent::exact);
     } else if constexpr (requires { it.range(size); }) {
       return it.range(size);
     } else {
@@ -138,7 +138,7 @@ struct dissolve {
   template <class It>
   static auto sinks(const It& it, std::int64_t size, view_extent extent) {
     if constexpr (std::is_pointer_v<It>) {
-      return std::make_tuple(span_at(it, size, extent));
+      return std::make_tuple(span_at(address_to_wrap(it), size, extent));
     } else {
       return it.sinks(size, extent);
     }
@@ -221,9 +221,9 @@ class adaptor : public has_nature<Nature> {
   friend Derived operator+(difference_type by, const Derived& it) { return it.moved(by); }
   friend Derived operator-(const Derived& it, difference_type by) { return it.moved(-by); }
   friend difference_type operator-(const Derived& a, const Derived& b) {
-    return detail::gap(b.cursor_, a.cursor_) / a.stride();
+    return detail::gap(b.compared(), a.compared()) / a.stride();
   }
-  friend bool operator==(const Derived& a, const Derived& b) { return a.cursor_ == b.cursor_; }
+  friend bool operator==(const Derived& a, const Derived& b) { return a.compared() == b.compared(); }
   friend std::strong_ordering operator<=>(const Derived& a, const Derived& b) { return a - b <=> 0; }
 
   template <class T>
@@ -244,6 +244,7 @@ class adaptor : public has_nature<Nature> {
   }
 
   static constexpr difference_type stride() { return 1; }
+  const Cursor& compared() const { return cursor_; }
 
  protected:
   /// Mutable, since the standard library's output iterators change when they are dereferenced.

@@ -1,0 +1,305 @@
+#include "jit/scopes/recording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fuselage/error.hpp>
+#include <fuselage/detail/lazy.hpp>
+#include <utility>
+
+#include "fusion/algorithms/lengths.hpp"
+#include "fusion/graph/rewriting.hpp"
+#include "jit/memory.hpp"
+#include "jit/run.hpp"
+
+namespace fuselage::detail {
+namespace jit {
+namespace {
+
+/// A body is recorded again, with more room, while a vector outgrows its own. One vector's room may decide another's,
+/// and one that is joined to itself never has enough. After this many tries, the device checks each length instead.
+constexpr int most_tries = 5;
+
+[[noreturn]] void refuse_host_read() {
+  throw error(
+      "the host reads a value, waits, or copies between devices while a program is recorded, and nothing has run yet. "
+      "Keep the value in an fl::scalar, loop with fl::repeat_while, and read it after the program has run.");
+}
+
+[[noreturn]] void refuse_new_length(const variable_log::change& changed) {
+  throw size_mismatch(
+      fmt::format("the body of repeat_while takes a vector from {} items to {}, or to another device, so its rounds "
+                  "would differ. Give it its length and device before the loop.",
+                  changed.before.length, changed.after.length));
+}
+
+/// Only an `fl::vector` can have a length that the host does not know.
+bool can_take_any_length(const variable_log::change& changed) {
+  return changed.before.capacity == 0 && changed.after.capacity == 0 &&
+         (changed.before.length == 0 || changed.after.length == 0 || changed.before.where == changed.after.where);
+}
+
+/// The same change, but to a storage with no memory that describes the room for both lengths.
+variable_log::change with_room_for_both(const variable_log::change& changed) {
+  const storage& typed = changed.after.length > 0 || changed.after.dynamic ? changed.after : changed.before;
+  const auto room = std::max<std::int64_t>({changed.before.length, changed.after.length, 1});
+  return {changed.variable, changed.before, describe(*typed.element, room, typed.where)};
+}
+
+}  // namespace
+
+/// While it lives, steps go to a body of their own, and its changes to variables are noted.
+class recording::level {
+ public:
+  level(recording& owner, std::vector<recorded_step>& steps)
+      : owner_(owner), outer_steps_(std::exchange(owner.steps_, &steps)) {
+    owner.logs_.push_back(&log);
+  }
+  level(const level&) = delete;
+  level& operator=(const level&) = delete;
+
+  ~level() {
+    owner_.pending_.clear();
+    owner_.logs_.pop_back();
+    owner_.steps_ = outer_steps_;
+  }
+
+  variable_log log;
+
+ private:
+  recording& owner_;
+  std::vector<recorded_step>* outer_steps_;
+};
+
+recording* recording::current() { return dynamic_cast<recording*>(scope::current()); }
+
+recorded_program recording::of(const std::function<void()>& body) {
+  variable_log widened;
+  for (int tries = 1;; ++tries) {
+    std::vector<change> outgrown;
+    {
+      recording own;
+      const entry inside(&own);
+      level all(own, own.made_.steps);
+      body();
+      for (const change& each : all.log.changes()) {
+        const bool may_vary = each.after.dynamic || each.before.dynamic;
+        if (may_vary && !fits(each.after, each.before) && can_take_any_length(each) && own.is_used(each.variable))
+          outgrown.push_back(with_room_for_both(each));
+      }
+      if (outgrown.empty() || tries == most_tries) return own.finish(all.log), std::move(own.made_);
+    }
+
+    // Each run gives the variable such room. Until the recording ends, it holds a placeholder for that.
+    for (const auto& [variable, before, roomy] : outgrown) {
+      recording other;
+      const entry inside(&other);
+      widened.note(variable);
+      *variable = reserve_dynamic(*roomy.element, roomy.length, roomy.length, roomy.where);
+      other.flush("");
+    }
+  }
+}
+
+void recording::add_loop(const std::function<node_ptr()>& condition, std::int64_t at_most,
+                         const std::function<void()>& body) {
+  storage flag = evaluate(condition());
+  const auto flag_input = [&] { return make_input(flag.element, room_of(flag), rank::scalar); };
+  for (int tries = 1;; ++tries) {
+    flush("");
+    recorded_step loop{{}, {}, resolve({{flag_input()}, {}}).roots[0], at_most};
+    std::vector<change> outgrown;
+    {
+      level round(*this, loop.body);
+      body();
+      const node_ptr test = make_store(condition(), {flag_input()});
+      run({&test, 1}, {}, nullptr);
+
+      for (const change& each : round.log.changes()) {
+        if (fits(each.after, each.before) || (tries == most_tries && each.before.dynamic && each.after.dynamic)) continue;
+        if (!can_take_any_length(each) || tries == most_tries) refuse_new_length(each);
+        outgrown.push_back(with_room_for_both(each));
+      }
+      if (outgrown.empty()) {
+        copy_back(round.log.changes());
+        round.log.restore();
+        flush("");
+      }
+    }
+    if (outgrown.empty()) return steps_->push_back(std::move(loop));
+
+    for (const auto& [variable, before, roomy] : outgrown) {
+      detail::note_use(variable);
+      note_change(variable);
+      *variable = with_room(before, *roomy.element, roomy.length, roomy.where);
+    }
+  }
+}
+
+void recording::add_program(const recorded_program& other, const relocation& places) {
+  if (other.where) check_device(*other.where);
+  flush("");
+  for (const recorded_step& step : other.steps) steps_->push_back(relocated(step, places));
+  std::ranges::copy(other.pointed_at, std::back_inserter(made_.pointed_at));
+}
+
+/// Gives each variable's new items to its old memory, all in one statement, as some may have been swapped.
+void recording::copy_back(const std::vector<change>& changes) {
+  std::vector<node_ptr> stores;
+  for (const change& each : changes) {
+    std::ranges::copy(stores_of(each.after, each.before), std::back_inserter(stores));
+    if (const block_ptr old = block_at(each.before.data); old && old->made_in != serial()) used_blocks_.insert(old);
+  }
+  if (!stores.empty()) run(stores, {}, nullptr);
+}
+
+bool recording::is_used(const storage_ptr& variable) {
+  const variable_log::entry& known = logs_[0]->note(variable);
+  return known.is_used || used_blocks_.contains(block_at(known.before.data));
+}
+
+void recording::finish(variable_log& log) {
+  std::vector<change> changes = log.changes();
+  const auto is_given_away = [&](const storage& old) {
+    return old.allocation && std::ranges::any_of(changes, [&](const change& each) { return each.after.data == old.data; });
+  };
+  const auto is_outside_memory = [&](const storage& taken) {
+    return std::ranges::any_of(log.entries(), [&](const variable_log::entry& each) {
+      return taken.allocation && each.before.data == taken.data && !each.variable.expired();
+    });
+  };
+
+  // A variable keeps its memory where it can. Otherwise it takes another's, or new memory.
+  std::vector<change> copied;
+  std::vector<change> handed_over;
+  for (const change& each : changes) {
+    const bool is_past_most_tries = each.before.dynamic && each.after.dynamic && is_used(each.variable);
+    const bool keeps_memory = (fits(each.after, each.before) || is_past_most_tries) && !is_given_away(each.before) &&
+                              !is_outside_memory(each.after);
+    (keeps_memory ? copied : handed_over).push_back(each);
+  }
+  for (change& each : handed_over) {
+    const block_ptr own = block_at(each.after.data);
+    if (!own || own->made_in == serial() || is_outside_memory(each.after)) continue;
+    // The variable that held it has been destroyed, and the program may write to it again.
+    const storage orphan = each.after;
+    each.after = orphan.dynamic ? reserve_dynamic(*orphan.element, orphan.length, orphan.length, orphan.where)
+                                : reserve(*orphan.element, orphan.length, orphan.where);
+    if (orphan.capacity > 0) each.after.capacity = orphan.length;
+    copied.push_back({each.variable, each.after, orphan});
+  }
+  copy_back(copied);
+
+  std::set<const void*> counts;
+  for (const variable_log::entry& each : log.entries()) {
+    if (each.before.dynamic) counts.insert(count_memory(each.before).owner.get());
+  }
+  for (const variable_log::entry& each : log.entries()) {
+    const storage_ptr variable = each.variable.lock();
+    if (!variable || counts.contains(variable.get()) || !(is_used(variable) || is_given_away(each.before))) continue;
+    made_.slots.push_back({variable, with_known_length(each.before), each.used});
+  }
+  for (const auto& [variable, before, after] : handed_over) {
+    const auto slot_that = [&](const auto& test) { return std::ranges::find_if(made_.slots, test); };
+    if (after.length == 0 && !after.dynamic && after.capacity == 0) {
+      made_.handovers.push_back({variable, {}, 0});
+      continue;
+    }
+    const auto from = slot_that([&, &taken = after](const auto& slot) { return slot.recorded.data == taken.data; });
+    made_.handovers.push_back({variable, from - made_.slots.begin(), after.length});
+    if (from != made_.slots.end()) continue;
+    const bool is_input = slot_that([&, &own = variable](const auto& slot) { return slot.variable == own; }) != from;
+    made_.slots.push_back({variable, after, {}, true, !is_input});
+  }
+
+  changes.clear();
+  copied.clear();
+  log.restore();
+  flush("");
+  made_.serial = serial();
+}
+
+void recording::note_use(const storage_ptr& variable, const memory_ranges& ranges) {
+  for (const memory_range& range : ranges) {
+    if (range.owner && range.owner->made_in == serial()) return;
+    if (range.owner) used_blocks_.insert(range.owner);
+  }
+  variable_log::entry& known = logs_[0]->note(variable);
+  if (!is_unchanged(known.before, *variable)) return;
+  known.is_used = true;
+  for (const memory_range& range : ranges) {
+    if (std::ranges::find(known.used, range) == known.used.end()) known.used.push_back(range);
+  }
+}
+
+void recording::note_change(const storage_ptr& variable) {
+  for (variable_log* each : logs_) each->note(variable);
+}
+
+void recording::check_device(device where) {
+  if (made_.where.value_or(where) != where) {
+    throw error(fmt::format("a program that runs on {} is given work on {}. Record one program for each device.",
+                            made_.where->name(), where.name()));
+  }
+  made_.where = where;
+}
+
+void recording::run(std::span<const node_ptr> roots, const options& how, storage* results) {
+  const stream_scope any_stream(nullptr);
+  const statement given({roots.begin(), roots.end()}, how);
+  for (const node_ptr& root : roots) {
+    if (!is_effect(*root) && has_dynamic_length(*root) && fusion::is_huge(length_of(*root), *root->element))
+      refuse_unbounded_length();
+  }
+  defer(given, results);
+}
+
+void recording::after_adding(const statement& added, const resolved& as) {
+  for (const input_use& use : added.inputs) note_use(holder_of(fusion::memory_of(*use.input)->owner), use.ranges);
+  check_device(*added.how.where);
+  std::ranges::copy(added.pointed_at, std::back_inserter(made_.pointed_at));
+  if (added.may_follow_pointers) run_pending([&](const pending_write& each) { return each.from == as.from; }, "");
+}
+
+void recording::carry_out(std::vector<pending_write> writes, const char*) {
+  for (const pending_write& each : writes) {
+    if (each.range.lacks_memory()) make_stored(each.range.owner);
+  }
+  options how = options_of(writes);
+  how.stream = {};
+  how.waits = false;
+  steps_->push_back({effects_of(writes), how});
+}
+
+void recording::run_to_host(const node_ptr&, void*) { refuse_host_read(); }
+void recording::before_reading(const layout&, const view&) { refuse_host_read(); }
+void recording::before_waiting() { refuse_host_read(); }
+
+void recording::before_overwriting(const layout&, const view& items) {
+  if (items.length > 0) refuse_host_read();
+}
+
+void recording::expose(const void*, bool is_taken) {
+  if (!is_taken) return;
+  throw error(
+      "a raw pointer is taken while a program is recorded, and your own kernels and copies would not be part of it. "
+      "Capture an fl::span in a traced functor. For a source functor, make the vector and take its pointer before "
+      "fl::record.");
+}
+
+}  // namespace jit
+
+bool is_recording() { return jit::recording::current() != nullptr; }
+
+void note_use(const storage_ptr& variable) {
+  jit::recording* open = jit::recording::current();
+  if (open == nullptr) return;
+  const jit::block_ptr own = jit::block_at(variable->data);
+  open->note_use(variable, own ? jit::memory_ranges{{own, 0, own->bytes}} : jit::memory_ranges());
+}
+
+void note_change(const storage_ptr& variable) {
+  if (jit::recording* open = jit::recording::current()) open->note_change(variable);
+}
+
+}  // namespace fuselage::detail
