@@ -90,7 +90,7 @@ std::vector<const pending_write*> pending_writes::sources_of(const input_use& us
   std::vector<const pending_write*> found;
   for (const pending_write& each : writes_) {
     if (!each.range.overlaps(wanted)) continue;
-    if (!each.value || each.value->element != input.element) return {};
+    if (!each.value || each.value->element != input.element || (use.may_repeat && each.from->is_costly)) return {};
     found.push_back(&each);
   }
   if (found.empty()) return {};

@@ -78,6 +78,8 @@ void statement::find_uses() {
       input_use& use = inputs[positions.at(input.get())];
       (is_written(as) ? use.is_written : use.is_read) = true;
       use.is_overwritten |= as == fusion::use::destination;
+      use.may_repeat |= is_table(as) &&
+                        !is_stage<stages::slice, stages::reverse, stages::reshape, stages::concat, stages::row>(*each);
       use.needs_memory |= is_stage<stages::grid>(*each);
     }
     if (const view* memory = fusion::memory_of(*each)) {

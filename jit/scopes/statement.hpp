@@ -44,6 +44,7 @@ struct input_use {
   bool is_overwritten = false;  ///< All of it.
   /// A grid's table must be memory, and cannot be an expression.
   bool needs_memory = false;
+  bool may_repeat = false;  ///< Whether an item may be read many times, as by a gather or a stencil.
 };
 
 /// The `store_prefix` below a root that stores a filtered result and its count, or null.

@@ -4,11 +4,12 @@ target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
 target_compile_options(rows PRIVATE -ffp-contract=off)
 
-add_executable(bench_gpu main.cpp cliffs.cpp functor_costs.cpp planner_rows.cpp shape_sweep.cpp sweep.cpp
-  functor_peers.cu gpu_peers.cu option_peer.cu ordering_peers.cu planner_peers.cu table_peers.cu)
+add_executable(bench_gpu main.cpp cliffs.cpp functor_costs.cpp planner_rows.cpp program_rows.cpp shape_sweep.cpp sweep.cpp
+  functor_peers.cu gpu_peers.cu option_peer.cu ordering_peers.cu planner_peers.cu program_peers.cu table_peers.cu)
 set_source_files_properties(option_peer.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 target_compile_definitions(bench_gpu PRIVATE PEERS_ON_GPU=1)
-target_link_libraries(bench_gpu PRIVATE rows CUDA::cusparse)
+target_include_directories(bench_gpu PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_gpu PRIVATE rows CUDA::cublas CUDA::cusparse)
 
 add_library(openmp_peers OBJECT plain_peers.cpp plain_ordering_peers.cpp cpu_peers.cpp matrix_peers.cpp)
 target_compile_definitions(openmp_peers PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <stdexcept>
 
 fl::expr<float> random_floats(int size, std::uint64_t seed) {
@@ -44,6 +45,14 @@ std::vector<double> medians_of(const std::vector<action>& runs, const std::funct
     medians.push_back(each[counted / 2]);
   }
   return medians;
+}
+
+double wall_microseconds(int calls, const action& run) {
+  fl::wait();
+  const auto start = std::chrono::steady_clock::now();
+  for (int call = 0; call < calls; ++call) run();
+  fl::wait();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
 }
 
 void row_printer::print(const row& ours, int size, const action& plain, const action& tuned,

@@ -79,6 +79,10 @@ struct table_peers;
 void print_table_rows(int size, const table_peers& peers, const row_printer& printer);
 bool is_table_row(const std::string& name);
 
+/// Thrust's calls inside `fl::fuse`, on `size` items, and recorded programs.
+void print_program_rows(int size, const row_printer& printer);
+bool is_program_row(const std::string& name);
+
 /// `group_by` beside a sort and `reduce_by_key`, from one group to half as many as there are items.
 void print_group_sweep(int size);
 
@@ -86,6 +90,9 @@ void print_group_sweep(int size);
 /// `prepare` runs untimed before each.
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure,
                                const action& prepare = {});
+
+/// For one of `calls` calls, on the host's clock, until the device has finished.
+double wall_microseconds(int calls, const action& run);
 
 template <class T, class Expected>
 bool each_is(const std::vector<T>& items, const Expected& expected) {

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <chrono>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -13,15 +12,6 @@
 namespace {
 
 constexpr int small = 4096;
-
-/// On the host's clock, until the device has finished.
-double wall_microseconds(int calls, const action& run) {
-  fl::wait();
-  const auto start = std::chrono::steady_clock::now();
-  for (int call = 0; call < calls; ++call) run();
-  fl::wait();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
-}
 
 void compare(const char* name, const action& theirs, const action& ours) {
   const auto times = medians_of({theirs, ours}, [](const action& run) { return wall_microseconds(500, run); });
@@ -61,6 +51,7 @@ void print_call_costs(const std::string& program) {
   verify(saxpy);
   fmt::print("\nA call on {} items\n", small);
   compare("map, no wait", tuned_peers(data.raw()).at("unsynchronised_saxpy"), saxpy.run);
+  compare("map, recorded", tuned_peers(data.raw()).at("unsynchronised_saxpy"), fl::record(saxpy.run));
   compare("sum, read", plain.at("sum"), [&] { (data.x | fl::sum()).get(); });
   compare("scan, wait", plain.at("scan"), [&] {
     data.out = data.x | fl::scan(fl::plus);

@@ -37,6 +37,9 @@ peers plain_peers(const arrays& data);
 /// The same calls in `fuselage::stl`.
 peers ported_calls(const arrays& data);
 
+/// Some of those, inside `fl::fuse`.
+peers fused_calls(const arrays& data);
+
 /// The fastest form found: fused functors, and on the GPU CUB's calls with reused scratch and no wait.
 peers tuned_peers(const arrays& data);
 

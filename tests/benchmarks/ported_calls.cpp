@@ -57,3 +57,17 @@ struct seven_taps {
 
 peers ported_calls(const arrays& data) { return plain_calls(data); }
 peers ported_calls(const ordering_arrays& data, int* kept) { return plain_calls(data, kept); }
+
+peers fused_calls(const arrays& data) {
+  peers rows = plain_calls(data);
+  rows["drawdown"] = [x = thrust::device_pointer_cast(data.x), n = data.size, answers = data.answers] {
+    thrust::device_vector<float> wealth(n);
+    thrust::device_vector<float> peak(n);
+    thrust::inclusive_scan(x, x + n, wealth.begin());
+    thrust::inclusive_scan(wealth.begin(), wealth.end(), peak.begin(), larger());
+    thrust::transform(peak.begin(), peak.end(), wealth.begin(), peak.begin(), thrust::minus<>());
+    answers->emplace_back(thrust::reduce(peak.begin(), peak.end(), 0.0F, larger()));
+  };
+  for (auto& [name, calls] : rows) calls = [plain = calls] { fl::fuse(plain); };
+  return rows;
+}

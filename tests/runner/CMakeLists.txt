@@ -25,7 +25,7 @@ foreach(part table scope)
 endforeach()
 
 # The same cases run on the stand-in and on NVIDIA's driver.
-add_library(driver_cases OBJECT ../driver/captures.cpp ../driver/order.cpp ../driver/reset.cpp)
+add_library(driver_cases OBJECT ../driver/captures.cpp ../driver/order.cpp ../driver/reset.cpp ../driver/scopes.cpp)
 set_target_properties(driver_cases PROPERTIES UNITY_BUILD ON)
 target_include_directories(driver_cases SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(driver_cases PUBLIC case_options ${CMAKE_DL_LIBS})
