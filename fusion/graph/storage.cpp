@@ -54,6 +54,7 @@ variable::variable(storage contents) { replace(std::move(contents)); }
 
 variable& variable::operator=(variable&& other) noexcept {
   if (this == &other) return *this;
+  other.note_taken();
   note_change(other.storage_);
   replace(std::exchange(*other.storage_, {}));
   if (other.storage_.use_count() > 1) other.storage_->moved_to = storage_;
@@ -69,9 +70,21 @@ void variable::replace(storage contents) {
 }
 
 void variable::swap(variable& other) noexcept {
+  note_taken();
+  other.note_taken();
   storage own = *storage_;
   replace(*other.storage_);
   other.replace(std::move(own));
+}
+
+/// A recording follows memory from one variable to another by its address, which an empty one may lack.
+void variable::note_taken() const {
+  if (storage_->length == 0) note_use(storage_);
+}
+
+std::int64_t variable::size() const {
+  note_use(storage_);
+  return storage_->size();
 }
 
 void variable::set_length(std::int64_t length) {
@@ -87,7 +100,8 @@ void* variable::address() const {
 
 view variable::whole() const {
   if (storage_->moved_to) return {std::make_shared<storage>()};
-  return {storage_, 0, storage_->size(), storage_->size()};
+  const std::int64_t length = size();
+  return {storage_, 0, length, length};
 }
 
 std::int64_t variable::size_to_overwrite() const {
@@ -99,7 +113,8 @@ std::int64_t variable::size_to_overwrite() const {
 }
 
 view variable::whole_or_bound() const {
-  if (!storage_->dynamic || storage_->dynamic->known >= 0) return whole();
+  if (storage_->moved_to) return whole();
+  if (!storage_->dynamic || storage_->dynamic->known >= 0) return {storage_, 0, storage_->size(), storage_->size()};
   return {storage_, 0, storage_->length, storage_->length, storage_->dynamic};
 }
 

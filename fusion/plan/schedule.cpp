@@ -118,8 +118,7 @@ class scheduler {
     return results;
   }
 
-  /// What must go to memory at other positions than the kernel's own goes straight into a store's destination, if
-  /// nothing else uses it or that memory.
+  /// What must go to memory anyway goes straight into a store's destination, if nothing else uses that memory.
   void spare_copies() {
     std::vector<std::uint32_t> uses(graph_.node_count());
     const auto uses_of = [&](node_id id) -> std::uint32_t& {
@@ -133,12 +132,21 @@ class scheduler {
       if (!graph_[root].is<primitives::store>() || graph_.operands(root).size() != 2) continue;
       const node_id source = graph_.operands(root)[0];
       const node_id destination = graph_.operands(root)[1];
-      if (!graph_[source].is<primitives::chunk_heads, primitives::mirror>() ||
-          graph_[source].element != graph_[destination].element || uses_of(source) != 1 || uses_of(destination) != 1)
-        continue;
+      if (graph_[source].element != graph_[destination].element || uses_of(destination) != 1) continue;
+      const bool is_scattered = graph_[source].is<primitives::chunk_heads, primitives::mirror>() && uses_of(source) == 1;
+      if (!is_scattered && !can_be_home(source, destination)) continue;
       made_.homes[source] = made_.input_buffers[destination];
       spared_.insert(root);
     }
+  }
+
+  /// Whether other kernels can read a cut sequence from a destination, as they would from a temporary.
+  bool can_be_home(node_id source, node_id destination) const {
+    const primitive& held = graph_[source];
+    const auto is_open = [&](node_id input) { return graph_.traits_of(input).open; };
+    return parts_.is_cut(source) && made_.homes[source] == none && !held.is<primitives::input>() && !held.single &&
+           !held.is_counted() && !graph_[destination].is_counted() && graph_.traits_of(destination).aligned &&
+           std::ranges::none_of(graph_.inputs(), is_open);
   }
 
   job job_for(sink wanted) const {

@@ -89,7 +89,7 @@ class vector {
   vector& operator=(std::initializer_list<T> items) { return *this = std::vector<T>(items); }
 
   /// Waits, once, if the vector holds a filtered result.
-  std::int64_t size() const { return items_.contents().size(); }
+  std::int64_t size() const { return items_.size(); }
   bool empty() const { return size() == 0; }
   T* data() { return static_cast<T*>(detail::take_pointer(items_.contents().data)); }
   const T* data() const { return static_cast<const T*>(detail::take_pointer(items_.contents().data)); }

@@ -161,12 +161,20 @@ const options& options_of(const std::vector<pending_write>& writes) {
 }
 
 std::vector<node_ptr> effects_of(const std::vector<pending_write>& writes) {
-  std::vector<node_ptr> effects;
+  // Neighbours of one length share a kernel. Values may be stored in any order, but keep their side of other effects.
+  std::vector<const pending_write*> in_order;
   for (const pending_write& each : writes) {
-    if (each.root && std::cmp_equal(std::ranges::count(writes, each.root, &pending_write::root), each.parts)) {
-      if (std::ranges::find(effects, each.root) == effects.end()) effects.push_back(each.root);
-    } else if (each.value) {
-      effects.push_back(make_store(each.value, {make_input(each.value->element, each.to, each.value->shape)}));
+    auto at = in_order.end();
+    while (each.value && at != in_order.begin() && at[-1]->value && length_of(*at[-1]->value) < length_of(*each.value)) --at;
+    in_order.insert(at, &each);
+  }
+
+  std::vector<node_ptr> effects;
+  for (const pending_write* each : in_order) {
+    if (each->root && std::cmp_equal(std::ranges::count(writes, each->root, &pending_write::root), each->parts)) {
+      if (std::ranges::find(effects, each->root) == effects.end()) effects.push_back(each->root);
+    } else if (each->value) {
+      effects.push_back(make_store(each->value, {make_input(each->value->element, each->to, each->value->shape)}));
     }
   }
   return effects;

@@ -69,6 +69,11 @@ TEST_CASE("a program follows its variables to other memory, but not to another l
   a = std::move(b);
   CHECK_MENTIONS(message_of(add), "moved into another");
 
+  fl::vector<int> none;
+  const fl::program count = fl::record([&] { a = fl::full(2, static_cast<int>(none.size())); });
+  none = {1};
+  CHECK_MENTIONS(message_of(count), "had exactly 0 items");
+
   stl::device_vector<int> items(4, 1);
   const fl::program sum_up = fl::record([&] { stl::inclusive_scan(items.begin(), items.end(), items.begin()); });
   items.pop_back();

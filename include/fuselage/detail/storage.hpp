@@ -124,6 +124,8 @@ class variable {
   void set_length(std::int64_t length);
   /// For an iterator, which keeps no link to the variable.
   void* address() const;
+  /// These two wait for a dynamic length.
+  std::int64_t size() const;
   view whole() const;
   /// The same, but does not wait for a dynamic length.
   view whole_or_bound() const;
@@ -131,6 +133,8 @@ class variable {
   std::int64_t size_to_overwrite() const;
 
  private:
+  void note_taken() const;
+
   storage_ptr storage_ = std::make_shared<storage>();
 };
 

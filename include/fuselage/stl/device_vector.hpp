@@ -84,7 +84,7 @@ class device_vector {
     replace(cbegin(), size(), first, last, false);
   }
 
-  size_type size() const { return items_.contents().length; }
+  size_type size() const { return items_.size(); }
   size_type max_size() const { return std::numeric_limits<difference_type>::max() / sizeof(T); }
   size_type capacity() const { return items_.contents().capacity; }
   bool empty() const { return size() == 0; }
