@@ -24,13 +24,15 @@ int main() try {
 
     const auto visit = [&, first = fl::span(offsets), to = fl::span(targets), best = fl::span(depths)](auto v) {
       const auto follow = [&](auto edge) { return fl::atomic_min(best[to[edge]], depth.value()), edge + 1; };
-      fl::loop(first[v], [&](auto edge) { return edge < first[v + 1]; }, follow);
+      fl::loop(
+          first[v], [&](auto edge) { return edge < first[v + 1]; }, follow);
     };
-    fl::repeat_while([&] { return (frontier >= 0) | fl::any(); }, /*at_most=*/vertices, [&] {
-      depth += 1;
-      fl::eval(frontier | fl::for_each(visit));
-      frontier = all | fl::filter([&, found = fl::span(depths)](auto v) { return found[v] == depth; });
-    });
+    fl::repeat_while([&] { return (frontier >= 0) | fl::any(); }, /*at_most=*/vertices,
+                     [&] {
+                       depth += 1;
+                       fl::eval(frontier | fl::for_each(visit));
+                       frontier = all | fl::filter([&, found = fl::span(depths)](auto v) { return found[v] == depth; });
+                     });
   });
 
   for (const int from : {0, 12'345}) {

@@ -15,10 +15,11 @@ int main() try {
     solver.start(load);
     const fl::scalar<float> enough = solver.residual * tolerance * tolerance;
     steps = 0;
-    fl::repeat_while([&] { return solver.residual > enough; }, /*at_most=*/1000, [&] {
-      solver.step();
-      steps += 1;
-    });
+    fl::repeat_while([&] { return solver.residual > enough; }, /*at_most=*/1000,
+                     [&] {
+                       solver.step();
+                       steps += 1;
+                     });
   });
 
   for (const float wanted : {1e-1F, 1e-4F}) {

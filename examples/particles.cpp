@@ -13,7 +13,8 @@ int main() try {
   for (int done = 1; done <= 200; ++done) {
     step();
     if (done % 100 != 0) continue;
-    std::cout << "After " << done << " steps the mean speed is " << std::setprecision(2) << (speeds | fl::mean()) << '\n';
+    std::cout << "After " << done << " steps the mean speed is " << std::setprecision(2) << (speeds | fl::mean())
+              << '\n';
   }
 } catch (const fl::error& failure) {
   std::cerr << "particles: " << failure.what() << '\n';

@@ -15,8 +15,9 @@ constexpr float time_step = 0.01F;
 
 inline fl::vector<particle> scattered_particles(int count) {
   const auto place = [&](int seed) { return fl::random::uniform<float>(count, seed) * box_side; };
-  return fl::zip(place(1), place(2)) |
-         fl::map([](auto x, auto y) { return std::array<fl::val<float>, 4>{x, y, 0.0F, 0.0F}; });
+  return fl::zip(place(1), place(2)) | fl::map([](auto x, auto y) {
+           return std::array<fl::val<float>, 4>{x, y, 0.0F, 0.0F};
+         });
 }
 
 inline void move_particles(fl::vector<particle>& all) {

@@ -21,8 +21,8 @@ inline bool needs_preparing(const storage& contents, const backend& user) {
          is_placeholder(contents.address());
 }
 
-/// Throws if there is no memory, or it was lost in a reset, or awaits a write that has only been captured. Waits for copies that
-/// still use pinned memory. If the work of `user` is being captured, records the access in place of that.
+/// Throws if there is no memory, or it was lost in a reset, or awaits a write that has only been captured. Waits for
+/// copies that still use pinned memory. If the work of `user` is being captured, records the access in place of that.
 void prepare_access(storage& contents, const access_range& range, backend& user);
 
 /// For an address that is still a placeholder when the work on it must run.

@@ -79,7 +79,9 @@ class backend : public launcher {
   virtual void* load(const fusion::tuned_kernel& planned) = 0;
 
   /// Null if the host must run them one by one. Their kernels report to `fault`, in the device's memory.
-  virtual std::unique_ptr<command_graph> graph_of(const std::vector<device_command>&, void* /*fault*/) { return nullptr; }
+  virtual std::unique_ptr<command_graph> graph_of(const std::vector<device_command>&, void* /*fault*/) {
+    return nullptr;
+  }
 
   /// On the default stream, this waits for the others too.
   virtual void wait() = 0;

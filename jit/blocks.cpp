@@ -87,7 +87,8 @@ bool list_placeholder(storage& made) {
 }
 
 void give_memory(const block_ptr& placeholder) {
-  temporary taken = allocate_temporary(*placeholder->element, placeholder->length(), *state_of(placeholder->where).engine);
+  temporary taken =
+      allocate_temporary(*placeholder->element, placeholder->length(), *state_of(placeholder->where).engine);
   placeholder->memory = std::move(taken.allocation);
   placeholder->items = taken.items;
   const std::scoped_lock held(blocks().lock);

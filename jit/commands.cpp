@@ -106,15 +106,16 @@ void command_list::run_one_by_one(const std::vector<device_command>& commands, v
     if (engine.where().is_gpu()) tally(&counts::waits);
     return holds && (fault == nullptr || static_cast<const parts::fault*>(fault)->cause == 0);
   };
-  const fusion::cases run_command{
-      [&](const device_command::launch& each) {
-        engine.launch(*each.lowered, each.code, reinterpret_cast<std::byte*>(each.arguments_with(fault).data()),
-                      each.shape);
-      },
-      [&](const device_command::clear& each) { engine.zero(each.to, each.bytes); },
-      [&](const device_command::loop& each) {
-        for (std::int64_t round = 0; round < each.at_most && goes_on(each); ++round) run_one_by_one(each.body, fault);
-      }};
+  const fusion::cases run_command{[&](const device_command::launch& each) {
+                                    engine.launch(*each.lowered, each.code,
+                                                  reinterpret_cast<std::byte*>(each.arguments_with(fault).data()),
+                                                  each.shape);
+                                  },
+                                  [&](const device_command::clear& each) { engine.zero(each.to, each.bytes); },
+                                  [&](const device_command::loop& each) {
+                                    for (std::int64_t round = 0; round < each.at_most && goes_on(each); ++round)
+                                      run_one_by_one(each.body, fault);
+                                  }};
   for (const device_command& each : commands) std::visit(run_command, each.what);
 }
 

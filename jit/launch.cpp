@@ -35,7 +35,7 @@ void set_bound_argument(std::byte* arguments, const fusion::argument& which, con
 }
 
 std::int64_t launch_kernel(launcher& engine, const fusion::tuned_kernel& planned, void* code, std::byte* arguments,
-                   const fusion::workload& work) {
+                           const fusion::workload& work) {
   const fusion::launch_plan plan = planned.launches(work, engine.machine());
   const auto borrow = [&](scratch_kind kind, std::size_t bytes) {
     return bytes > 0 ? engine.scratch(kind, bytes) : nullptr;

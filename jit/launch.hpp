@@ -16,6 +16,6 @@ void set_bound_argument(std::byte* arguments, const fusion::argument& which, con
 
 /// It finds the kernel's scratch, and fills in the arguments that the launch plan gives. Gives the number of launches.
 std::int64_t launch_kernel(launcher& engine, const fusion::tuned_kernel& planned, void* code, std::byte* arguments,
-                   const fusion::workload& work);
+                           const fusion::workload& work);
 
 }  // namespace fuselage::detail::jit

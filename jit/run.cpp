@@ -139,7 +139,9 @@ class evaluation {
   }
 
   /// A captured evaluation cannot wait, and makes do with any bound that memory can hold.
-  bool has_outgrown(std::int64_t bound) const { return !is_captured_ && jit::has_outgrown(bound, longest_known_length()); }
+  bool has_outgrown(std::int64_t bound) const {
+    return !is_captured_ && jit::has_outgrown(bound, longest_known_length());
+  }
 
   /// Whether memory for it is worth a wait for its count.
   bool is_worth_counting(const buffer& wanted) const {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "fusion/algorithms/bins.hpp"
+#include "fusion/algorithms/even_runs.hpp"
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/groups.hpp"
 #include "fusion/algorithms/joins.hpp"
@@ -58,7 +59,7 @@ std::set<node_id> find_rows_with_item_for_each(const module& stages) {
 /// A slice of a row gives rows of another width, which have a scheme of their own.
 class expander {
  public:
-  expander(const module& stages, const target& on) : module_(stages), on_(on) {}
+  expander(const module& stages, size_table& sizes, const target& on) : module_(stages), sizes_(sizes), on_(on) {}
   expander(const expander&) = delete;
   expander& operator=(const expander&) = delete;
 
@@ -286,6 +287,10 @@ class expander {
   }
 
   value expand(const stages::reduce_by_key& stage) {
+    if (stage.equal_keys_are_identical && !input(1)->has_dynamic_length()) {
+      if (const std::optional<size> width = width_of_even_runs(*input(0), sizes_))
+        return reduce_even_runs(stage_->element, input(0), input(1), *width, bound(stage.combine), on_);
+    }
     return reduce_runs(stage_->element, input(0), input(1), *bound(stage.starts_run), bound(stage.combine),
                        stage.equal_keys_are_identical);
   }
@@ -357,6 +362,7 @@ class expander {
   }
 
   const module& module_;
+  size_table& sizes_;
   const target& on_;
   const std::vector<bool> is_last_map_ = find_last_maps(module_);
   const module::node* stage_ = nullptr;
@@ -370,7 +376,7 @@ class expander {
 }  // namespace
 
 dataflow expand_stages(const module& stages, size_table& sizes, const target& on) {
-  expander expanded(stages, on);
+  expander expanded(stages, sizes, on);
   return {expanded.roots(), stages, sizes};
 }
 

@@ -2,6 +2,7 @@
 
 #include "fusion/algorithms/folds.hpp"
 #include "fusion/algorithms/lengths.hpp"
+#include "fusion/algorithms/row_schemes.hpp"
 #include "fusion/algorithms/views.hpp"
 #include "fusion/algorithms/wide_sums.hpp"
 
@@ -132,6 +133,22 @@ value reduce_runs(const layout* element, value keys, value items, const function
     return join_leaves(key, item_leaves(totals));
   });
   return filtered("run_ends", both, tails);
+}
+
+value reduce_even_runs(const layout* element, const value& keys, value items, size width, const function_ptr& combine,
+                       const target& on) {
+  const size runs = keys->length / width;
+  const value totals =
+      fold_accurately(std::move(items), nullptr, combine, [&](value source, const value&, const function_ptr& wide) {
+        const std::unique_ptr<row_scheme> rows = even_rows(std::move(source), width, on);
+        return rows->one_for_each_row(rows->reduce({"reduce_by_key", wide, rows->items(), nullptr}));
+      });
+  const value both = map_of("zip", element, [&] {
+    const leaves key = item_leaves(viewed("first_key", keys, strided(0, width, runs), runs));
+    return join_leaves(key, item_leaves(totals));
+  });
+  // The stage's length is one that only the device knows.
+  return filtered("runs", both, over_positions("runs", runs, [](const auto&) { return val<bool>(true); }));
 }
 
 }  // namespace fuselage::detail::fusion

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusion/algorithms/primitive.hpp"
+#include "fusion/target.hpp"
 
 namespace fuselage::detail::fusion {
 
@@ -13,5 +14,9 @@ value adjacent_pairs(const layout* element, const value& items, const function& 
 /// A scan that starts again at each run, filtered to the runs' ends.
 value reduce_runs(const layout* element, value keys, value items, const function& starts_run,
                   const function_ptr& combine, bool equal_keys_are_identical);
+
+/// The same for runs that all have one width, and whose keys are identical.
+value reduce_even_runs(const layout* element, const value& keys, value items, size width, const function_ptr& combine,
+                       const target& on);
 
 }  // namespace fuselage::detail::fusion

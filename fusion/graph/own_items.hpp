@@ -1,6 +1,6 @@
 // `for_each(v, halve)` changes items through references, so the graph sees only loads and stores at some positions.
-// If each call touches only the items at its own position, it is the same as `v = map(v, half_of)`, which fuses with the
-// statements around it.
+// If each call touches only the items at its own position, it is the same as `v = map(v, half_of)`, which fuses with
+// the statements around it.
 #pragma once
 
 #include <functional>

@@ -34,7 +34,9 @@ storage& view::current() const {
   return *now;
 }
 
-void* view::address(const layout& element) const { return static_cast<char*>(current().address()) + offset * element.size; }
+void* view::address(const layout& element) const {
+  return static_cast<char*>(current().address()) + offset * element.size;
+}
 
 void check_within(std::int64_t first, std::int64_t count, std::int64_t length) {
   if (first < 0 || count < 0 || first > length || count > length - first) {

@@ -133,7 +133,8 @@ class scheduler {
       const node_id source = graph_.operands(root)[0];
       const node_id destination = graph_.operands(root)[1];
       if (graph_[source].element != graph_[destination].element || uses_of(destination) != 1) continue;
-      const bool is_scattered = graph_[source].is<primitives::chunk_heads, primitives::mirror>() && uses_of(source) == 1;
+      const bool is_scattered =
+          graph_[source].is<primitives::chunk_heads, primitives::mirror>() && uses_of(source) == 1;
       if (!is_scattered && !can_be_home(source, destination)) continue;
       made_.homes[source] = made_.input_buffers[destination];
       spared_.insert(root);

@@ -148,9 +148,8 @@ class gpu_backend final : public backend {
       graph_ptr graph;
     };
     const call_scope call(context_);
-    graph_ptr made = graphs_.build(commands, fault, [this](const device_command::launch& each) {
-      return function_for(each.code, each.shape);
-    });
+    graph_ptr made = graphs_.build(
+        commands, fault, [this](const device_command::launch& each) { return function_for(each.code, each.shape); });
     return made ? std::make_unique<launched_graph>(*this, std::move(made)) : nullptr;
   }
 

@@ -48,7 +48,8 @@ std::string open_driver(driver_api& api) {
 #if CUDA_VERSION >= 12040
   find("cuGraphConditionalHandleCreate", reinterpret_cast<void**>(&api.cuGraphConditionalHandleCreate_), 12040,
        CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
-  find("cuGraphAddNode", reinterpret_cast<void**>(&api.cuGraphAddNode_), 12040, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  find("cuGraphAddNode", reinterpret_cast<void**>(&api.cuGraphAddNode_), 12040, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
+       nullptr);
 #endif
   return {};
 }

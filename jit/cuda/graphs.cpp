@@ -125,7 +125,8 @@ class graph_builder::chain {
     wanted.gridDimY = wanted.gridDimZ = wanted.blockDimY = wanted.blockDimZ = 1;
     wanted.sharedMemBytes = shape.shared_bytes;
     wanted.extra = packed.extra();
-    append([&](CUgraphNode* made) { return api_.cuGraphAddKernelNode_(made, graph_, before(), count_before(), &wanted); });
+    append(
+        [&](CUgraphNode* made) { return api_.cuGraphAddKernelNode_(made, graph_, before(), count_before(), &wanted); });
   }
 
   const CUgraphNode* before() const { return last_ != nullptr ? &last_ : nullptr; }
@@ -155,7 +156,8 @@ CUfunction graph_builder::loop_test() {
   return loop_test_;
 }
 
-graph_ptr graph_builder::build(const std::vector<device_command>& commands, void* fault, const function_finder& function_of) {
+graph_ptr graph_builder::build(const std::vector<device_command>& commands, void* fault,
+                               const function_finder& function_of) {
   const driver_api& api = driver();
   CUgraph graph = nullptr;
   check(api.cuGraphCreate_(&graph, 0), "create a graph");

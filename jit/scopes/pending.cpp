@@ -66,8 +66,8 @@ bool pending_write::can_give_up(const memory_range& overwritten) const {
 }
 
 void pending_writes::drop_dead() {
-  std::erase_if(writes_,
-                [](const pending_write& each) { return each.value && each.range.owner && each.range.owner->is_dead(); });
+  std::erase_if(
+      writes_, [](const pending_write& each) { return each.value && each.range.owner && each.range.owner->is_dead(); });
 }
 
 void pending_writes::overwrite(const memory_range& range) {
@@ -101,7 +101,8 @@ std::vector<const pending_write*> pending_writes::sources_of(const input_use& us
   }
   // The rest of a new block has never been written, so a pointer to its start can be meant only for the one value.
   if (input.has_pointers) {
-    const bool is_at_start = wanted.lacks_memory() && fusion::memory_of(input)->address(*input.element) == wanted.owner->first;
+    const bool is_at_start =
+        wanted.lacks_memory() && fusion::memory_of(input)->address(*input.element) == wanted.owner->first;
     if (!is_at_start || found.size() > 1 || found[0]->range.first != 0 || !has_fixed_items(*found[0])) found.clear();
     return found;
   }
@@ -165,7 +166,8 @@ std::vector<node_ptr> effects_of(const std::vector<pending_write>& writes) {
   std::vector<const pending_write*> in_order;
   for (const pending_write& each : writes) {
     auto at = in_order.end();
-    while (each.value && at != in_order.begin() && at[-1]->value && length_of(*at[-1]->value) < length_of(*each.value)) --at;
+    while (each.value && at != in_order.begin() && at[-1]->value && length_of(*at[-1]->value) < length_of(*each.value))
+      --at;
     in_order.insert(at, &each);
   }
 

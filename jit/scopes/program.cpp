@@ -44,8 +44,9 @@ void program::operator()() const {
 void program::operator()(const stream& on) const {
   if (!recorded_) return;
   if (const std::optional<device> own = recorded_->recorded().where; own.value_or(on.where()) != on.where()) {
-    throw error(fmt::format("a program on {0} is given a stream of {1}. Give it one of {0}, as fl::stream(handle, device).",
-                            own->name(), on.where().name()));
+    throw error(
+        fmt::format("a program on {0} is given a stream of {1}. Give it one of {0}, as fl::stream(handle, device).",
+                    own->name(), on.where().name()));
   }
   recorded_->run(on.handle());
 }

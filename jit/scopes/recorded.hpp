@@ -26,7 +26,8 @@ struct recorded_program {
     storage_ptr variable;
     storage recorded;  ///< Its length is fixed, unless only the device knew it.
     memory_ranges used = {};
-    /// Whether the body gave the variable this memory. A run then takes new memory, or the variable's if it `may_reuse`.
+    /// Whether the body gave the variable this memory. A run then takes new memory, or the variable's if it
+    /// `may_reuse`.
     bool is_new = false;
     bool may_reuse = false;
   };

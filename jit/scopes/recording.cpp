@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fuselage/error.hpp>
 #include <fuselage/detail/lazy.hpp>
+#include <fuselage/error.hpp>
 #include <utility>
 
 #include "fusion/algorithms/lengths.hpp"
@@ -116,7 +116,8 @@ void recording::add_loop(const std::function<node_ptr()>& condition, std::int64_
       run({&test, 1}, {}, nullptr);
 
       for (const change& each : round.log.changes()) {
-        if (fits(each.after, each.before) || (tries == most_tries && each.before.dynamic && each.after.dynamic)) continue;
+        if (fits(each.after, each.before) || (tries == most_tries && each.before.dynamic && each.after.dynamic))
+          continue;
         if (!can_take_any_length(each) || tries == most_tries) refuse_new_length(each);
         outgrown.push_back(with_room_for_both(each));
       }
@@ -161,7 +162,8 @@ bool recording::is_used(const storage_ptr& variable) {
 void recording::finish(variable_log& log) {
   std::vector<change> changes = log.changes();
   const auto is_given_away = [&](const storage& old) {
-    return old.allocation && std::ranges::any_of(changes, [&](const change& each) { return each.after.data == old.data; });
+    return old.allocation &&
+           std::ranges::any_of(changes, [&](const change& each) { return each.after.data == old.data; });
   };
   const auto is_outside_memory = [&](const storage& taken) {
     return std::ranges::any_of(log.entries(), [&](const variable_log::entry& each) {

@@ -50,8 +50,9 @@ std::optional<storage> made_to_suit(storage& now, const storage& recorded, std::
                     recorded.dynamic ? "room for" : "exactly", recorded.length, length));
   }
   if (length > 0 && now.where != recorded.where) {
-    throw error(fmt::format("a vector was on {} when a program was recorded, and is now on {}. Record the program again.",
-                            recorded.where.name(), now.where.name()));
+    throw error(
+        fmt::format("a vector was on {} when a program was recorded, and is now on {}. Record the program again.",
+                    recorded.where.name(), now.where.name()));
   }
   if (recorded.dynamic) return with_room(with_known_length(now), *recorded.element, recorded.length, recorded.where);
   if (recorded.capacity == 0 || std::cmp_greater_equal(room_in(now) * recorded.element->size, reach)) return {};
@@ -94,8 +95,8 @@ void replayer::survey(const recorded_step& step, std::size_t top_step) {
     for (const memory_range& range : use.ranges) {
       if (range.owner && range.owner->made_in == recorded_.serial) {
         const auto known = std::ranges::find(temporaries_, range.owner, &lifetime::temporary);
-        (known != temporaries_.end() ? *known : temporaries_.emplace_back(lifetime{range.owner, top_step, 0})).last_step =
-            top_step;
+        (known != temporaries_.end() ? *known : temporaries_.emplace_back(lifetime{range.owner, top_step, 0}))
+            .last_step = top_step;
       }
       for (std::size_t k = 0; k < uses_.size(); ++k) {
         const recorded_program::slot& slot = recorded_.slots[k];
@@ -141,7 +142,8 @@ relocation replayer::places_in(const binding& bound) const {
     if (then.element == nullptr || room_in(then) == 0) continue;
     if (now.address() != then.address() && (!own || std::ranges::count(recorded_.pointed_at, own) > 0)) {
       throw error(
-          "a vector has other memory than when a program was recorded, and it is pinned or a source functor points into "
+          "a vector has other memory than when a program was recorded, and it is pinned or a source functor points "
+          "into "
           "it. Assign to it in place, or record the program again.");
     }
     if (now.address() != nullptr && !owners.try_emplace(now.address(), k).second)
@@ -264,7 +266,8 @@ void replayer::run(CUstream_st* on) {
       prepare_access(contents, {contents.address(), bytes, uses_[k].is_written}, engine);
     }
     slot_pool::slot report = commands.run();
-    if (report || !commands.state().errors.is_clear()) pass_on_errors(bound, std::move(report), commands.state().errors);
+    if (report || !commands.state().errors.is_clear())
+      pass_on_errors(bound, std::move(report), commands.state().errors);
   }
   hand_over(bound);
 }

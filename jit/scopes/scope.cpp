@@ -121,7 +121,8 @@ void scope::defer(const statement& given, storage* results) {
   std::vector<node_ptr> effects;
   for (const node_ptr& root : given.roots) {
     if (is_effect(*root)) {
-      std::ranges::copy(given.roots.size() == 1 ? as_assignments(root) : std::vector{root}, std::back_inserter(effects));
+      std::ranges::copy(given.roots.size() == 1 ? as_assignments(root) : std::vector{root},
+                        std::back_inserter(effects));
     } else if (const std::int64_t length = length_of(*root); has_dynamic_length(*root)) {
       *results = reserve_dynamic(*root->element, length, std::min(length, given.longest_known), *given.how.where);
       effects.push_back(store_with_count(root, *results++));
@@ -263,7 +264,9 @@ void scope::run_pending(const pending_writes::filter& is_wanted, const char* rea
 void scope::settle(const memory_range& range, bool and_readers, const char* reason) {
   const memory_range written = range.lacks_memory() ? memory_range{range.owner, 0, range.owner->bytes} : range;
   run_pending(
-      [&](const pending_write& each) { return each.range.overlaps(written) || (and_readers && each.from->reads(range)); },
+      [&](const pending_write& each) {
+        return each.range.overlaps(written) || (and_readers && each.from->reads(range));
+      },
       reason);
   if (!range.lacks_memory()) return;
   if (range.owner->made_in != serial_) refuse_placeholder();

@@ -94,9 +94,10 @@ void statement::find_uses() {
 }
 
 void statement::weigh(const node& stage) {
-
-  is_costly |= !is_stage<stages::input, stages::known_length, stages::dynamic_length, stages::map, stages::tabulate, stages::concat, stages::label, stages::slice, stages::reshape,
-                         stages::reverse, stages::stencil, stages::filter, stages::with_previous, stages::adjacent, stages::scan, stages::store, stages::store_prefix>(stage);
+  is_costly |= !is_stage<stages::input, stages::known_length, stages::dynamic_length, stages::map, stages::tabulate,
+                         stages::concat, stages::label, stages::slice, stages::reshape, stages::reverse,
+                         stages::stencil, stages::filter, stages::with_previous, stages::adjacent, stages::scan,
+                         stages::store, stages::store_prefix>(stage);
   has_loose_bound |= is_stage<stages::group_by, stages::expand, stages::join>(stage);
   if (!has_dynamic_length(stage)) longest_known = std::max(longest_known, length_of(stage));
   if (const view* memory = fusion::memory_of(stage); memory != nullptr && memory->dynamic)

@@ -34,9 +34,11 @@ std::vector<node_ptr> stores_of(const storage& items, storage into) {
   if (items.dynamic) return {store_with_count(source, into)};
   std::vector<node_ptr> stores;
   if (items.length > 0)
-    stores.push_back(make_store(source, {make_input(into.element, room_of(into).part(0, items.length), rank::sequence)}));
+    stores.push_back(
+        make_store(source, {make_input(into.element, room_of(into).part(0, items.length), rank::sequence)}));
   if (into.dynamic)
-    stores.push_back(make_store(count_of(source), {make_input(layout_of<std::int64_t>(), count_memory(into), rank::scalar)}));
+    stores.push_back(
+        make_store(count_of(source), {make_input(layout_of<std::int64_t>(), count_memory(into), rank::scalar)}));
   return stores;
 }
 

@@ -1,5 +1,6 @@
 // Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "arrays", "tables", "programs", "shapes", "calls",
-// "sweep", "widths", "sorts", "groups", "keys", "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the method.
+// "sweep", "widths", "sorts", "groups", "keys", "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the
+// method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -98,7 +99,8 @@ int main(int count, char** words) try {
       wants_any([&](auto& name) { return !tables.contains(name) || (on_gpu && name == "shapes"); });
   const row_printer printer{wanted, needs_floor ? measure_copy(size) : 0};
   if (wants_any([&](auto& name) {
-        return !tables.contains(name) && name != "arrays" && !is_array_row(name) && !is_table_row(name) && !is_program_row(name);
+        return !tables.contains(name) && name != "arrays" && !is_array_row(name) && !is_table_row(name) &&
+               !is_program_row(name);
       }))
     print_rows(size, sorted_size, printer);
   print_arrays(printer);
@@ -109,8 +111,8 @@ int main(int count, char** words) try {
   if (wanted("stl")) print_ported_rows(size, sorted_size);
 #if PEERS_ON_GPU
   if (wants_any(is_program_row)) {
-    print_program_rows(size, {[&](const std::string& name) { return wanted("programs") || wanted(name); },
-                              printer.copy_ms_per_byte});
+    print_program_rows(
+        size, {[&](const std::string& name) { return wanted("programs") || wanted(name); }, printer.copy_ms_per_byte});
   }
   if (wanted("calls")) print_call_costs(words[0]);
   if (wanted("cliffs")) print_cliffs();

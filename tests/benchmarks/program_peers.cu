@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cub/cub.cuh>
+#include <numeric>
 
 #include "program_peers.hpp"
 #include "scratch.cuh"
@@ -34,7 +35,8 @@ __global__ void find_cells(const float4* all, int count, int side, unsigned shor
 __global__ void find_starts(const unsigned short* cells, int count, int side, int* starts) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i > count) return;
-  for (int cell = i == 0 ? 0 : cells[i - 1] + 1; cell <= (i == count ? side * side : cells[i]); ++cell) starts[cell] = i;
+  for (int cell = i == 0 ? 0 : cells[i - 1] + 1; cell <= (i == count ? side * side : cells[i]); ++cell)
+    starts[cell] = i;
 }
 
 __global__ void move(const float4* __restrict__ sorted, const int* __restrict__ starts, int count, int side, float dt,
@@ -87,8 +89,9 @@ solver_peer library_solver(const sparse_matrix& matrix, float* x) {
     check(cublasSaxpy(blas, n, &s->minus_alpha, product, 1, r, 1));
     check(cublasSdot(blas, n, r, 1, r, 1, &s->next_residual));
     find_beta<<<1, 1>>>(s);
-    // One pass, where scal and axpy would take two.
-    check(cublasSgeam(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, 1, &s->beta, p, n, &s->one, r, n, p, n));
+    // One pass, where scal and axpy would take two. It is fast only on a matrix with many columns.
+    const int side = std::gcd(n, 1024);
+    check(cublasSgeam(blas, CUBLAS_OP_N, CUBLAS_OP_N, side, n / side, &s->beta, p, side, &s->one, r, side, p, side));
   };
   made.residual = [=] {
     float read = 0;

@@ -76,7 +76,8 @@ void print_solve() {
   const auto host_loop = [&] {
     both.theirs.start(both.b.data());
     const float enough = both.theirs.residual() * tolerance;
-    for (their_steps = 0; their_steps < most_steps && both.theirs.residual() > enough; ++their_steps) both.theirs.step();
+    for (their_steps = 0; their_steps < most_steps && both.theirs.residual() > enough; ++their_steps)
+      both.theirs.step();
   };
 
   const std::int64_t before = fl::counters().waits;

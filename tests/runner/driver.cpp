@@ -188,7 +188,9 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsign
 CUresult add_kernel(CUgraphNode* made, CUgraph to, const CUgraphNode* after, std::size_t count,
                     const CUDA_KERNEL_NODE_PARAMS* wanted) {
   return with_grid(wanted->func, wanted->gridDimX, wanted->blockDimX, wanted->sharedMemBytes, wanted->extra,
-                   [&](auto work) { return streams::add_node(made, to, {after, count}, std::move(work)); });
+                   [&](auto work) {
+                     return streams::add_node(made, to, {after, count}, std::move(work));
+                   });
 }
 
 CUresult add_memset(CUgraphNode* made, CUgraph to, const CUgraphNode* after, std::size_t count,
@@ -203,7 +205,8 @@ CUresult start_copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstrea
   const bool is_captured = streams::graph_of(on) != nullptr;
   if (owner_of(to) != nullptr && owner_of(from) == nullptr && bytes <= 64 << 10 && !is_captured) {
     const auto* first = static_cast<const char*>(pointer(from));
-    return streams::enqueue(on, [=, staged = std::vector(first, first + bytes)] { std::memcpy(pointer(to), staged.data(), bytes); });
+    return streams::enqueue(
+        on, [=, staged = std::vector(first, first + bytes)] { std::memcpy(pointer(to), staged.data(), bytes); });
   }
   if (const CUresult result = streams::enqueue(on, [=] { std::memcpy(pointer(to), pointer(from), bytes); }))
     return result;

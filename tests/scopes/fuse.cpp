@@ -71,7 +71,8 @@ TEST_CASE("a filtered result stays lazy") {
   CHECK(total.get() == 60);
   CHECK(spent.waits == 0);
   CHECK(spent.allocated_bytes < long_bytes);
-  const fl::vector<int> odd = fl::fuse([&] { return fl::vector<int>(x | fl::filter([](auto v) { return v % 2 == 1; })); });
+  const fl::vector<int> odd =
+      fl::fuse([&] { return fl::vector<int>(x | fl::filter([](auto v) { return v % 2 == 1; })); });
   CHECK(odd.size() == long_size / 2);
   CHECK(odd[1] == 3);
 }

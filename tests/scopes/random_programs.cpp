@@ -40,7 +40,9 @@ program_text draw_program(std::mt19937& bits) {
 variables draw_variables(unsigned seed) {
   std::mt19937 bits(seed);
   const std::int64_t usual = awkward_sizes[1 + bits() % (awkward_sizes.size() - 1)];
-  const auto items = [&] { return random_items<word>(bits() % 4 == 0 ? bits() % (2 * usual) : usual, 0, 1 << 30, bits()); };
+  const auto items = [&] {
+    return random_items<word>(bits() % 4 == 0 ? bits() % (2 * usual) : usual, 0, 1 << 30, bits());
+  };
   variables made;
   for (std::size_t k = 0; k < 3; ++k) {
     made.vectors[k] = items();
@@ -62,7 +64,8 @@ void run_text(const program_text& text, variables& all, bool loops_on_device) {
   run(0, text.loop_first);
   if (loops_on_device && text.loop_first < text.loop_last) {
     fl::scalar<int> round = 0;
-    fl::repeat_while([&] { return round < text.rounds; }, 10, [&] { run(text.loop_first, text.loop_last), round += 1; });
+    fl::repeat_while([&] { return round < text.rounds; }, 10,
+                     [&] { run(text.loop_first, text.loop_last), round += 1; });
   } else {
     for (int round = 0; round < text.rounds; ++round) run(text.loop_first, text.loop_last);
   }
@@ -96,7 +99,8 @@ void check_program(unsigned seed) {
   const program_text text = draw_program(bits);
   std::string names;
   for (std::size_t k = 0; k < text.statements.size(); ++k)
-    names += std::string(k >= text.loop_first && k < text.loop_last ? "loop: " : "") + text.statements[k].kind->name + "; ";
+    names +=
+        std::string(k >= text.loop_first && k < text.loop_last ? "loop: " : "") + text.statements[k].kind->name + "; ";
   INFO("seed ", seed, ": ", names);
 
   variables plain = draw_variables(seed);

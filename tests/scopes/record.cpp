@@ -159,11 +159,12 @@ TEST_CASE("loops nest, stop at their limit, and may take no round") {
   fl::scalar<int> end = 4;
   const fl::program triangle = fl::record([&] {
     outer = 0;
-    fl::repeat_while([&] { return outer < end; }, 6, [&] {
-      outer = outer + 1;
-      inner = 0;
-      fl::repeat_while([&] { return inner < outer; }, 100, [&] { inner += 1, total += 1; });
-    });
+    fl::repeat_while([&] { return outer < end; }, 6,
+                     [&] {
+                       outer = outer + 1;
+                       inner = 0;
+                       fl::repeat_while([&] { return inner < outer; }, 100, [&] { inner += 1, total += 1; });
+                     });
   });
   triangle();
   CHECK(total.get() == 10);
@@ -190,13 +191,14 @@ TEST_CASE("filtered lengths change from round to round") {
   const fl::program sieve = fl::record([&] {
     left = all;
     primes = fl::vector<int>();
-    fl::repeat_while([&] { return (left | fl::min()) < 30; }, 100, [&] {
-      const fl::scalar<int> least = left | fl::min();
-      primes = all | fl::filter([&](auto v) { return v <= least && (v < 4 || v % 2 != 0); }) |
-               fl::filter([](auto v) { return v < 6 || (v % 3 != 0 && v % 5 != 0); });
-      const fl::vector<int> rest = left | fl::filter([&](auto v) { return v % least != 0; });
-      left = rest;
-    });
+    fl::repeat_while([&] { return (left | fl::min()) < 30; }, 100,
+                     [&] {
+                       const fl::scalar<int> least = left | fl::min();
+                       primes = all | fl::filter([&](auto v) { return v <= least && (v < 4 || v % 2 != 0); }) |
+                                fl::filter([](auto v) { return v < 6 || (v % 3 != 0 && v % 5 != 0); });
+                       const fl::vector<int> rest = left | fl::filter([&](auto v) { return v % least != 0; });
+                       left = rest;
+                     });
   });
   for (int run = 0; run < 2; ++run) {
     sieve();
@@ -224,10 +226,11 @@ TEST_CASE("an error on the device ends a loop, and is thrown at the next read") 
   fl::vector<int> rounds(1);
   const fl::span<int> counted(rounds.data(), 1);
   const fl::program walk = fl::record([&] {
-    fl::repeat_while([&] { return (at | fl::max()) >= 0; }, 1'000'000'000, [&] {
-      at = table | fl::gather(at);
-      fl::eval((counted + 1) | fl::store(counted));
-    });
+    fl::repeat_while([&] { return (at | fl::max()) >= 0; }, 1'000'000'000,
+                     [&] {
+                       at = table | fl::gather(at);
+                       fl::eval((counted + 1) | fl::store(counted));
+                     });
   });
   walk();
   CHECK_MENTIONS(message_of<fl::out_of_range>([&] { at.to_host(); }), "index 3");

@@ -203,6 +203,41 @@ TEST_CASE("bad rows and offsets get a clear error") {
                  "outside its per_row");
 }
 
+TEST_CASE("keys that are a position over a width are reduced as rows, and any others as runs") {
+  struct keying {
+    int size;
+    int first;
+    int width;
+    bool is_rows;
+  };
+  constexpr int most = std::numeric_limits<int>::max();
+  for (const auto [size, first, width, is_rows] : {keying{6000, 0, 3, true},
+                                                   {6000, 4000, 2000, true},
+                                                   {6000, 0, 1, true},
+                                                   {6001, 0, 3, false},
+                                                   {6000, 1, 3, false},
+                                                   {6000, -3000, 3, false},
+                                                   {6000, 0, -3, false},
+                                                   {6000, most - 1, 2, false},
+                                                   {0, 0, 3, false}}) {
+    INFO(size, " items from ", first, " over ", width);
+    const ints items = random_items(size);
+    const auto keys = (first + fl::iota<int>(size)) / width;
+    const auto ends = fl::zip(fl::vector<int>(items), 1) | fl::reduce_by_key(keys, compose);
+    CHECK((occurrences(fl::explain(ends).dot(), "tails") == 0) == is_rows);
+    const fl::vector<int> stored_keys = keys;
+    const auto expected = (fl::zip(fl::vector<int>(items), 1) | fl::reduce_by_key(stored_keys, compose)).to_host();
+    CHECK(ends.to_host() == expected);
+  }
+
+  const auto wrapping = fl::iota<std::uint8_t>(1024) / 256;
+  CHECK((fl::full(1024, 1) | fl::reduce_by_key(wrapping, fl::plus) | fl::member<1>()).to_host() == ints{1024});
+  const auto sums = fl::full(12, 1) | fl::reduce_by_key(fl::iota(12) / 4, fl::plus) | fl::member<1>();
+  CHECK((sums | fl::slice(1, 3)).to_host() == ints{4, 4});
+  CHECK_MENTIONS(message_of([&] { (sums | fl::slice(0, 12)).to_host(); }), "not within 3 items");
+  forget_errors();
+}
+
 TEST_CASE("a filter of what rows give keeps to the rows") {
   const fl::vector<int> x{1, 1, 1, 1, 1, 1};
   const auto odd = fl::filter([](auto v) { return v % 2 == 1; });

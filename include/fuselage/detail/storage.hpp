@@ -72,7 +72,7 @@ struct storage {
   bool is_pinned = false;                 ///< Host memory that a GPU may be copying.
   jit::backend* home = nullptr;           ///< The GPU whose reset would destroy the memory.
   std::shared_ptr<status> copied_status;  ///< Of what a GPU has copied to pinned memory, until the host touches it.
-  status_cell last_status;    ///< Set while the contents may come from an evaluation that failed.
+  status_cell last_status;                ///< Set while the contents may come from an evaluation that failed.
   std::shared_ptr<storage> moved_to;      ///< Set while the variable is moved from: its expressions follow the data.
 
   std::int64_t size() const { return dynamic ? dynamic->get() : length; }

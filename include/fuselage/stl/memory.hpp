@@ -97,7 +97,8 @@ class device_ptr : public detail::adaptor<device_ptr<T>, T*, std::remove_const_t
   device_ptr(std::nullptr_t) {}
   explicit device_ptr(T* address) : device_ptr::adaptor(address) { detail::note_raw_pointer(address); }
   template <class U>
-  requires std::is_convertible_v<U*, T*> device_ptr(const device_ptr<U>& other) : device_ptr::adaptor(detail::access::address(other)) {}
+  requires std::is_convertible_v<U*, T*> device_ptr(const device_ptr<U>& other)
+      : device_ptr::adaptor(detail::access::address(other)) {}
 
   /// Inside `fl::fuse`, these two first run the deferred work on that memory.
   T* get() const { return static_cast<T*>(detail::take_pointer(this->cursor_)); }
@@ -179,7 +180,9 @@ device_ptr<T> device_malloc(std::size_t count) {
 }
 
 /// Takes null, or what `device_malloc` gave. Anything else throws.
-inline void device_free(const device_ptr<const void>& pointer) { detail::free_allocation(detail::access::address(pointer)); }
+inline void device_free(const device_ptr<const void>& pointer) {
+  detail::free_allocation(detail::access::address(pointer));
+}
 
 }  // namespace fuselage::stl
 
