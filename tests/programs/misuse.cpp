@@ -115,6 +115,8 @@ void misuse([[maybe_unused]] fl::vector<int>& x, [[maybe_unused]] const fl::vect
   x | fl::stencil(fl::edge::clamp, fl::offset{0, 1});
 #elif defined(NINE_AXES)                // one to eight axes
   x | fl::reshape(fl::shape{1, 1, 1, 1, 1, 1, 1, 1, 1});
+#elif defined(HOST_CONDITION)           // Leave out its get()
+  fl::repeat_while([&] { return (x | fl::max()).get() > 0; }, 1, [] {});
 #elif defined(LARGE_ELEMENT)            // at most 1 KiB
   const fl::vector<std::array<double, 129>> items(1);
 #endif

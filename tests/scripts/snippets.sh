@@ -4,7 +4,7 @@ source "$(dirname "$0")/expect.sh"
 library=$1 root=$2
 shift 2
 
-for page in README.md docs/tutorial.md docs/functors.md docs/tensors.md docs/ordering.md docs/tables.md docs/porting.md docs/deployment.md docs/reference.md; do
+for page in README.md docs/tutorial.md docs/functors.md docs/tensors.md docs/ordering.md docs/tables.md docs/programs.md docs/porting.md docs/deployment.md docs/reference.md; do
   awk '
     /^```cpp/ { inside = 1; next }
     /^```/ { inside = 0 }
