@@ -53,7 +53,7 @@ void command_list::launch(const fusion::kernel& lowered, void* code, std::byte* 
   std::vector<std::uint64_t> words(lowered.argument_bytes / sizeof(std::uint64_t) + 1);
   std::memcpy(words.data(), arguments, lowered.argument_bytes);
   open_.back()->push_back({device_command::launch{&lowered, code, std::move(words), shape}});
-  may_fault_ |= lowered.argument_for(fusion::argument::role::fault) != fusion::none;
+  may_fault_ |= std::get<device_command::launch>(open_.back()->back().what).may_fault();
   ++launches_;
 }
 
@@ -65,15 +65,16 @@ void command_list::open_loop(const void* condition, std::int64_t at_most) {
 
 void command_list::close_loop() { open_.pop_back(); }
 
-/// One launch is quicker without a graph. A graph's arguments are fixed, so its kernels report to a record of its own,
-/// which each run clears first and copies afterwards.
+/// One launch is quicker without a graph. A loop tests for an error in each round, so its graph has a record in the
+/// device's memory, which each run clears first and copies afterwards.
 void command_list::finish() {
   if (commands_.size() <= 1 && !has_loop_) return;
-  graph_fault_ = keep(sizeof(parts::fault));
-  state_.engine->zero(graph_fault_, sizeof(parts::fault));
   std::vector<device_command> all = commands_;
-  if (may_fault_) all.insert(all.begin(), {device_command::clear{graph_fault_, sizeof(parts::fault)}});
-  graph_ = state_.engine->graph_of(all, graph_fault_);
+  if (has_loop_) {
+    loop_fault_ = keep(sizeof(parts::fault));
+    all.insert(all.begin(), {device_command::clear{loop_fault_, sizeof(parts::fault)}});
+  }
+  graph_ = state_.engine->graph_of(all, loop_fault_);
 }
 
 slot_pool::slot command_list::run() {
@@ -88,8 +89,8 @@ slot_pool::slot command_list::run() {
 
   slot_pool::slot report = may_fault_ ? state_.slots.take() : nullptr;
   try {
-    graph_ ? graph_->launch() : run_one_by_one(commands_, report.get());
-    if (graph_ && report) engine.start_copy(report.get(), graph_fault_, sizeof(parts::fault));
+    graph_ ? graph_->launch(has_loop_ ? loop_fault_ : report.get()) : run_one_by_one(commands_, report.get());
+    if (graph_ && has_loop_ && report) engine.start_copy(report.get(), loop_fault_, sizeof(parts::fault));
   } catch (const error&) {
     engine.wait();  // Earlier kernels may still write to the slot that is about to be given back.
     throw;

@@ -16,6 +16,8 @@ struct device_command {
   using words = boost::container::small_vector<std::uint64_t, 32>;
 
   struct launch {
+    bool may_fault() const { return lowered->argument_for(fusion::argument::role::fault) != fusion::none; }
+
     /// The arguments of a kernel that is to report its errors there.
     words arguments_with(void* fault) const;
 
@@ -78,7 +80,7 @@ class command_list final : public launcher {
   std::int64_t launches_ = 0;
   bool may_fault_ = false;
   bool has_loop_ = false;
-  void* graph_fault_ = nullptr;
+  void* loop_fault_ = nullptr;
   std::unique_ptr<command_graph> graph_;
 };
 

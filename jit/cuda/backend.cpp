@@ -141,8 +141,8 @@ class gpu_backend final : public backend {
   std::unique_ptr<command_graph> graph_of(const std::vector<device_command>& commands, void* fault) override {
     struct launched_graph final : command_graph {
       launched_graph(gpu_backend& on, graph_ptr made) : engine(on), graph(std::move(made)) {}
-      void launch() override {
-        engine.enqueue("launch a graph", [&](CUstream on) { return engine.api_.cuGraphLaunch_(graph.get(), on); });
+      void launch(void* report) override {
+        engine.enqueue("launch a graph", [&](CUstream on) { return graph->launch(on, report); });
       }
       gpu_backend& engine;
       graph_ptr graph;

@@ -61,6 +61,7 @@ namespace fuselage::detail::jit::cuda {
   X(cuGraphAddKernelNode, 12000)              \
   X(cuGraphAddMemsetNode, 10000)              \
   X(cuGraphInstantiateWithFlags, 11040)       \
+  X(cuGraphExecKernelNodeSetParams, 12000)    \
   X(cuGraphExecDestroy, 10000)                \
   X(cuGraphLaunch, 10000)                     \
   X(cuEventCreate, 2000)                      \

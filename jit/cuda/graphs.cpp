@@ -1,5 +1,6 @@
 #include "jit/cuda/graphs.hpp"
 
+#include <utility>
 #include <variant>
 
 namespace fuselage::detail::jit::cuda {
@@ -47,13 +48,50 @@ constexpr const char* loop_test_ptx = R"(
 }
 )";
 
+/// It refers to `arguments`.
+CUDA_KERNEL_NODE_PARAMS kernel_node(CUfunction function, const fusion::launch_shape& shape,
+                                    packed_arguments& arguments) {
+  CUDA_KERNEL_NODE_PARAMS made{};
+  made.func = function;
+  made.gridDimX = shape.blocks;
+  made.blockDimX = shape.threads;
+  made.gridDimY = made.gridDimZ = made.blockDimY = made.blockDimZ = 1;
+  made.sharedMemBytes = shape.shared_bytes;
+  made.extra = arguments.extra();
+  return made;
+}
+
 }  // namespace
+
+executable_graph::executable_graph(const primary_context& context, void* fault) : context_(context), fault_(fault) {
+  check(api_.cuGraphCreate_(&graph_, 0), "create a graph");
+}
+
+executable_graph::~executable_graph() {
+  if (context_.is_reset()) return;
+  const call_scope call(context_);
+  if (ready_ != nullptr) api_.cuGraphExecDestroy_(ready_);
+  api_.cuGraphDestroy_(graph_);
+}
+
+CUresult executable_graph::launch(CUstream on, void* fault) {
+  if (std::exchange(fault_, nullptr) != fault) {
+    for (const auto& [node, function, launched] : reporters_) {
+      device_command::words arguments = launched.arguments_with(fault);
+      packed_arguments packed(arguments.data(), launched.lowered->argument_bytes);
+      const CUDA_KERNEL_NODE_PARAMS wanted = kernel_node(function, launched.shape, packed);
+      check(api_.cuGraphExecKernelNodeSetParams_(ready_, node, &wanted), "update a graph");
+    }
+  }
+  fault_ = fault;
+  return api_.cuGraphLaunch_(ready_, on);
+}
 
 /// Adds each node after the one before it.
 class graph_builder::chain {
  public:
-  chain(graph_builder& owner, CUgraph graph, void* fault, const function_finder& function_of)
-      : owner_(owner), graph_(graph), fault_(fault), function_of_(function_of) {}
+  chain(graph_builder& owner, executable_graph& whole, CUgraph graph, const function_finder& function_of)
+      : owner_(owner), whole_(whole), graph_(graph), function_of_(function_of) {}
 
   /// False if the driver cannot loop.
   bool add(const std::vector<device_command>& commands) {
@@ -77,8 +115,10 @@ class graph_builder::chain {
   }
 
   bool add(const device_command::launch& launched) {
-    add_kernel(function_of_(launched), launched.shape, launched.arguments_with(fault_).data(),
+    CUfunction function = function_of_(launched);
+    add_kernel(function, launched.shape, launched.arguments_with(whole_.fault_).data(),
                launched.lowered->argument_bytes);
+    if (launched.may_fault()) whole_.reporters_.push_back({last_, function, launched});
     return true;
   }
 
@@ -95,7 +135,7 @@ class graph_builder::chain {
                                              bits_of_address(loop.condition),
                                              bits_of_address(loop.rounds),
                                              static_cast<std::uint64_t>(loop.at_most),
-                                             bits_of_address(fault_),
+                                             bits_of_address(whole_.fault_),
                                              is_first ? 1U : 0U};
       to.add_kernel(owner_.loop_test(), {.threads = 1}, arguments.data(), sizeof arguments);
     };
@@ -107,7 +147,7 @@ class graph_builder::chain {
     append([&](CUgraphNode* made) {
       return api_.cuGraphAddNode_(made, graph_, before(), nullptr, count_before(), &wanted);
     });
-    chain body(owner_, wanted.conditional.phGraph_out[0], fault_, function_of_);
+    chain body(owner_, whole_, wanted.conditional.phGraph_out[0], function_of_);
     if (!body.add(loop.body)) return false;
     add_test(body, false);
     return true;
@@ -118,13 +158,7 @@ class graph_builder::chain {
 
   void add_kernel(CUfunction function, const fusion::launch_shape& shape, void* arguments, std::size_t bytes) {
     packed_arguments packed(arguments, bytes);
-    CUDA_KERNEL_NODE_PARAMS wanted{};
-    wanted.func = function;
-    wanted.gridDimX = shape.blocks;
-    wanted.blockDimX = shape.threads;
-    wanted.gridDimY = wanted.gridDimZ = wanted.blockDimY = wanted.blockDimZ = 1;
-    wanted.sharedMemBytes = shape.shared_bytes;
-    wanted.extra = packed.extra();
+    const CUDA_KERNEL_NODE_PARAMS wanted = kernel_node(function, shape, packed);
     append(
         [&](CUgraphNode* made) { return api_.cuGraphAddKernelNode_(made, graph_, before(), count_before(), &wanted); });
   }
@@ -141,8 +175,8 @@ class graph_builder::chain {
 
   const driver_api& api_ = driver();
   graph_builder& owner_;
+  executable_graph& whole_;
   CUgraph graph_;
-  void* fault_;
   const function_finder& function_of_;
   CUgraphNode last_ = nullptr;
 };
@@ -158,19 +192,10 @@ CUfunction graph_builder::loop_test() {
 
 graph_ptr graph_builder::build(const std::vector<device_command>& commands, void* fault,
                                const function_finder& function_of) {
-  const driver_api& api = driver();
-  CUgraph graph = nullptr;
-  check(api.cuGraphCreate_(&graph, 0), "create a graph");
-  const std::unique_ptr<CUgraph_st, PFN_cuGraphDestroy_v10000> owned(graph, api.cuGraphDestroy_);
-  if (!chain(*this, graph, fault, function_of).add(commands)) return nullptr;
-
-  CUgraphExec made = nullptr;
-  check(api.cuGraphInstantiateWithFlags_(&made, graph, 0), "instantiate a graph");
-  return {made, [&context = context_](CUgraphExec old) {
-            if (context.is_reset()) return;
-            const call_scope call(context);
-            driver().cuGraphExecDestroy_(old);
-          }};
+  auto made = std::make_unique<executable_graph>(context_, fault);
+  if (!chain(*this, *made, made->graph_, function_of).add(commands)) return nullptr;
+  check(driver().cuGraphInstantiateWithFlags_(&made->ready_, made->graph_, 0), "instantiate a graph");
+  return made;
 }
 
 }  // namespace fuselage::detail::jit::cuda

@@ -11,7 +11,35 @@
 
 namespace fuselage::detail::jit::cuda {
 
-using graph_ptr = std::shared_ptr<CUgraphExec_st>;
+/// Its calls need the context to be current.
+class executable_graph {
+ public:
+  explicit executable_graph(const primary_context& context, void* fault);
+  executable_graph(const executable_graph&) = delete;
+  executable_graph& operator=(const executable_graph&) = delete;
+  ~executable_graph();
+
+  /// As `command_graph::launch`. Launches that are under way keep their arguments.
+  CUresult launch(CUstream on, void* fault);
+
+ private:
+  friend class graph_builder;
+
+  struct reporter {
+    CUgraphNode node;
+    CUfunction function;
+    device_command::launch launched;
+  };
+
+  const driver_api& api_ = driver();
+  const primary_context& context_;
+  CUgraph graph_ = nullptr;  ///< It names the nodes of `ready_`.
+  CUgraphExec ready_ = nullptr;
+  void* fault_;
+  std::vector<reporter> reporters_;  ///< The kernels that take `fault_`.
+};
+
+using graph_ptr = std::unique_ptr<executable_graph>;
 
 class graph_builder {
  public:

@@ -44,6 +44,17 @@ void mark_not_run(const std::vector<pending_write>& writes, deferred_errors& err
   }
 }
 
+/// Deferred work may be launched in the middle of a call on another stream, and after the user has ordered the two. So
+/// that call's stream is made to wait for all others.
+void catch_up_with(CUstream_st* used, backend& engine) {
+  stream_scope* const interrupted = stream_scope::current();
+  if (interrupted == nullptr || interrupted->handle == used) return;
+  const stream_scope all(nullptr);
+  engine.mark();
+  engine.follow_default_stream();
+  interrupted->begun_by = nullptr;
+}
+
 class fusing_scope final : public scope {
  public:
   storage reserve(const layout& element, std::int64_t length, device where) override {
@@ -163,7 +174,11 @@ class fusing_scope final : public scope {
   }
 
   void make_stored(const block_ptr& placeholder) override {
-    give_memory(placeholder);
+    {
+      const stream_scope all(nullptr);
+      give_memory(placeholder);
+    }
+    catch_up_with(nullptr, *state_of(placeholder->where).engine);
     placeholder->is_stored = true;
   }
 
@@ -171,8 +186,7 @@ class fusing_scope final : public scope {
   void start(std::vector<node_ptr> roots, const std::vector<pending_write>& writes, options how, storage* results,
              const char* reason) {
     const entry outside(nullptr);
-    const stream_scope on_stream(*how.stream);
-    deferred_errors& errors = state_of(*how.where).errors;
+    device_state& state = state_of(*how.where);
     status_ptr of_all;
     try {
       for (const pending_write& each : writes) {
@@ -181,12 +195,15 @@ class fusing_scope final : public scope {
       }
       std::ranges::copy(effects_of(writes), std::back_inserter(roots));
       log_plan(roots, how, reason);
+      const stream_scope on_stream(*how.stream);
       of_all = start_evaluation(roots, how, results);
     } catch (...) {
-      mark_not_run(writes, errors);
+      mark_not_run(writes, state.errors);
       throw;
     }
-    if (how.waits) errors.await(of_all);
+    catch_up_with(*how.stream, *state.engine);
+    const stream_scope on_stream(*how.stream);
+    if (how.waits) state.errors.await(of_all);
   }
 
   std::shared_ptr<lineage> last_;  ///< Of the last call, if that was deferred.

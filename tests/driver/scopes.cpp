@@ -39,12 +39,14 @@ TEST_CASE("a program's error belongs to its stream, and to that run alone") {
   fl::vector<int> at{0, 2};
   fl::vector<int> out(2);
   const fl::program fetch = fl::record([&] { out = table | fl::gather(at) | fl::sort(); });
+  const auto correct = (1 - fl::iota<int>(2)) | fl::store(at);
   fetch(stream.slow());
+  fl::eval(stream.on(), correct);
+  fetch(stream.on());
   CHECK_MENTIONS(message_of([&] { fl::wait(stream.on()); }), "index 2");
-  at = {1, 0};
+  CHECK(out.to_host() == ints{5, 6});
   fetch(stream.on());
   CHECK_NOTHROW(fl::wait(stream.on()));
-  CHECK(out.to_host() == ints{5, 6});
 }
 
 TEST_CASE("a program with no loop can be part of the user's graph, and a scope defers nothing into one") {
@@ -83,6 +85,27 @@ TEST_CASE("a scope's statements keep their streams") {
   }
   CHECK(fl::counters().launches == before + 1);
   CHECK(x == ints{4, 4, 4});
+}
+
+TEST_CASE("work that a scope runs late still goes before the next stream's") {
+  const own_stream first;
+  const own_stream second;
+  fl::vector<int> x{1, 2, 3};
+  fl::vector<int> staged = fl::pinned<int>(3);
+  for (int round = 0; round < 2; ++round) {
+    x = {1, 2, 3};
+    fl::fuse([&] {
+      hold_up(nullptr);
+      x = x * 2;
+      fl::copy_async(x, staged, second.on());
+      fl::wait(second.on());
+      CHECK(staged.to_host() == ints{2, 4, 6});
+
+      fl::eval(first.slow(), (x + 1) | fl::store(x));
+      fl::eval(second.on(), (x * 10) | fl::store(x));
+    });
+    CHECK(x.to_host() == ints{30, 50, 70});
+  }
 }
 
 TEST_CASE("foreign memory is deferred if it was wrapped before the scope, and not if its pointer is in use there") {

@@ -193,6 +193,11 @@ CUresult add_kernel(CUgraphNode* made, CUgraph to, const CUgraphNode* after, std
                    });
 }
 
+CUresult set_kernel(CUgraphExec in, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* wanted) {
+  return with_grid(wanted->func, wanted->gridDimX, wanted->blockDimX, wanted->sharedMemBytes, wanted->extra,
+                   [&](auto work) { return streams::set_node(in, node, std::move(work)); });
+}
+
 CUresult add_memset(CUgraphNode* made, CUgraph to, const CUgraphNode* after, std::size_t count,
                     const CUDA_MEMSET_NODE_PARAMS* wanted, CUcontext) {
   return streams::add_node(made, to, {after, count}, [own = *wanted] {
@@ -376,6 +381,7 @@ extern "C" CUresult cuGetProcAddress_v2(const char* name, void** function, int, 
     DEFINE(cuGraphRetainUserObject, 11030, none, call<give_to_graph>),
     DEFINE(cuGraphCreate, 10000, none, [](CUgraph* to, unsigned) { return streams::create_graph(to); }),
     DEFINE(cuGraphAddKernelNode, 12000, none, call<add_kernel>),
+    DEFINE(cuGraphExecKernelNodeSetParams, 12000, none, call<set_kernel>),
     DEFINE(cuGraphAddMemsetNode, 10000, none, call<add_memset>),
     {"cuGraphConditionalHandleCreate", nullptr},  // As before CUDA 12.4, so the host runs a program's loops.
     DEFINE(cuGraphGetNodes, 10000, none, [](CUgraph of, CUgraphNode*, std::size_t* to) { return *to = streams::nodes_in(of), CUDA_SUCCESS; }),

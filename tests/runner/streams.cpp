@@ -254,6 +254,13 @@ CUresult add_node(CUgraphNode* made, CUgraph graph, std::span<const CUgraphNode>
   return *made = std::bit_cast<CUgraphNode>(nodes.size()), CUDA_SUCCESS;
 }
 
+CUresult set_node(CUgraphExec graph, CUgraphNode node, std::function<void()> work) {
+  graph_ptr& own = graph_at(graph);
+  own = std::make_shared<struct graph>(*own);
+  own->nodes.at(std::bit_cast<std::size_t>(node) - 1) = std::move(work);
+  return CUDA_SUCCESS;
+}
+
 void give_to(CUgraph owner, std::shared_ptr<void> object) { graph_at(owner)->objects.push_back(std::move(object)); }
 std::size_t nodes_in(CUgraph graph) { return graph_at(graph)->nodes.size(); }
 CUresult destroy_graph(void* graph) { return delete &graph_at(graph), CUDA_SUCCESS; }

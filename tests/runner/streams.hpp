@@ -49,6 +49,8 @@ CUgraph graph_of(CUstream on);
 CUresult create_graph(CUgraph* made);
 /// The nodes must form a chain.
 CUresult add_node(CUgraphNode* made, CUgraph graph, std::span<const CUgraphNode> after, std::function<void()> work);
+/// Launches that have yet to run keep the old one.
+CUresult set_node(CUgraphExec graph, CUgraphNode node, std::function<void()> work);
 void give_to(CUgraph owner, std::shared_ptr<void> object);
 CUresult instantiate(CUgraphExec* made, CUgraph graph);
 CUresult launch(CUgraphExec graph, CUstream on);

@@ -1,6 +1,9 @@
 // fl::fuse: what is deferred, what is never stored, and what makes the work run.
+#include <unistd.h>
+
 #include <array>
-#include <numeric>
+#include <cstdio>
+#include <memory>
 #include <stdexcept>
 #include <thread>
 
@@ -270,6 +273,28 @@ TEST_CASE("statements with other options run apart") {
   CHECK(x.to_host() == floats{-3, -15});
   CHECK(spent.launches == 2);
   CHECK(spent.allocated_bytes == 0);
+}
+
+TEST_CASE("the log shows each plan, and why it ran") {
+  fl::vector<int> x{1, 2, 3};
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  const int usual = dup(STDERR_FILENO);
+  dup2(fileno(file.get()), STDERR_FILENO);
+  setenv("FUSELAGE_LOG", "all", 1);
+  fl::fuse([&] {
+    x = x | fl::scan(fl::plus);
+    x = x + (x | fl::max()).get();
+  });
+  unsetenv("FUSELAGE_LOG");
+  dup2(usual, STDERR_FILENO);
+  close(usual);
+
+  std::string text(1 << 16, ' ');
+  std::rewind(file.get());
+  text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+  CHECK_MENTIONS(text, "as the host reads a value: 1 kernel");
+  CHECK_MENTIONS(text, "fuses: scan");
+  CHECK_MENTIONS(text, "as the scope ends: 1 kernel");
 }
 
 TEST_CASE("10^5 statements run in batches that compile once") {

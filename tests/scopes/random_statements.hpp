@@ -113,6 +113,28 @@ inline const std::vector<statement_kind> all_kinds{
     const auto [a, b] = x.ranges<2>();
     fl::eval((a + 1U) | fl::store(b), (b ^ a) | fl::store(a), fl::unchecked);
   }},
+  {"grid", needs::nothing, [](operands& x) {
+    const auto [a, unused] = x.ranges<2>();
+    const auto bump = [items = a, by = &x.scalar()](auto thread) { items[thread.index()] += *by; };
+    if (!a.empty()) fl::eval(fl::kernel(fl::grid{a.size(), 1}, bump));
+  }},
+  {"transpose", needs::nothing, [](operands& x) {
+    const auto [a, to] = x.ranges<2>();
+    const std::int64_t half = a.size() / 2;
+    const fl::tensor_span<word, 2> matrix(to.subspan(0, 2 * half), fl::shape{half, 2});
+    fl::eval(a.subspan(0, 2 * half) | fl::reshape(fl::shape{2, half}) | fl::transpose() | fl::store(matrix));
+    if (half > 0) fl::eval(fl::full(1, 3U) | fl::store(matrix.slice(1, 1, 2)));
+  }},
+  {"unzip", needs::nothing, [](operands& x) {
+    const auto [a, b] = x.ranges<2>();
+    const std::int64_t half = a.size() / 2;
+    fl::eval(fl::zip(b, b + 1U) | fl::slice(0, half) | fl::store(a.subspan(half, half), a.subspan(0, half)));
+  }},
+  {"store_prefix", needs::nothing, [](operands& x) {
+    const auto [a, to] = x.ranges<2>();
+    const auto count = a | fl::filter(unlike(x.number())) | fl::store_prefix(to);
+    x.scalar() = count;
+  }},
   {"sum", needs::nothing, [](operands& x) { const auto total = x.whole() | fl::sum(); x.scalar() = total; }},
   {"set scalar", needs::nothing, [](operands& x) { const word k = x.number(); x.scalar() = k; }},
   {"swap scalars", needs::nothing, [](operands& x) { std::swap(x.all.scalars[0], x.all.scalars[1]); }},
@@ -179,6 +201,13 @@ inline const std::vector<statement_kind> all_kinds{
   {"copy_if", needs::the_host, [](operands& x) {
     const auto [a, b, n] = x.iterators();
     x.all.seen.push_back(stl::copy_if(a, a + n, b, unlike(x.number())) - b);
+  }},
+  {"distinct", needs::the_host, [](operands& x) { const auto few = (x.whole() % 50U) | fl::distinct(); x.filtered() = few; }},
+  {"join", needs::the_host, [](operands& x) {
+    const auto key = [](auto v) { return v % 64U; };
+    const auto table = fl::eval(fl::lookup_table(x.filtered(), key));
+    const auto found = x.whole() | fl::semi_join(table, key);
+    x.filtered() = found;
   }},
   {"raw pointer", needs::the_host, [](operands& x) {
     const fl::span<word> a = x.whole();
