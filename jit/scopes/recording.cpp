@@ -46,6 +46,18 @@ variable_log::change with_room_for_both(const variable_log::change& changed) {
   return {changed.variable, changed.before, describe(*typed.element, room, typed.where)};
 }
 
+/// Whether some variable has ended up with this memory.
+bool is_taken_in(const std::vector<variable_log::change>& changes, const storage& old) {
+  return old.allocation && std::ranges::any_of(changes, [&](const auto& each) { return each.after.data == old.data; });
+}
+
+/// Whether a variable that is still alive started with this memory.
+bool is_memory_of_any(const variable_log& log, const storage& taken) {
+  return taken.allocation && std::ranges::any_of(log.entries(), [&](const variable_log::entry& each) {
+           return each.before.data == taken.data && !each.variable.expired();
+         });
+}
+
 }  // namespace
 
 /// While it lives, steps go to a body of their own, and its changes to variables are noted.
@@ -87,7 +99,7 @@ recorded_program recording::of(const std::function<void()>& body) {
         if (may_vary && !fits(each.after, each.before) && can_take_any_length(each) && own.is_used(each.variable))
           outgrown.push_back(with_room_for_both(each));
       }
-      if (outgrown.empty() || tries == most_tries) return own.finish(all.log), std::move(own.made_);
+      if (outgrown.empty() || tries == most_tries) return own.finish(all.log);
     }
 
     // Each run gives the variable such room. Until the recording ends, it holds a placeholder for that.
@@ -96,7 +108,7 @@ recorded_program recording::of(const std::function<void()>& body) {
       const entry inside(&other);
       widened.note(variable);
       *variable = reserve_dynamic(*roomy.element, roomy.length, roomy.length, roomy.where);
-      other.flush("");
+      other.flush();
     }
   }
 }
@@ -106,7 +118,7 @@ void recording::add_loop(const std::function<node_ptr()>& condition, std::int64_
   storage flag = evaluate(condition());
   const auto flag_input = [&] { return make_input(flag.element, room_of(flag), rank::scalar); };
   for (int tries = 1;; ++tries) {
-    flush("");
+    flush();
     recorded_step loop{{}, {}, resolve({{flag_input()}, {}}).roots[0], at_most};
     std::vector<change> outgrown;
     {
@@ -124,7 +136,7 @@ void recording::add_loop(const std::function<node_ptr()>& condition, std::int64_
       if (outgrown.empty()) {
         copy_back(round.log.changes());
         round.log.restore();
-        flush("");
+        flush();
       }
     }
     if (outgrown.empty()) return steps_->push_back(std::move(loop));
@@ -139,7 +151,7 @@ void recording::add_loop(const std::function<node_ptr()>& condition, std::int64_
 
 void recording::add_program(const recorded_program& other, const relocation& places) {
   if (other.where) check_device(*other.where);
-  flush("");
+  flush();
   for (const recorded_step& step : other.steps) steps_->push_back(relocated(step, places));
   std::ranges::copy(other.pointed_at, std::back_inserter(made_.pointed_at));
 }
@@ -159,66 +171,62 @@ bool recording::is_used(const storage_ptr& variable) {
   return known.is_used || used_blocks_.contains(block_at(known.before.data));
 }
 
-void recording::finish(variable_log& log) {
-  std::vector<change> changes = log.changes();
-  const auto is_given_away = [&](const storage& old) {
-    return old.allocation &&
-           std::ranges::any_of(changes, [&](const change& each) { return each.after.data == old.data; });
-  };
-  const auto is_outside_memory = [&](const storage& taken) {
-    return std::ranges::any_of(log.entries(), [&](const variable_log::entry& each) {
-      return taken.allocation && each.before.data == taken.data && !each.variable.expired();
-    });
-  };
-
-  // A variable keeps its memory where it can. Otherwise it takes another's, or new memory.
+/// A variable keeps its memory where it can, and gets a copy of its new items. This gives the other changes, in which a
+/// variable takes another's memory, or new memory.
+std::vector<recording::change> recording::copy_back_or_hand_over(const variable_log& log) {
+  const std::vector<change> changes = log.changes();
   std::vector<change> copied;
   std::vector<change> handed_over;
-  for (const change& each : changes) {
+  for (change each : changes) {
+    const bool takes_anothers = is_memory_of_any(log, each.after);
     const bool is_past_most_tries = each.before.dynamic && each.after.dynamic && is_used(each.variable);
-    const bool keeps_memory = (fits(each.after, each.before) || is_past_most_tries) && !is_given_away(each.before) &&
-                              !is_outside_memory(each.after);
-    (keeps_memory ? copied : handed_over).push_back(each);
-  }
-  for (change& each : handed_over) {
-    const block_ptr own = block_at(each.after.data);
-    if (!own || own->made_in == serial() || is_outside_memory(each.after)) continue;
-    // The variable that held it has been destroyed, and the program may write to it again.
-    const storage orphan = each.after;
-    each.after = orphan.dynamic ? reserve_dynamic(*orphan.element, orphan.length, orphan.length, orphan.where)
-                                : reserve(*orphan.element, orphan.length, orphan.where);
-    if (orphan.capacity > 0) each.after.capacity = orphan.length;
-    copied.push_back({each.variable, each.after, orphan});
+    if ((fits(each.after, each.before) || is_past_most_tries) && !takes_anothers &&
+        !is_taken_in(changes, each.before)) {
+      copied.push_back(each);
+      continue;
+    }
+    // Memory whose variable has been destroyed is written again by the next run, so it cannot be given away.
+    if (const block_ptr own = block_at(each.after.data); own && own->made_in != serial() && !takes_anothers) {
+      const storage orphan = std::exchange(each.after, reserve_like(each.after));
+      copied.push_back({each.variable, each.after, orphan});
+    }
+    handed_over.push_back(each);
   }
   copy_back(copied);
+  return handed_over;
+}
 
-  std::set<const void*> counts;
+void recording::add_slots(const variable_log& log, const std::vector<change>& handed_over) {
+  std::vector<recorded_program::slot>& slots = made_.slots;
+  std::set<const storage*> counts;  // Each goes with its vector's slot.
   for (const variable_log::entry& each : log.entries()) {
     if (each.before.dynamic) counts.insert(count_memory(each.before).owner.get());
   }
   for (const variable_log::entry& each : log.entries()) {
     const storage_ptr variable = each.variable.lock();
-    if (!variable || counts.contains(variable.get()) || !(is_used(variable) || is_given_away(each.before))) continue;
-    made_.slots.push_back({variable, with_known_length(each.before), each.used});
-  }
-  for (const auto& [variable, before, after] : handed_over) {
-    const auto slot_that = [&](const auto& test) { return std::ranges::find_if(made_.slots, test); };
-    if (after.length == 0 && !after.dynamic && after.capacity == 0) {
-      made_.handovers.push_back({variable, {}, 0});
-      continue;
-    }
-    const auto from = slot_that([&, &taken = after](const auto& slot) { return slot.recorded.data == taken.data; });
-    made_.handovers.push_back({variable, from - made_.slots.begin(), after.length});
-    if (from != made_.slots.end()) continue;
-    const bool is_input = slot_that([&, &own = variable](const auto& slot) { return slot.variable == own; }) != from;
-    made_.slots.push_back({variable, after, {}, true, !is_input});
+    if (variable && !counts.contains(variable.get()) && (is_used(variable) || is_taken_in(handed_over, each.before)))
+      slots.push_back({variable, with_known_length(each.before), each.used});
   }
 
-  changes.clear();
-  copied.clear();
+  for (const change& each : handed_over) {
+    if (each.after.length == 0 && each.after.capacity == 0 && !each.after.dynamic) {
+      made_.handovers.push_back({each.variable, {}, 0});
+      continue;
+    }
+    const auto from = std::ranges::find(slots, each.after.data, [](const auto& slot) { return slot.recorded.data; });
+    made_.handovers.push_back({each.variable, from - slots.begin(), each.after.length});
+    if (from != slots.end()) continue;
+    const bool is_input = std::ranges::count(slots, each.variable, &recorded_program::slot::variable) > 0;
+    slots.push_back({.variable = each.variable, .recorded = each.after, .is_new = true, .may_reuse = !is_input});
+  }
+}
+
+recorded_program recording::finish(variable_log& log) {
+  add_slots(log, copy_back_or_hand_over(log));
   log.restore();
-  flush("");
+  flush();
   made_.serial = serial();
+  return std::move(made_);
 }
 
 void recording::note_use(const storage_ptr& variable, const memory_ranges& ranges) {

@@ -47,7 +47,9 @@ class recording final : public scope {
   void check_device(device where);
   bool is_used(const storage_ptr& variable);
   void copy_back(const std::vector<change>& changes);
-  void finish(variable_log& log);
+  std::vector<change> copy_back_or_hand_over(const variable_log& log);
+  void add_slots(const variable_log& log, const std::vector<change>& handed_over);
+  recorded_program finish(variable_log& log);
 
   recorded_program made_;
   std::vector<recorded_step>* steps_ = &made_.steps;  ///< Of the innermost loop.

@@ -19,8 +19,6 @@ namespace {
 /// Vectors that are swapped or rotated between runs come back to a few layouts, each of which has its own graph.
 constexpr std::size_t most_instances = 4;
 
-std::int64_t room_in(const storage& contents) { return std::max(contents.length, contents.capacity); }
-
 /// Of a variable's items and of their count. Either may be null.
 std::pair<block_ptr, block_ptr> blocks_of(const storage& contents) {
   return {contents.element != nullptr ? block_at(contents.data) : nullptr,
@@ -30,14 +28,6 @@ std::pair<block_ptr, block_ptr> blocks_of(const storage& contents) {
 bool has_same_shape(const storage& now, const storage& recorded) {
   return now.allocation && now.where == recorded.where && now.length == recorded.length &&
          (now.dynamic == nullptr) == (recorded.dynamic == nullptr) && room_in(now) >= room_in(recorded);
-}
-
-storage reserve_like(const storage& recorded) {
-  if (recorded.dynamic) return reserve_dynamic(*recorded.element, recorded.length, recorded.length, recorded.where);
-  storage made = reserve(*recorded.element, room_in(recorded), recorded.where);
-  made.length = recorded.length;
-  made.capacity = recorded.capacity;
-  return made;
 }
 
 /// The variable's items in memory that suits the program, or nothing if its own does. `reach` is in bytes.
@@ -143,8 +133,7 @@ relocation replayer::places_in(const binding& bound) const {
     if (now.address() != then.address() && (!own || std::ranges::count(recorded_.pointed_at, own) > 0)) {
       throw error(
           "a vector has other memory than when a program was recorded, and it is pinned or a source functor points "
-          "into "
-          "it. Assign to it in place, or record the program again.");
+          "into it. Assign to it in place, or record the program again.");
     }
     if (now.address() != nullptr && !owners.try_emplace(now.address(), k).second)
       throw error("one of a program's vectors has been moved into another of them. Record the program again.");

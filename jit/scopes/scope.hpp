@@ -57,8 +57,8 @@ class scope {
   virtual bool defers_wait() = 0;
   virtual bool defers_check(const layout& element, const view& items) = 0;
 
-  /// Carries out all deferred writes, and stores each vector that is alive. `reason` follows "as" in the log.
-  void flush(const char* reason);
+  /// Carries out all deferred writes, and stores each vector that is alive. The reason is for the log of `fuse`.
+  void flush(const char* reason = "");
 
  protected:
   /// A statement whose inputs have been replaced by deferred values, or by memory as it is now.

@@ -1,6 +1,8 @@
 #include "jit/scopes/variables.hpp"
 
-#include "fusion/graph/rewriting.hpp"
+#include <algorithm>
+#include <utility>
+
 #include "jit/memory.hpp"
 
 namespace fuselage::detail::jit {
@@ -21,6 +23,16 @@ storage with_known_length(storage contents) {
   if (contents.dynamic && contents.dynamic->known >= 0) contents.length = std::exchange(contents.dynamic, {})->known;
   contents.moved_to = nullptr;
   return contents;
+}
+
+std::int64_t room_in(const storage& contents) { return std::max(contents.length, contents.capacity); }
+
+storage reserve_like(const storage& recorded) {
+  if (recorded.dynamic) return reserve_dynamic(*recorded.element, recorded.length, recorded.length, recorded.where);
+  storage made = reserve(*recorded.element, room_in(recorded), recorded.where);
+  made.length = recorded.length;
+  made.capacity = recorded.capacity;
+  return made;
 }
 
 bool fits(const storage& items, const storage& into) {

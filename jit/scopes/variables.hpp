@@ -16,6 +16,11 @@ storage_ptr holder_of(storage_ptr variable);
 /// A length that the host has read is as good as fixed.
 storage with_known_length(storage contents);
 
+std::int64_t room_in(const storage& contents);
+
+/// New memory with the same room and length, which holds anything.
+storage reserve_like(const storage& recorded);
+
 /// Whether items of this length can be written to that storage, and its length made theirs.
 bool fits(const storage& items, const storage& into);
 
@@ -59,6 +64,7 @@ class variable_log {
   std::map<const storage*, std::size_t> positions_;  ///< The weak pointers keep these addresses from being reused.
 };
 
+/// Whether both have the same memory and length.
 bool is_unchanged(const storage& before, const storage& now);
 
 }  // namespace fuselage::detail::jit

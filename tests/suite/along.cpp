@@ -146,7 +146,8 @@ TEST_CASE("stencils along an axis are one kernel, as on the whole tensor") {
       fl::offset<3> behind{0, 0, 0};
       ahead.steps[axis] = 1;
       behind.steps[axis] = -1;
-      const auto twice = cube | fl::along(axis, slope(edge, 1, -1) | slope(edge, 1, -1));
+      const auto once = slope(edge, 1, -1);
+      const auto twice = cube | fl::along(axis, [&](const auto& line) { return line | once | once; });
       CHECK(twice.to_host() == (cube | slope(edge, ahead, behind) | slope(edge, ahead, behind)).to_host());
       CHECK(kernel_count(twice) == 1);
     }

@@ -211,16 +211,17 @@ TEST_CASE("keys that are a position over a width are reduced as rows, and any ot
     bool is_rows;
   };
   constexpr int most = std::numeric_limits<int>::max();
-  for (const auto [size, first, width, is_rows] : {keying{6000, 0, 3, true},
-                                                   {6000, 4000, 2000, true},
-                                                   {6000, 0, 1, true},
-                                                   {6001, 0, 3, false},
-                                                   {6000, 1, 3, false},
-                                                   {6000, -3000, 3, false},
-                                                   {6000, 0, -3, false},
-                                                   {6000, most - 1, 2, false},
-                                                   {0, 0, 3, false}}) {
-    INFO(size, " items from ", first, " over ", width);
+  for (const keying each : {keying{6000, 0, 3, true},
+                            {6000, 4000, 2000, true},
+                            {6000, 0, 1, true},
+                            {6001, 0, 3, false},
+                            {6000, 1, 3, false},
+                            {6000, -3000, 3, false},
+                            {6000, 0, -3, false},
+                            {6000, most - 1, 2, false},
+                            {0, 0, 3, false}}) {
+    INFO(each.size, " items from ", each.first, " over ", each.width);
+    const auto [size, first, width, is_rows] = each;
     const ints items = random_items(size);
     const auto keys = (first + fl::iota<int>(size)) / width;
     const auto ends = fl::zip(fl::vector<int>(items), 1) | fl::reduce_by_key(keys, compose);

@@ -124,7 +124,7 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   add_tile_arguments(context, made);
   add_strip_arguments(context, height, width);
   context.arguments.require(role::chunk, type::i32, chunk);
-  const tuner in_strips = tuner_for<columns_kernel>(run_within(width), choose_if_less(4, chunk) ? 16U : 4U);
+  tuner in_strips = tuner_for<columns_kernel>(run_within(width), choose_if_less(4, chunk) ? 16U : 4U);
   if (width >= least_wide_columns || chunk * width > most_narrow_items) return in_strips;
   context.arguments.require(role::runs, type::i32);
   return short_lines_or(in_strips, 1);

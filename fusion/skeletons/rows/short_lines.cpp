@@ -88,7 +88,7 @@ class short_lines_kernel final : public phased_kernel {
 
 }  // namespace
 
-tuner short_lines_or(tuner otherwise, std::uint32_t most_run) {
+tuner short_lines_or(const tuner& otherwise, std::uint32_t most_run) {
   return [=](std::shared_ptr<const kernel> code, const target& on) -> std::unique_ptr<const tuned_kernel> {
     const auto is_large = [&](const fold& each) { return each.used && is_too_large_for_registers(each, on); };
     if (!on.is_gpu() || std::ranges::any_of(code->folds, is_large)) return otherwise(std::move(code), on);
