@@ -52,6 +52,5 @@ inline void move_particles(fl::vector<particle>& all) {
     }
     return p;
   };
-  // The indices are in range, as they come from the search. Checking them would keep the loop's loads from overlapping.
-  fl::eval(sorted | fl::map(moved) | fl::store(all), fl::unchecked);
+  all = sorted | fl::map(moved);
 }

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fuselage/detail/graph.hpp>
 #include <fuselage/error.hpp>
+#include <fuselage/math.hpp>
 #include <limits>
 #include <map>
 #include <mutex>
@@ -97,9 +98,13 @@ storage jit::reserve_dynamic(const layout& element, std::int64_t room, std::int6
 const view& jit::count_memory(const storage& contents) { return *fusion::memory_of(*contents.dynamic->count); }
 
 node_ptr jit::store_with_count(node_ptr items, storage& to) {
+  const layout* number = layout_of<std::int64_t>();
+  const bool may_overflow = length_of(*items) > to.length;
   const node_ptr room = make_input(items->element, room_of(to), rank::sequence);
-  return make_store(make_store_prefix(std::move(items), {room}),
-                    {make_input(layout_of<std::int64_t>(), count_memory(to), rank::scalar)});
+  node_ptr count = make_store_prefix(std::move(items), {room});
+  // Too many items are an error, but kernels that run before it is thrown trust the count.
+  if (may_overflow) count = access::node(minimum(access::wrap<scalar_expr<std::int64_t>>(count), to.length));
+  return make_store(std::move(count), {make_input(number, count_memory(to), rank::scalar)});
 }
 
 storage allocate(const layout& element, std::int64_t length, device where) {

@@ -99,7 +99,8 @@ recorded_program recording::of(const std::function<void()>& body) {
         if (may_vary && !fits(each.after, each.before) && can_take_any_length(each) && own.is_used(each.variable))
           outgrown.push_back(with_room_for_both(each));
       }
-      if (outgrown.empty() || tries == most_tries) return own.finish(all.log);
+      const bool gives_up = tries == most_tries || (tries > 1 && own.has_endless_growth_);
+      if (outgrown.empty() || gives_up) return own.finish(all.log);
     }
 
     // Each run gives the variable such room. Until the recording ends, it holds a placeholder for that.
@@ -128,8 +129,11 @@ void recording::add_loop(const std::function<node_ptr()>& condition, std::int64_
       run({&test, 1}, {}, nullptr);
 
       for (const change& each : round.log.changes()) {
-        if (fits(each.after, each.before) || (tries == most_tries && each.before.dynamic && each.after.dynamic))
+        if (fits(each.after, each.before)) continue;
+        if (tries == most_tries && each.before.dynamic && each.after.dynamic) {
+          has_endless_growth_ = true;
           continue;
+        }
         if (!can_take_any_length(each) || tries == most_tries) refuse_new_length(each);
         outgrown.push_back(with_room_for_both(each));
       }
@@ -179,9 +183,8 @@ std::vector<recording::change> recording::copy_back_or_hand_over(const variable_
   std::vector<change> handed_over;
   for (change each : changes) {
     const bool takes_anothers = is_memory_of_any(log, each.after);
-    const bool is_past_most_tries = each.before.dynamic && each.after.dynamic && is_used(each.variable);
-    if ((fits(each.after, each.before) || is_past_most_tries) && !takes_anothers &&
-        !is_taken_in(changes, each.before)) {
+    const bool is_checked = each.before.dynamic && each.after.dynamic && is_used(each.variable);
+    if ((fits(each.after, each.before) || is_checked) && !takes_anothers && !is_taken_in(changes, each.before)) {
       copied.push_back(each);
       continue;
     }

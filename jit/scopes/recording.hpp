@@ -55,6 +55,7 @@ class recording final : public scope {
   std::vector<recorded_step>* steps_ = &made_.steps;  ///< Of the innermost loop.
   std::vector<variable_log*> logs_;                   ///< The body's, and then one for each open loop.
   std::set<block_ptr> used_blocks_;                   ///< Those from before the recording.
+  bool has_endless_growth_ = false;                   ///< Whether a loop has a vector for which no room was enough.
 };
 
 }  // namespace fuselage::detail::jit

@@ -217,6 +217,12 @@ TEST_CASE("a vector that outgrows all room in a loop is an error") {
   CHECK(x.to_host() == ints(8, 1));
   grow(50);
   CHECK_THROWS_AS(x.to_host(), fl::size_mismatch);
+
+  // What runs meanwhile sees only the items that fit.
+  fl::vector<std::int64_t> length(1);
+  const fl::span<std::int64_t> unaffected(length.data(), 1);
+  fl::eval(fl::full(1, x | fl::count()) | fl::store(unaffected));
+  CHECK(length[0] == 16);
   forget_errors();
 }
 
