@@ -29,7 +29,7 @@ struct lineage {
   std::vector<read> sources = {};
   std::size_t operations = 0;
   bool is_costly = false;
-  bool is_new_vector = false;  ///< The zeros that a vector starts with, which suit any options and any stream.
+  bool is_new_vector = false;  ///< As in `statement`.
   int evaluations = 0;         ///< How often it has been computed for the host, and not stored.
 };
 

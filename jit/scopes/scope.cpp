@@ -27,11 +27,12 @@ constexpr std::size_t most_batch_nodes = 1 << 14;
 /// Of vectors that have died, and that deferred work has yet to read.
 constexpr std::size_t most_dead_bytes = 256 << 20;
 
-bool can_share_evaluation(const lineage& earlier, const options& how) {
+bool can_share_evaluation(const lineage& earlier, const statement& next) {
   const auto all_of = [](const options& each) {
     return std::tie(each.fast_math, each.unchecked, each.reproducible, each.stream);
   };
-  return earlier.how.where == how.where && (earlier.is_new_vector || all_of(earlier.how) == all_of(how));
+  return earlier.how.where == next.how.where &&
+         (earlier.is_new_vector || next.is_new_vector || all_of(earlier.how) == all_of(next.how));
 }
 
 std::size_t dead_bytes_in(const pending_writes& pending) {
@@ -106,8 +107,9 @@ void scope::assign(node_ptr value, const view& to) {
 
 void scope::clear(const layout& element, const view& to) {
   const node_ptr destination = make_input(&element, to, rank::sequence);
-  add({{make_store(fusion::copies_of(element, nullptr, to.length), {destination})}, {}},
-      is_placeholder(to.address(element)));
+  statement zeros({make_store(fusion::copies_of(element, nullptr, to.length), {destination})}, {});
+  zeros.is_new_vector = ranges_of(element, to)[0].lacks_memory();
+  add(zeros);
 }
 
 bool scope::has_work_on(const layout& element, const view& items) const {
@@ -153,10 +155,10 @@ std::vector<node_ptr> scope::as_assignments(const node_ptr& effect) const {
   return stores.empty() ? std::vector{effect} : stores;
 }
 
-void scope::add(const statement& given, bool is_new_vector) {
+void scope::add(const statement& given) {
   limit_batch(given);
   resolved as = resolve(given);
-  as.from->is_new_vector = is_new_vector;
+  as.from->is_new_vector = given.is_new_vector;
   for (const node_ptr& root : as.roots) {
     given.is_assignment ? add_assignment(root, as.from) : pending_.add({{}, {}, nullptr, root, 1, as.from});
   }
@@ -204,7 +206,7 @@ void scope::limit_batch(const statement& next) {
 }
 
 void scope::clear_the_way(const statement& given) {
-  run_pending([&](const pending_write& each) { return !can_share_evaluation(*each.from, given.how); },
+  run_pending([&](const pending_write& each) { return !can_share_evaluation(*each.from, given); },
               "the next statement has another device, stream or option");
   if (given.may_follow_pointers) {
     run_pending([](const pending_write& each) { return !each.from->is_new_vector; },

@@ -92,7 +92,7 @@ class scope {
   pending_writes pending_;
 
  private:
-  void add(const statement& given, bool is_new_vector = false);
+  void add(const statement& given);
   void add_assignment(const node_ptr& root, const std::shared_ptr<lineage>& from);
   std::vector<node_ptr> as_assignments(const node_ptr& effect) const;
   void limit_batch(const statement& next);

@@ -62,6 +62,8 @@ struct statement {
 
   /// Whether it only gives new values to whole ranges that do not overlap. Later statements can then use those values.
   bool is_assignment = false;
+  /// Whether it stores the zeros that a vector starts with, which suit any options and any stream.
+  bool is_new_vector = false;
   /// Whether a source functor in it may reach memory that is none of its inputs.
   bool may_follow_pointers = false;
   std::vector<block_ptr> pointed_at;  ///< The blocks whose addresses its source functors hold.

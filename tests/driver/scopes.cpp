@@ -74,7 +74,9 @@ TEST_CASE("a scope's statements keep their streams") {
   const auto scale = [&] {
     fl::stl::device_vector<int> twice(3);
     fl::stl::transform(on, x.begin(), x.end(), twice.begin(), [](auto v) { return v * 2; });
-    fl::stl::copy(on, twice.begin(), twice.end(), x.begin());
+    fl::stl::device_vector<int> copied(3);
+    fl::stl::copy(on, twice.begin(), twice.end(), copied.begin());
+    fl::stl::copy(on, copied.begin(), copied.end(), x.begin());
   };
   fl::fuse(scale);
   const std::int64_t before = fl::counters().launches;
