@@ -147,7 +147,10 @@ TEST_CASE("stencils along an axis are one kernel, as on the whole tensor") {
       ahead.steps[axis] = 1;
       behind.steps[axis] = -1;
       const auto once = slope(edge, 1, -1);
-      const auto twice = cube | fl::along(axis, [&](const auto& line) { return line | once | once; });
+      const auto twice = cube | fl::along(axis, [&](const auto& line) {
+                           const auto sloped = line | once;
+                           return sloped | once;
+                         });
       CHECK(twice.to_host() == (cube | slope(edge, ahead, behind) | slope(edge, ahead, behind)).to_host());
       CHECK(kernel_count(twice) == 1);
     }
