@@ -60,6 +60,11 @@ block_ptr block_at(const void* address) {
   return bits_of_address(address) - first < listed.bytes ? listed.found.lock() : nullptr;
 }
 
+block_ptr block_at_or_ending_at(const void* address) {
+  block_ptr found = block_at(address);
+  return found ? found : block_at(static_cast<const char*>(address) - 1);
+}
+
 void list_block(storage& made) {
   const auto added = std::make_shared<block>(made.data, bytes_of(*made.element, made.length), made);
   added->memory = std::move(made.allocation);
@@ -110,8 +115,7 @@ void* storage::resolved_data() const { return resolved_in(*static_cast<const jit
 
 void* resolve_placeholder(const void* address) {
   if (!is_placeholder(address)) return const_cast<void*>(address);
-  jit::block_ptr owner = jit::block_at(address);
-  if (!owner) owner = jit::block_at(static_cast<const char*>(address) - 1);
+  const jit::block_ptr owner = jit::block_at_or_ending_at(address);
   return owner ? resolved_in(*owner, address) : const_cast<void*>(address);
 }
 

@@ -44,6 +44,9 @@ using block_ptr = std::shared_ptr<block>;
 /// The block that holds the byte at an address, or null.
 block_ptr block_at(const void* address);
 
+/// The same, or else the block that ends there, as a vector's `end()` does.
+block_ptr block_at_or_ending_at(const void* address);
+
 /// Lists the memory of a new storage as a block.
 void list_block(storage& made);
 

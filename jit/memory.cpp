@@ -179,8 +179,7 @@ view borrow(const layout& element, const void* data, std::int64_t length, view_e
   data = resolve_placeholder(data);
   if (is_placeholder(data)) {
     if (length == 0) return {std::move(borrowed), 0, 0, 0, {}, reach};
-    jit::block_ptr owner = jit::block_at(data);
-    if (!owner && reach == view_extent::open) owner = jit::block_at(static_cast<const char*>(data) - 1);
+    const jit::block_ptr owner = reach == view_extent::open ? jit::block_at_or_ending_at(data) : jit::block_at(data);
     if (owner) borrowed->allocation = owner->owners.lock();
     if (!borrowed->allocation)
       throw error("an iterator points outside its vector, or into one that has been destroyed. Take it again.");

@@ -38,18 +38,18 @@ std::string open_driver(driver_api& api) {
   api.is_installed = true;
   const auto find = reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
   if (find == nullptr) return driver_is_too_old();
-#define FUSELAGE_FIND(name, version)                                                                        \
-  find(#name, reinterpret_cast<void**>(&api.name##_), version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr); \
+  const auto look_up = [find](const char* name, auto& function, int version) {
+    find(name, reinterpret_cast<void**>(&function), version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  };
+#define FUSELAGE_FIND(name, version)    \
+  look_up(#name, api.name##_, version); \
   if (api.name##_ == nullptr) return "libcuda.so.1 is a stub, or lacks " #name ". Check LD_LIBRARY_PATH";
   FUSELAGE_DRIVER_FUNCTIONS(FUSELAGE_FIND)
 #undef FUSELAGE_FIND
-  find("cuStreamGetGreenCtx", reinterpret_cast<void**>(&api.cuStreamGetGreenCtx_), 12040,
-       CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  look_up("cuStreamGetGreenCtx", api.cuStreamGetGreenCtx_, 12040);
 #if CUDA_VERSION >= 12040
-  find("cuGraphConditionalHandleCreate", reinterpret_cast<void**>(&api.cuGraphConditionalHandleCreate_), 12040,
-       CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
-  find("cuGraphAddNode", reinterpret_cast<void**>(&api.cuGraphAddNode_), 12040, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
-       nullptr);
+  look_up("cuGraphConditionalHandleCreate", api.cuGraphConditionalHandleCreate_, 12040);
+  look_up("cuGraphAddNode", api.cuGraphAddNode_, 12040);
 #endif
   return {};
 }

@@ -151,8 +151,7 @@ class fusing_scope final : public scope {
     }
     if (!runs_now) return;
     last_ = nullptr;
-    run_pending([&](const pending_write& each) { return each.from == as.from; },
-                "the user's own code may touch its memory");
+    run_statement(as, "the user's own code may touch its memory");
   }
 
   /// The writes to run with a statement that cannot be deferred.
@@ -189,10 +188,8 @@ class fusing_scope final : public scope {
     device_state& state = state_of(*how.where);
     status_ptr of_all;
     try {
-      for (const pending_write& each : writes) {
-        if (each.range.lacks_memory()) make_stored(each.range.owner);
-        how.waits |= each.from->how.waits;
-      }
+      store_destinations(writes);
+      for (const pending_write& each : writes) how.waits |= each.from->how.waits;
       std::ranges::copy(effects_of(writes), std::back_inserter(roots));
       log_plan(roots, how, reason);
       const stream_scope on_stream(*how.stream);

@@ -271,13 +271,11 @@ void recording::after_adding(const statement& added, const resolved& as) {
   for (const input_use& use : added.inputs) note_use(holder_of(fusion::memory_of(*use.input)->owner), use.ranges);
   check_device(*added.how.where);
   std::ranges::copy(added.pointed_at, std::back_inserter(made_.pointed_at));
-  if (added.may_follow_pointers) run_pending([&](const pending_write& each) { return each.from == as.from; }, "");
+  if (added.may_follow_pointers) run_statement(as, "");
 }
 
 void recording::carry_out(std::vector<pending_write> writes, const char*) {
-  for (const pending_write& each : writes) {
-    if (each.range.lacks_memory()) make_stored(each.range.owner);
-  }
+  store_destinations(writes);
   options how = options_of(writes);
   how.stream = {};
   how.waits = false;

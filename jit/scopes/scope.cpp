@@ -27,6 +27,8 @@ constexpr std::size_t most_batch_nodes = 1 << 14;
 /// Of vectors that have died, and that deferred work has yet to read.
 constexpr std::size_t most_dead_bytes = 256 << 20;
 
+bool everything(const pending_write&) { return true; }
+
 bool can_share_evaluation(const lineage& earlier, const statement& next) {
   const auto all_of = [](const options& each) {
     return std::tie(each.fast_math, each.unchecked, each.reproducible, each.stream);
@@ -191,7 +193,6 @@ void scope::add_assignment(const node_ptr& root, const std::shared_ptr<lineage>&
 }
 
 void scope::limit_batch(const statement& next) {
-  const auto everything = [](const pending_write&) { return true; };
   pending_.drop_dead();
   if (statements_ >= (next.key == first_key_ ? usual_statements : most_statements) ||
       nodes_ + next.nodes.size() > most_batch_nodes)
@@ -263,6 +264,16 @@ void scope::run_pending(const pending_writes::filter& is_wanted, const char* rea
   if (std::vector<pending_write> taken = pending_.take(is_wanted); !taken.empty()) carry_out(std::move(taken), reason);
 }
 
+void scope::run_statement(const resolved& added, const char* reason) {
+  run_pending([&](const pending_write& each) { return each.from == added.from; }, reason);
+}
+
+void scope::store_destinations(const std::vector<pending_write>& writes) {
+  for (const pending_write& each : writes) {
+    if (each.range.lacks_memory()) make_stored(each.range.owner);
+  }
+}
+
 void scope::settle(const memory_range& range, bool and_readers, const char* reason) {
   const memory_range written = range.lacks_memory() ? memory_range{range.owner, 0, range.owner->bytes} : range;
   run_pending(
@@ -276,7 +287,7 @@ void scope::settle(const memory_range& range, bool and_readers, const char* reas
 }
 
 void scope::flush(const char* reason) {
-  run_pending([](const pending_write&) { return true; }, reason);
+  run_pending(everything, reason);
   for (const std::weak_ptr<block>& each : std::exchange(placeholders_, {})) {
     if (const block_ptr unset = each.lock(); unset && !unset->is_stored && !unset->is_dead()) make_stored(unset);
   }

@@ -83,6 +83,10 @@ class scope {
   resolved resolve(const statement& given);
 
   void run_pending(const pending_writes::filter& is_wanted, const char* reason);
+  void run_statement(const resolved& added, const char* reason);
+
+  /// Calls `make_stored` for each destination that has no memory yet.
+  void store_destinations(const std::vector<pending_write>& writes);
 
   /// Carries out the writes to a range, and with `and_readers` those that read it. Its block is then stored.
   void settle(const memory_range& range, bool and_readers, const char* reason);
