@@ -19,8 +19,7 @@ namespace jit {
 void refuse_placeholder() {
   throw error(
       "this vector has no memory, as it was made in an fl::fuse or fl::record that has failed, or that is still open "
-      "on "
-      "another thread. Replace it, or call fl::flush() on that thread first.");
+      "on another thread. Replace it, or call fl::flush() on that thread first.");
 }
 
 void prepare_access(storage& contents, const access_range& range, backend& user) {

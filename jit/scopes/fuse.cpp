@@ -81,7 +81,10 @@ class fusing_scope final : public scope {
     const resolved as = resolve(given);
     std::vector<pending_write> writes = take_for(as);
     const entry outside(nullptr);
-    if (writes.empty()) return log_plan(as.roots, given.how, reason), evaluate_to_host(as.roots[0], to);
+    if (writes.empty()) {
+      log_plan(as.roots, given.how, reason);
+      return evaluate_to_host(as.roots[0], to);
+    }
     const auto result = std::make_shared<storage>();
     start(as.roots, writes, given.how, result.get(), reason);
     copy_to_host(*root->element, {result, 0, 1, 1}, to);
@@ -118,12 +121,17 @@ class fusing_scope final : public scope {
     }
   }
 
-  bool defers_wait() override { return last_ && (last_->how.waits = true); }
+  bool defers_wait() override {
+    if (last_) last_->how.waits = true;
+    return last_ != nullptr;
+  }
 
   bool defers_check(const layout& element, const view& items) override {
     for (const memory_range& range : ranges_of(element, items)) {
       for (const pending_write& each : pending_.all()) {
-        if (each.range.contains(range)) return each.from->how.waits = true;
+        if (!each.range.contains(range)) continue;
+        each.from->how.waits = true;
+        return true;
       }
     }
     return false;

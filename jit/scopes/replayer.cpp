@@ -84,9 +84,9 @@ void replayer::survey(const recorded_step& step, std::size_t top_step) {
   for (const input_use& use : all.inputs) {
     for (const memory_range& range : use.ranges) {
       if (range.owner && range.owner->made_in == recorded_.serial) {
-        const auto known = std::ranges::find(temporaries_, range.owner, &lifetime::temporary);
-        (known != temporaries_.end() ? *known : temporaries_.emplace_back(lifetime{range.owner, top_step, 0}))
-            .last_step = top_step;
+        auto known = std::ranges::find(temporaries_, range.owner, &lifetime::temporary);
+        if (known == temporaries_.end()) known = temporaries_.insert(known, {range.owner, top_step, top_step});
+        known->last_step = top_step;
       }
       for (std::size_t k = 0; k < uses_.size(); ++k) {
         const recorded_program::slot& slot = recorded_.slots[k];
