@@ -50,7 +50,7 @@ struct device_command;
 class command_graph {
  public:
   virtual ~command_graph() = default;
-  /// Its kernels report their errors there. That must be the address that it was made with, if it has a loop.
+  /// Its kernels report errors to `fault`. A graph with a loop must be given the address that it was made with.
   virtual void launch(void* fault) = 0;
 };
 
@@ -79,7 +79,7 @@ class backend : public launcher {
   /// Finds or builds the kernel's code, which then stays loaded. Any thread may call it.
   virtual void* load(const fusion::tuned_kernel& planned) = 0;
 
-  /// Null if the host must run them one by one. Their kernels report to `fault` at first.
+  /// Null if the host must run the commands one by one. Errors go to `fault`, until a launch names another address.
   virtual std::unique_ptr<command_graph> graph_of(const std::vector<device_command>&, void* /*fault*/) {
     return nullptr;
   }

@@ -18,7 +18,7 @@ struct device_command {
   struct launch {
     bool may_fault() const { return lowered->argument_for(fusion::argument::role::fault) != fusion::none; }
 
-    /// The arguments of a kernel that is to report its errors there.
+    /// The arguments, with `fault` as the address to which the kernel reports errors.
     words arguments_with(void* fault) const;
 
     const fusion::kernel* lowered;

@@ -20,7 +20,7 @@ struct temporary {
 
 temporary allocate_temporary(const layout& element, std::int64_t length, launcher& from);
 
-/// A storage that has all but its memory.
+/// A storage with its element, length and device set, and no memory.
 storage describe(const layout& element, std::int64_t length, device where);
 
 /// All the room of a storage, whatever its length. The view shares the storage's status.

@@ -116,6 +116,7 @@ std::int64_t variable::size_to_overwrite() const {
 
 view variable::whole_or_bound() const {
   if (storage_->moved_to) return whole();
+  // Unlike `whole`, this tells a recording of no use: the statement that takes the view does so.
   if (!storage_->dynamic || storage_->dynamic->known >= 0) return {storage_, 0, storage_->size(), storage_->size()};
   return {storage_, 0, storage_->length, storage_->length, storage_->dynamic};
 }

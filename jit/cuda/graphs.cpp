@@ -75,6 +75,7 @@ executable_graph::~executable_graph() {
 }
 
 CUresult executable_graph::launch(CUstream on, void* fault) {
+  // If an update fails part of the way, `fault_` stays null, so the next launch updates every kernel.
   if (std::exchange(fault_, nullptr) != fault) {
     for (const auto& [node, function, launched] : reporters_) {
       device_command::words arguments = launched.arguments_with(fault);

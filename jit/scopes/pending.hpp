@@ -74,7 +74,7 @@ class pending_writes {
 /// What an input reads, as an expression of its `sources_of`.
 node_ptr value_of(const input_use& use, const std::vector<const pending_write*>& sources);
 
-/// Those of the evaluation that carries out some writes.
+/// The options for the evaluation that carries out some writes.
 const options& options_of(const std::vector<pending_write>& writes);
 
 /// The effects that carry out some writes.

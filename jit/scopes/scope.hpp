@@ -37,7 +37,7 @@ class scope {
   virtual void run(std::span<const node_ptr> roots, const options& how, storage* results) = 0;
   virtual void run_to_host(const node_ptr& root, void* to) = 0;
 
-  /// Whether a copy to or from these items is to be one of the next two statements.
+  /// Whether a copy to or from these items is to be deferred, by `assign` or `clear`.
   virtual bool defers(const layout& element, const view& items) const = 0;
   void assign(node_ptr value, const view& to);
   void clear(const layout& element, const view& to);
@@ -45,7 +45,7 @@ class scope {
   /// Whether a deferred write reads or writes these items.
   bool has_work_on(const layout& element, const view& items) const;
 
-  // These come before what the runtime does at once.
+  // The runtime calls these before a read, a write or a wait that it cannot defer.
   virtual void before_reading(const layout& element, const view& items) = 0;
   virtual void before_overwriting(const layout& element, const view& items) = 0;
   virtual void before_waiting() = 0;
@@ -65,8 +65,8 @@ class scope {
   struct resolved {
     std::vector<node_ptr> roots;
     std::shared_ptr<lineage> from;
-    std::vector<const pending_write*> used = {};  ///< Until the pending writes change.
-    std::vector<pending_write> written = {};      ///< With no values.
+    std::vector<const pending_write*> used = {};  ///< The writes that it reads. Valid until `pending_` changes.
+    std::vector<pending_write> written = {};      ///< The ranges that it writes; their `value` is null.
   };
 
   /// Runs or records an evaluation.
@@ -76,7 +76,7 @@ class scope {
   /// Called for each statement that has been deferred.
   virtual void after_adding(const statement& added, const resolved& as) = 0;
 
-  /// Its results become new vectors, to which it is deferred.
+  /// Makes a new vector for each result, and defers the stores to them.
   void defer(const statement& given, storage* results);
 
   /// Runs first what the statement cannot share an evaluation with.

@@ -41,7 +41,7 @@ struct input_use {
   memory_ranges ranges;
   bool is_read = false;
   bool is_written = false;
-  bool is_overwritten = false;  ///< All of it.
+  bool is_overwritten = false;  ///< Whether every item is written.
   /// A grid's table must be memory, and cannot be an expression.
   bool needs_memory = false;
   bool may_repeat = false;  ///< Whether an item may be read many times, as by a gather or a stencil.

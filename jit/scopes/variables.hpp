@@ -18,13 +18,13 @@ storage with_known_length(storage contents);
 
 std::int64_t room_in(const storage& contents);
 
-/// New memory with the same room and length, which holds anything.
+/// Uninitialised memory with the same room and length.
 storage reserve_like(const storage& recorded);
 
 /// Whether items of this length can be written to that storage, and its length made theirs.
 bool fits(const storage& items, const storage& into);
 
-/// The effects that do so.
+/// The effects that write the items to that storage, and set its length.
 std::vector<node_ptr> stores_of(const storage& items, storage into);
 
 /// A copy whose length is on the device, and may grow to `room`.

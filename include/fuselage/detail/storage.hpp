@@ -77,7 +77,7 @@ struct storage {
 
   std::int64_t size() const { return dynamic ? dynamic->get() : length; }
 
-  /// A placeholder only as long as there is no memory.
+  /// The real address, or a placeholder while there is no memory.
   void* address() const { return is_placeholder(data) ? resolved_data() : data; }
   void* resolved_data() const;
 };

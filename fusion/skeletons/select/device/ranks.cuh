@@ -42,7 +42,7 @@ FL_INLINE void select_ranks(const launch& now, const Buffers& buffers, const Bef
   const i64 number = (i64(blockIdx.x) * pass_warps + threadIdx.x / 32) * per_warp + lane();
   const bool exists = lane() < per_warp && number < queries;
   const rank_query own = exists ? query_at(number) : rank_query{};
-  // Narrowing down to a front ends only if that leaves much of the room free.
+  // A warp can narrow a line down to its first `rank` items only if they fill under a quarter of its 32 * Items slots.
   const bool can_narrow = Kind != answers::front || own.rank < 8 * Items;
   const bool is_short = own.length <= (can_narrow ? steps.sizes().short_line() : 32 * Items);
   const bool is_very_short = own.length <= 2 * Items;
