@@ -265,6 +265,15 @@ std::optional<size> sampling_shift(const line_set& lines, const wanted_ranks& wa
 
 }  // namespace
 
+line_set::line_set(value items, size height, size width) : items_(std::move(items)), stride_(width) {
+  const size columns = items_->length / height;
+  const value starts = over_positions("starts", columns, [&](const position_value& column) {
+    const position_value matrix = column / traced(width);
+    return column + matrix * traced((height - 1) * width);
+  });
+  bounds_ = {columns, starts, nullptr, true};
+}
+
 value line_set::for_each(const char* name, const layout* element,
                          const std::function<leaves(const position_value&)>& f) const {
   return is_whole() ? map_of(name, element, [&] { return f(literal(0)); })
@@ -290,6 +299,7 @@ position_value line_set::start(const position_value& line) const {
 
 position_value line_set::length(const position_value& line) const {
   if (is_whole()) return item_of(dynamic_count(items_));
+  if (stride_) return traced(mean_length());
   const position_value first = start(line);
   return maximum(start(line + literal(1)) - first, literal(0));
 }

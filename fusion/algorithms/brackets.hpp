@@ -23,9 +23,13 @@ class line_set {
   explicit line_set(value items) : items_(compacted(std::move(items))) {}
   /// The scheme must be contiguous.
   explicit line_set(row_scheme& rows) : items_(rows.items()), rows_(&rows), bounds_(rows.bounds()) {}
+  /// The columns of matrices that lie one after another. Only line_ranks.hpp takes these.
+  line_set(value items, size height, size width);
 
   const value& items() const { return items_; }
-  bool is_whole() const { return rows_ == nullptr; }
+  bool is_whole() const { return !bounds_; }
+  /// From one item of a column to the next. Other lines have none.
+  const std::optional<size>& stride() const { return stride_; }
   const row_bounds& bounds() const { return *bounds_; }
   size mean_length() const { return is_whole() ? items_->length : items_->length / larger(bounds_->rows.bound, 1); }
 
@@ -43,6 +47,7 @@ class line_set {
   value items_;
   row_scheme* rows_ = nullptr;
   std::optional<row_bounds> bounds_;
+  std::optional<size> stride_;
 };
 
 /// The ranks from `first` up to and with `last`.

@@ -54,13 +54,25 @@ std::uint32_t count_ranges(const primitive& which) {
   return count;
 }
 
-value statistic_of_lines(const line_set& lines, const statistic& wanted, const target& on) {
-  const bool has_floats = wanted.interpolates && is_float(lines.items()->element->fields[0].of);
-  const auto range = [&](std::uint32_t number, const position_value& length) {
+wanted_ranks ranks_for(const statistic& wanted, const layout& item) {
+  const auto range = [&wanted](std::uint32_t number, const position_value& length) {
     const place_in_order place = place_of(wanted, literal(number), length);
     return rank_range{place.rank, place.rank + position_value(place.beyond > literal(0))};
   };
-  const wanted_ranks ranks{count_ranges(*wanted.which), range, {}, has_floats};
+  return {count_ranges(*wanted.which), range, {}, wanted.interpolates && is_float(item.fields[0].of)};
+}
+
+/// The scheme's lines where they lie, if they are columns and need no transposed copy. A CPU's cache serves strides
+/// badly, and its copy costs little beside the selection.
+std::optional<line_set> as_columns(const row_scheme& rows, const value& source, const wanted_ranks& ranks,
+                                   const target& on) {
+  if (!on.is_gpu() || rows.stride() == 1) return {};
+  const line_set columns(source, rows.width(), rows.stride());
+  return suits_line_ranks(columns, ranks) ? std::optional(columns) : std::nullopt;
+}
+
+value statistic_of_lines(const line_set& lines, const statistic& wanted, const target& on) {
+  const wanted_ranks ranks = ranks_for(wanted, *lines.items()->element);
   value pairs;
   std::optional<ranked_items> ranked;
   if (suits_line_ranks(lines, ranks)) {
@@ -87,7 +99,7 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
     const auto as_real = [](const leaves& item) { return real(from_id{trace_cast(type::f64, item[0])}); };
     const real high = as_real(item(1));
     val<bool> is_missing = length == literal(0);
-    if (has_floats && ranked) is_missing = is_missing || ranked->has_nan(line);
+    if (ranks.finds_nan && ranked) is_missing = is_missing || ranked->has_nan(line);
     const real found = select(is_missing, literal(std::numeric_limits<double>::quiet_NaN()),
                               interpolated(as_real(low), high, place.beyond));
     return converted_leaves({leaf_access::read(found)}, *wanted.element);
@@ -122,6 +134,8 @@ value statistic_of(value items, const statistic& wanted, const target& on) {
 }
 
 value statistic_of_rows(row_scheme& rows, const value& source, const statistic& wanted, const target& on) {
+  if (const auto columns = as_columns(rows, source, ranks_for(wanted, *source->element), on))
+    return statistic_of_lines(*columns, wanted, on);
   return statistic_of_lines(line_set(*rows.contiguous(source)), wanted, on);
 }
 
@@ -135,6 +149,13 @@ value top_of(value items, size count, const ordering& order, const target& on) {
 
 std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, size count, const ordering& order,
                                         const target& on) {
+  if (const auto columns = as_columns(rows, source, front_ranks(count), on)) {
+    const size kept = smaller(rows.width(), count);
+    const size all = columns->bounds().rows.bound;
+    const value offsets = over_positions("offsets", all + 1, [&](const auto& k) { return k * traced(kept); });
+    return rows.with_rows(fronts_of_lines(*columns, offsets, all * kept, order), kept, on);
+  }
+
   const std::unique_ptr<row_scheme> contiguous = rows.contiguous(source);
   const line_set lines(*contiguous);
   const row_bounds& bounds = lines.bounds();

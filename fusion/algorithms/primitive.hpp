@@ -155,7 +155,7 @@ struct row_top {
 };
 
 /// For each query, some items of a line's sort. The number of queries follows the source, and then the queries: a
-/// line's start and length, a rank, and where its answer starts among the results.
+/// line's start and length, a rank, where its answer starts among the results, and for a column its stride.
 struct rank_select {
   enum class answers : std::uint8_t {
     pair,         ///< The item at the rank, and the next.
@@ -165,6 +165,7 @@ struct rank_select {
 
   function_ptr body;
   answers gives;
+  bool of_columns;  ///< Columns all have one length, and successive queries ask about neighbours.
   std::uint32_t queries_per_line;
   size most_queries;
   size longest_line;  ///< A bound.

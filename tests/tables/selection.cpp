@@ -1,4 +1,5 @@
 // `nth`, `median`, `quantiles` and `top_k`.
+#include "../suite/host_arrays.hpp"
 #include "models.hpp"
 
 namespace {
@@ -160,6 +161,58 @@ TEST_CASE("selections from rows, columns and segments") {
              for_segments(columns, even_offsets(210, 30), median_of));
   CHECK_SAME(matrix | fl::along(0, take_best) | fl::flatten(),
              transposed(for_segments(columns, even_offsets(210, 30), best_of), 5));
+}
+
+TEST_CASE("columns of any height give their ranks, and a GPU reads tall ones once") {
+  const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
+  const doubles quartiles{0.25, 0.75};
+  for (const auto& shape :
+       std::vector<std::array<std::int64_t, 3>>{{2, 27, 70}, {1, 1500, 9}, {2, 9000, 5}, {1, 40'001, 2}}) {
+    const std::int64_t height = shape[1];
+    CAPTURE(height);
+    const std::vector<ints> orders = hard_orders(shape[0] * height * shape[2]);
+    for (const ints& items : {orders[0], orders[1], orders[4]}) {
+      const fl::vector<int> x(items);
+      const auto cube = x | fl::reshape(fl::shape{shape[0], height, shape[2]});
+      const auto check = [&]<class T>(const auto& pipeline, std::int64_t results,
+                                      const std::function<std::vector<T>(ints)>& f) {
+        const auto found = cube | fl::along(1, pipeline) | fl::flatten();
+        CHECK_SAME(found, arrays::along_on_host<T>(arrays::host_array<int>{shape, items}, 1, results, f).items);
+        if (fl::default_device().is_gpu() && height > 8192)
+          CHECK(fl::explain(found).bytes_moved() < x.size() * 4 * 11 / 10);
+      };
+      check.operator()<double>(take_median, 1, median_of);
+      check.operator()<int>(take_best, 5, best_of);
+      check.operator()<double>(fl::quantiles(quartiles), 2,
+                               [&](const ints& line) { return quantiles_on_host(line, quartiles); });
+      check.operator()<int>(fl::nth(height / 3, by_tens), 1,
+                            [&](const ints& line) { return ints{in_order(line, by_tens)[height / 3]}; });
+    }
+  }
+}
+
+TEST_CASE("a tall column's median is NaN only if it has one, and a bad comparator gives one of its items") {
+  constexpr int height = 9000;
+  const auto places = fl::iota<int>(3 * height) | fl::reshape(fl::shape{height, 3});
+  const auto values = places | fl::map([](auto i) {
+                        return fl::select(i == 3001 || (i % 3 == 2 && i > 99), not_a_number, fl::cast<float>(i));
+                      });
+  CHECK_SAME(values | fl::along(0, take_median) | fl::flatten(),
+             (floats{1.5F * (height - 1), not_a_number, not_a_number}));
+  const auto at_random = fl::nth(500, [](auto a, auto b) { return (a ^ b) % 3 == 1; });
+  CHECK_SAME((places | fl::along(0, at_random) | fl::flatten()) % 3, (ints{0, 1, 2}));
+}
+
+TEST_CASE("columns that a block cannot narrow down" * doctest::test_suite("large")) {
+  constexpr int height = 1 << 21;
+  const auto places = fl::iota<unsigned>(3 * height) | fl::reshape(fl::shape{height, 3});
+  for (const unsigned odd : {1U, 2654435761U}) {
+    const auto values = places / 3U * odd % unsigned{height} + places % 3U;
+    CHECK_SAME(values | fl::along(0, take_median) | fl::flatten(),
+               (fl::iota<double>(3) + (height - 1) / 2.0).to_host());
+    CHECK_SAME(values | fl::along(0, fl::top_k(2)) | fl::flatten(),
+               (std::vector<unsigned>{height - 1, height, height + 1, height - 2, height - 1, height}));
+  }
 }
 
 TEST_CASE("selections from long rows and segments, in any order" * doctest::test_suite("large")) {

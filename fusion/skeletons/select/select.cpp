@@ -71,6 +71,7 @@ class top_kernel final : public multipass_kernel {
 /// `primitives::rank_select`, with bindings for its sizes.
 struct rank_work {
   primitives::rank_select::answers gives;
+  bool of_columns;
   std::uint32_t queries_per_line;
   binding_id most_queries;
   binding_id longest_line;
@@ -83,18 +84,21 @@ class rank_kernel final : public multipass_kernel {
     constexpr std::int64_t thread_bytes = 208;  // Four blocks fill an H100's processor.
     items_per_thread_ = thread_bytes / candidate_bytes(*plan_.item);
     resident_blocks = resident_at_most(item_registers() <= 1 ? 4 : 2, block_threads, on);
-    specialisations = on.is_gpu() ? 2 : 1;
+    specialisations = !on.is_gpu() ? 1 : wanted_.of_columns ? parts::column_layout::steps + 2 : 2;
   }
 
   void print(listing& out) const override {
     constexpr std::array answers{"pair", "pair_or_nan", "front"};
-    out.parts.insert(on().is_gpu() ? "select/device/ranks.cuh" : "select/device/ranks.hpp");
+    out.parts.insert(!on().is_gpu()       ? "select/device/ranks.hpp"
+                     : wanted_.of_columns ? "select/device/tall_columns.cuh"
+                                          : "select/device/ranks.cuh");
     print_ends(out, "queries");
-    print_lambda(out, "query_at = [&](i64 i) -> fl::rank_query", offset());
+    print_lambda(out, fmt::format("query_at = [&](i64 i) -> fl::{}_query", wanted_.of_columns ? "column" : "rank"),
+                 offset());
     print_comparator(out);
     print_buffers(out);
     print_epilogue(out);
-    print_call(out, "select_ranks",
+    print_call(out, wanted_.of_columns ? "select_in_tall_columns" : "select_ranks",
                fmt::format(", /*Reads=*/{}, fl::answers::{}", wanted_.queries_per_line,
                            answers.at(static_cast<std::size_t>(wanted_.gives))),
                "before, queries(), query_at");
@@ -113,14 +117,22 @@ class rank_kernel final : public multipass_kernel {
 
     std::int64_t longest = std::min(given[wanted_.longest_line], given.items);
     const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
+    const bool keeps_front = wanted_.gives == primitives::rank_select::answers::front;
+    if (wanted_.of_columns) {
+      const parts::column_layout columns(sizes, queries, longest, keeps_front, bytes);
+      const std::int64_t groups = divide_up(queries, parts::column_layout::group);
+      add_step(groups, false);
+      add_step(groups * divide_up(longest, columns.tile_rows), false);
+      made.alternate_bytes = columns.end;
+    }
+
     // A warp takes up to 32 queries, but fewer while that would leave the device under eight waves of blocks.
     add_step(std::max(divide_up(queries, block_threads), std::min(divide_up(queries, 8), 8 * resident)), false);
-    const bool warps_narrow = on().is_gpu() && wanted_.gives != primitives::rank_select::answers::front;
-    if (longest <= (warps_narrow ? sizes.short_line() : sizes.room / 8)) return made;
+    if (longest <= (on().is_gpu() && !keeps_front ? sizes.short_line() : sizes.warp_room())) return made;
 
     const parts::rank_layout lists(sizes, queries, reads, bytes);
     take_workspace(made, sizeof(parts::rank_counters));
-    made.alternate_bytes = longest > sizes.block_line() ? lists.end : lists.opened;
+    made.alternate_bytes += longest > sizes.block_line() ? lists.end : lists.opened;
     for (; longest > sizes.block_line(); longest = sizes.kept_of(longest)) {
       add_step(std::min(queries, resident), false);
       add_step(std::min(reads / sizes.tile(), resident), false);
@@ -148,8 +160,8 @@ tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   if (const auto* ranks = std::get_if<primitives::rank_select>(&context.graph[claimed].op)) {
     return tuner_for<rank_kernel>(
         lower_multipass(context, claimed, made),
-        rank_work{ranks->gives, ranks->queries_per_line, context.graph.binding_of(ranks->most_queries),
-                  context.graph.binding_of(ranks->longest_line)});
+        rank_work{ranks->gives, ranks->of_columns, ranks->queries_per_line,
+                  context.graph.binding_of(ranks->most_queries), context.graph.binding_of(ranks->longest_line)});
   }
   const auto& rows = context.graph[claimed].as<primitives::row_top>();
   return tuner_for<top_kernel>(lower_multipass(context, claimed, made), context.graph.binding_of(rows.width),

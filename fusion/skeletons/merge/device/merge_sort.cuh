@@ -81,12 +81,12 @@ FL_INLINE void merge_sort(const launch& now, const Buffers& buffers, const Befor
   constexpr int tile_items = sorted_tile_items(Items);
   merge_tile<Items, typename Buffers::item, Before> tile{before};
   const int passes = now.runs == 0 ? 1 : buffers.passes_for(1 + quadruplings(tile_items, buffers.size));
-  const int pass = now.is_first_step() ? 0 : (now.step + 1) / 2;
+  const int pass = now.is_step(0) ? 0 : (now.step + 1) / 2;
   if (pass >= passes) return;
 
   const i64 first = i64(blockIdx.x) * tile_items;
   const int count = int(min(buffers.size - first, i64(tile_items)));
-  if (now.is_first_step()) {
+  if (now.is_step(0)) {
     if (first >= buffers.size) return;
     const range_pair<i64> own{{first, 0}, {first + count, 0}};
     tile.template load<Items>(buffers.source, own);

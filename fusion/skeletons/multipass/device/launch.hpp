@@ -11,12 +11,12 @@ struct launch {
   int step;
   int runs;  // the items that a thread takes, or the columns of bins; 0 if one step does all
 
-  // A sort's first step and its later ones are compiled apart.
-  FL_INLINE bool is_first_step() const {
+  // A kernel's first few steps may each be compiled apart from the later ones. `number` must be one of those.
+  FL_INLINE bool is_step(int number) const {
 #ifdef FL_SPECIALISATION
-    return FL_SPECIALISATION == 0;
+    return FL_SPECIALISATION == number;
 #else
-    return step == 0;
+    return step == number;
 #endif
   }
 };

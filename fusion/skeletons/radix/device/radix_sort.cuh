@@ -35,14 +35,13 @@ template <int Items, bool Whole, int PrefetchBytes, class Buffers, class Key>
 FL_INLINE void radix_sort(const launch& now, const Buffers& buffers, const Key& key_of) {
   constexpr int digits = decltype(key_of(buffers.source.read(0)))::digits;
   __shared__ radix_counters counters;
-  if (now.is_first_step() && now.runs == 0) {
+  if (now.is_step(0) && now.runs == 0) {
     if constexpr (Buffers::in_place) return sort_in_one_block<digits>(buffers, key_of, counters);
     if constexpr (!Buffers::in_place) return sort_by_counting<digits>(buffers, key_of, counters);
   }
   auto* header = static_cast<radix_header*>(now.workspace);
   u64* counts = reinterpret_cast<u64*>(header + 1);
-  if (now.is_first_step())
-    return count_digits<digits, Items / 2>(buffers.source, buffers.size, key_of, now.runs, counts);
+  if (now.is_step(0)) return count_digits<digits, Items / 2>(buffers.source, buffers.size, key_of, now.runs, counts);
 
   items<u64, digits> own_counts;
 #pragma unroll

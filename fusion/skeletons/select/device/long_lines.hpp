@@ -19,6 +19,29 @@ struct open_query {
   candidate<T>* spill;          // null once the query is answered
   u32 before, within, has_nan;  // as sifting finds them
   bracket<T> tried;
+
+  // Whether the bracket holds the rank and the next, and all its items found `room` in the spill.
+  FL_INLINE bool has_its_ranks(i64 room) const {
+    const u32 next_rank = rank + (rank + 1 < length);
+    return before <= u32(rank) && next_rank - before < within && within <= room;
+  }
+
+  FL_INLINE void add_one(const candidate<T>& met, i64 room) {
+    if (const u32 at = atomic_add(within, 1U); at < room) spill[at] = met;
+  }
+
+  // Adds what a team has found in one tile, and spills the candidates in its pool.
+  template <class Team, class Pool>
+  FL_INLINE void add_tile(const Team& team, const Pool& pool, const census& found, bool met_nan, i64 room) {
+    const u32 first = u32(team.from_one([&] {
+      if (met_nan) atomic_or(has_nan, 1U);
+      atomic_add(before, u32(found.before));
+      return atomic_add(within, u32(found.kept));
+    }));
+    pool.each(found.kept, [&, to = spill](int k) {
+      if (first + k < room) to[first + k] = pool.at(k);
+    });
+  }
 };
 
 struct sifted_tile {
@@ -30,7 +53,7 @@ struct sifted_tile {
 template <int Room, int Reads, answers Kind, class Buffers, class Before, class Query>
 struct rank_steps {
   using T = typename Buffers::item;
-  static_assert(sizeof(open_query<T>) <= rank_layout::open_query_bytes(sizeof(candidate<T>)));
+  static_assert(sizeof(open_query<T>) <= open_query_bytes(sizeof(candidate<T>)));
 
   const launch& now;
   const Buffers& buffers;
@@ -43,8 +66,8 @@ struct rank_steps {
     return made;
   }
 
-  FL_INLINE auto line_for(const rank_query& wanted, i64 number) const {
-    return line_of<Kind>(buffers.source, before, wanted, u32(now.runs) + u32(number) * most_rank_steps + now.step);
+  FL_INLINE auto line_for(const auto& wanted, i64 number) const {
+    return line_of<Kind>(buffers.source, before, wanted, u32(now.runs) + now.step, u32(number) * most_rank_steps);
   }
 
   FL_INLINE void list(i64 number) const { part<i64>(0)[atomic_add(counters().listed, u64(1))] = number; }
@@ -79,12 +102,6 @@ struct rank_steps {
     return reinterpret_cast<Item*>(static_cast<char*>(now.alternate) + offset);
   }
 
-  static FL_INLINE bool has_its_ranks(const open_query<T>& open) {
-    const u32 next_rank = open.rank + (open.rank + 1 < open.length);
-    return open.before <= u32(open.rank) && next_rank - open.before < open.within &&
-           open.within <= sizes().most_kept_of(open.length);
-  }
-
   // Gives null if there is no room, which only segments that overlap can cause.
   FL_INLINE open_query<T>* reopen(open_query<T>* open, const open_query<T>& as) const {
     const u64 room = sizes().most_kept_of(as.length);
@@ -99,12 +116,12 @@ struct rank_steps {
 
   template <class Team>
   FL_INLINE void narrow(const Team& team, i64 number, open_query<T>* open) const {
-    const rank_query wanted = query_at(number);
+    const auto wanted = query_at(number);
     auto line = line_for(wanted, number);
     auto pool = team.pool_for(line);
     int rank = int(wanted.rank);
-    const bool has_missed = open != nullptr && !has_its_ranks(*open);
-    if (open != nullptr) line.has_nan = open->has_nan != 0;
+    const bool has_missed = open != nullptr && !open->has_its_ranks(sizes().most_kept_of(open->length));
+    if (open != nullptr) line.has_nan |= open->has_nan != 0;
     if (open != nullptr && !has_missed) {
       line.spilled = open->spill;
       line.length = int(open->within);
@@ -137,20 +154,11 @@ struct rank_steps {
     auto line = line_for(query_at(open.number), open.number);
     line.spilled = open.items;
     auto pool = team.pool_for(line);
-    const auto spill = [to = open.spill, room = u32(sizes().most_kept_of(open.length))](u32 at,
-                                                                                        const candidate<T>& met) {
-      if (at < room) to[at] = met;
-    };
+    const i64 room = sizes().most_kept_of(open.length);
     const bracket<T> tried = open.tried;
     const census found = pool.sift(tried, ~0U, own.first, int(least(own.first + sizes().tile(), open.length)),
-                                   [&](const candidate<T>& met) { spill(atomic_add(open.within, 1U), met); });
-    const bool has_nan = Kind == answers::pair_or_nan && pool.has_nan();
-    const u32 first = u32(team.from_one([&] {
-      if (has_nan) atomic_or(open.has_nan, 1U);
-      atomic_add(open.before, u32(found.before));
-      return atomic_add(open.within, u32(found.kept));
-    }));
-    pool.each(found.kept, [&](int k) { spill(first + k, pool.at(k)); });
+                                   [&](const candidate<T>& met) { open.add_one(met, room); });
+    open.add_tile(team, pool, found, Kind == answers::pair_or_nan && pool.has_nan(), room);
   }
 };
 

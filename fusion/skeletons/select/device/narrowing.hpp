@@ -31,6 +31,17 @@ struct rank_query {
   i64 output;
 };
 
+struct column_query : rank_query {
+  i64 stride;
+};
+
+// The same, once most of the column may have been ruled out. The length and the rank are then among the `spilled`.
+template <class T>
+struct narrowed_query : column_query {
+  const candidate<T>* spilled;
+  bool has_nan;
+};
+
 template <class T>
 struct rank_pair {
   candidate<T> own, next;
@@ -65,9 +76,10 @@ struct line_reader {
   u32 seed;
   bool has_nan = false;                      // among the items that this thread has read
   const candidate<item>* spilled = nullptr;  // if set, the `length` items that are left of the line
+  i64 stride = 1;
 
   FL_INLINE item from_source(int place) {
-    const item found = source.read(first + place);
+    const item found = source.read(first + place * stride);
     if constexpr (Kind == answers::pair_or_nan) has_nan |= found != found;
     return found;
   }
@@ -101,9 +113,15 @@ struct line_reader {
   }
 };
 
-template <answers Kind, class Source, class Before>
-FL_INLINE auto line_of(const Source& source, const Before& before, const rank_query& wanted, u32 seed) {
-  return line_reader<Kind, Source, Before>{source, {before}, wanted.first, int(wanted.length), seed * 0x2545f491U};
+// Each line is sampled by a seed of its own. Columns share one, so that neighbours' samples lie in the same sectors.
+template <answers Kind, class Source, class Before, class Query>
+FL_INLINE auto line_of(const Source& source, const Before& before, const Query& wanted, u32 seed, u32 own_seed) {
+  constexpr bool is_column = requires(Query query) { query.stride; };
+  line_reader<Kind, Source, Before> line{
+      source, {before}, wanted.first, int(wanted.length), (seed + (is_column ? 0 : own_seed)) * 0x2545f491U};
+  if constexpr (is_column) line.stride = wanted.stride;
+  if constexpr (requires(Query query) { query.spilled; }) line.spilled = wanted.spilled, line.has_nan = wanted.has_nan;
+  return line;
 }
 
 // `pool` holds the candidates. Its `sift` reads the line, and keeps the items within a bracket whose random numbers

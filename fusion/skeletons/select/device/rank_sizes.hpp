@@ -18,9 +18,10 @@ struct rank_sizes {
     while (root * root < room) ++root;
   }
 
+  FL_INLINE constexpr int warp_room() const { return room / 8; }
   // The longest line that one block narrows down in one read.
   FL_INLINE constexpr int block_line() const { return room * root / 3; }
-  // The same for a warp, which has an eighth of the room.
+  // The same for a warp.
   FL_INLINE constexpr int short_line() const { return block_line() / 23; }
   // The items of a longer one that a block sifts at once.
   FL_INLINE constexpr int tile() const { return (room / 1024 + 1) * 4096; }
@@ -36,24 +37,38 @@ struct rank_counters {
   u64 in_step[most_rank_steps];  // the tickets that were drawn, or the tiles that are to be sifted
 };
 
+FL_INLINE constexpr i64 open_query_bytes(i64 candidate_bytes) { return 64 + 4 * candidate_bytes; }
+FL_INLINE constexpr i64 aligned_offset(i64 bytes) { return (bytes + 255) / 256 * 256; }
+
 // Where the lists lie in the alternate buffer, in bytes. `reads` is the sum of the lengths of all queries' lines.
 // Each part only grows with these numbers, so the host may use bounds.
 struct rank_layout {
   i64 most_opened, most_spilled;
   i64 opened, tiles, spilled, end;
 
-  static FL_INLINE constexpr i64 open_query_bytes(i64 candidate_bytes) { return 64 + 4 * candidate_bytes; }
-
   FL_INLINE constexpr rank_layout(rank_sizes sizes, i64 queries, i64 reads, i64 candidate_bytes)
       : most_opened(reads / sizes.block_line()),
         most_spilled(sizes.most_kept_of(reads) * 4 / 3),
-        opened(aligned(8 * queries)),
-        tiles(opened + aligned(most_opened * open_query_bytes(candidate_bytes))),
-        spilled(tiles + aligned(8 * (2 * reads / sizes.tile() + most_opened))),
+        opened(aligned_offset(8 * queries)),
+        tiles(opened + aligned_offset(most_opened * open_query_bytes(candidate_bytes))),
+        spilled(tiles + aligned_offset(8 * (2 * reads / sizes.tile() + most_opened))),
         end(spilled + most_spilled * candidate_bytes) {}
+};
 
- private:
-  static FL_INLINE constexpr i64 aligned(i64 bytes) { return (bytes + 255) / 256 * 256; }
+// Tall columns are first narrowed down to their brackets. Each query's state and spill lie before the above.
+struct column_layout {
+  static constexpr int steps = 2;
+  static constexpr int group = 8;  // the queries that a block sifts together, one for each warp
+
+  int tile_rows;  // A warp has room for what a bracket keeps of so many.
+  i64 room;       // in each spill
+  i64 spilled, end;
+
+  FL_INLINE constexpr column_layout(rank_sizes sizes, i64 queries, i64 height, bool keeps_front, i64 candidate_bytes)
+      : tile_rows(sizes.warp_room() / 128 * 512),
+        room(rank_sizes(sizes.warp_room()).most_kept_of(keeps_front ? height / 4 + 1024 : height)),
+        spilled(aligned_offset(queries * open_query_bytes(candidate_bytes))),
+        end(spilled + aligned_offset(queries * room * candidate_bytes)) {}
 };
 
 }  // namespace fuselage::parts

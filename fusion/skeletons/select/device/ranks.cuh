@@ -29,22 +29,30 @@ struct block_team {
   }
 };
 
-template <int Items, int Reads, answers Kind, class Buffers, class Before, class Query>
-FL_INLINE void select_ranks(const launch& now, const Buffers& buffers, const Before& before, i64 queries,
-                            const Query& query_at) {
-  const rank_steps<Items * pass_threads, Reads, Kind, Buffers, Before, Query> steps{now, buffers, before, query_at,
-                                                                                    queries};
-  if (!now.is_first_step()) return steps.take_later_step(block_team<Items>());
+// A warp's share of the block's shared memory.
+template <int Items, class T>
+FL_INLINE cell<candidate<T>>* warp_cells() {
+  return shared_cells<candidate<T>>() + threadIdx.x / 32 * 32 * Items;
+}
 
-  auto* const cells = shared_cells<candidate<typename Buffers::item>>() + threadIdx.x / 32 * 32 * Items;
+template <int Items, int Room, int Reads, answers Kind, class Buffers, class Before, class Query>
+FL_INLINE void answer_short_lines(const rank_steps<Room, Reads, Kind, Buffers, Before, Query>& steps) {
+  using query = decltype(steps.query_at(0));
+  const auto& consume = steps.buffers.consume;
+  auto* const cells = warp_cells<Items, typename Buffers::item>();
   const i64 warps = i64(gridDim.x) * pass_warps;
-  const int per_warp = int((queries + warps - 1) / warps);
-  const i64 number = (i64(blockIdx.x) * pass_warps + threadIdx.x / 32) * per_warp + lane();
-  const bool exists = lane() < per_warp && number < queries;
-  const rank_query own = exists ? query_at(number) : rank_query{};
+  const i64 warp = i64(blockIdx.x) * pass_warps + threadIdx.x / 32;
+  const int per_warp = int((steps.queries + warps - 1) / warps);
+  i64 number = warp * per_warp + lane();
+  // Neighbouring columns share their sectors, so they are read at the same time: by neighbouring lanes, or else warps.
+  if constexpr (requires(query any) { any.stride; }) {
+    if (steps.queries > 0 && steps.query_at(0).length > 2 * Items) number = lane() * warps + warp;
+  }
+  const bool exists = lane() < per_warp && number < steps.queries;
+  const query own = exists ? steps.query_at(number) : query{};
   // A warp can narrow a line down to its first `rank` items only if they fill under a quarter of its 32 * Items slots.
   const bool can_narrow = Kind != answers::front || own.rank < 8 * Items;
-  const bool is_short = own.length <= (can_narrow ? steps.sizes().short_line() : 32 * Items);
+  const bool is_short = own.length <= (can_narrow ? steps.sizes().short_line() : steps.sizes().warp_room());
   const bool is_very_short = own.length <= 2 * Items;
   if (!is_short) steps.list(number);
 
@@ -55,18 +63,27 @@ FL_INLINE void select_ranks(const launch& now, const Buffers& buffers, const Bef
     if (exists && is_very_short && (lane() & -at_once) == first) {
       auto line = steps.line_for(own, number);
       serial_pool<2 * Items, decltype(line)> pool{line, cells + lane() - first, at_once};
-      answer_whole(pool, own, buffers.consume);
+      answer_whole(pool, own, consume);
     }
     __syncwarp();
   }
 #pragma unroll 1
   for (u32 left = __ballot_sync(all_lanes, is_short && !is_very_short); left != 0; left &= left - 1) {
-    const rank_query wanted = value_from_lane(own, __ffs(left) - 1);
+    const query wanted = value_from_lane(own, __ffs(left) - 1);
     auto line = steps.line_for(wanted, wanted.output);
     shared_pool<Items, 32, decltype(line)> pool{line, cells};
-    answer(pool, wanted, narrow_to_rank<32 * Items>(line, pool, int(wanted.rank)), buffers.consume);
+    answer(pool, wanted, narrow_to_rank<32 * Items>(line, pool, int(wanted.rank)), consume);
     __syncwarp();
   }
+}
+
+template <int Items, int Reads, answers Kind, class Buffers, class Before, class Query>
+FL_INLINE void select_ranks(const launch& now, const Buffers& buffers, const Before& before, i64 queries,
+                            const Query& query_at) {
+  const rank_steps<Items * pass_threads, Reads, Kind, Buffers, Before, Query> steps{now, buffers, before, query_at,
+                                                                                    queries};
+  if (now.is_step(0)) return answer_short_lines<Items>(steps);
+  steps.take_later_step(block_team<Items>());
 }
 
 }  // namespace fuselage::parts

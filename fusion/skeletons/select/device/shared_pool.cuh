@@ -7,6 +7,46 @@
 
 namespace fuselage::parts {
 
+FL_INLINE u32 bits_below(int count) { return (1U << count) - 1; }
+
+// How many loads a thread has in flight as it sifts a line's source.
+template <class Line>
+constexpr int sifted_at_once = !Line::light                       ? 1
+                               : sizeof(typename Line::item) <= 4 ? 16
+                               : sizeof(typename Line::item) <= 8 ? 8
+                                                                  : 2;
+
+// One thread's part of a sift: the places from `first` to `end`, `step` apart. It calls `keep` on those within the
+// bracket, and counts them. `read` is given an item's place, and that place or the last before `end`.
+template <int Batch, class Line, class T, class Read, class Keep>
+FL_INLINE census sift_places(const Line& line, const bracket<T>& tried, int first, int end, int step, const Read& read,
+                             const Keep& keep) {
+  census found{};
+#pragma unroll 1
+  for (; first < end; first += Batch * step) {
+    items<candidate<T>, Batch> own;
+#pragma unroll
+    for (int k = 0; k < Batch; ++k) own[k] = read(first + k * step, min(first + k * step, end - 1));
+    u32 is_before = 0;
+    u32 is_after = 0;
+#pragma unroll
+    for (int k = 0; k < Batch; ++k) {
+      is_before |= u32(line.is_before(own[k], tried)) << k;
+      is_after |= u32(line.is_after(own[k], tried)) << k;
+    }
+    const u32 exists = bits_below(min((end - first - 1) / step + 1, Batch));
+    u32 is_within = exists & ~is_before & ~is_after;
+    found.before += __popc(exists & is_before);
+    found.within += __popc(is_within);
+#pragma unroll 1
+    for (; is_within != 0; is_within &= is_within - 1) {
+      const int place = first + (__ffs(is_within) - 1) * step;
+      keep(place, read(place, place));
+    }
+  }
+  return found;
+}
+
 template <int Items, int Threads, class Line>
 struct shared_pool {
   using T = typename Line::item;
@@ -42,7 +82,7 @@ struct shared_pool {
   // `overflow` takes the items for which there is no room.
   template <class Overflow>
   FL_INLINE census sift(const bracket<T>& tried, u32 limit, int begin, int end, const Overflow& overflow) const {
-    constexpr int batch = !Line::light ? 1 : sizeof(T) <= 4 ? 16 : sizeof(T) <= 8 ? 8 : 2;
+    constexpr int batch = sifted_at_once<Line>;
     __shared__ int all_kept[pass_threads / Threads];
     int& kept = all_kept[threadIdx.x / Threads];
     if (own_thread() == 0) kept = 0;
@@ -54,8 +94,10 @@ struct shared_pool {
     };
     const auto from_spill = [&](int, int within) { return line.spilled[within]; };
     const auto from_source = [&](int place, int within) { return candidate<T>{line.from_source(within), u32(place)}; };
-    const census own = line.spilled != nullptr ? sift_own<(batch + 1) / 2>(tried, begin, end, from_spill, keep)
-                                               : sift_own<batch>(tried, begin, end, from_source, keep);
+    const int first = begin + own_thread();
+    const census own = line.spilled != nullptr
+                           ? sift_places<(batch + 1) / 2>(line, tried, first, end, Threads, from_spill, keep)
+                           : sift_places<batch>(line, tried, first, end, Threads, from_source, keep);
     const int before = add_up(own.before).total;
     meet();
     const int filled = min(kept, room);
@@ -158,36 +200,6 @@ struct shared_pool {
     return {so_far - own, __shfl_sync(all_lanes, so_far, 31)};
   }
 
-  // `read` is given an item's place, and that place or the last before `end`. It gives the counts of this thread.
-  template <int Batch, class Read, class Keep>
-  FL_INLINE census sift_own(const bracket<T>& tried, int begin, int end, const Read& read, const Keep& keep) const {
-    census found{};
-#pragma unroll 1
-    for (int first = begin + own_thread(); first < end; first += Batch * Threads) {
-      items<candidate<T>, Batch> own;
-#pragma unroll
-      for (int k = 0; k < Batch; ++k) own[k] = read(first + k * Threads, min(first + k * Threads, end - 1));
-      u32 is_before = 0;
-      u32 is_after = 0;
-#pragma unroll
-      for (int k = 0; k < Batch; ++k) {
-        is_before |= u32(line.is_before(own[k], tried)) << k;
-        is_after |= u32(line.is_after(own[k], tried)) << k;
-      }
-      const u32 exists = bits_below(min((end - first - 1) / Threads + 1, Batch));
-      u32 is_within = exists & ~is_before & ~is_after;
-      found.before += __popc(exists & is_before);
-      found.within += __popc(is_within);
-#pragma unroll 1
-      for (; is_within != 0; is_within &= is_within - 1) {
-        const int place = first + (__ffs(is_within) - 1) * Threads;
-        keep(place, read(place, place));
-      }
-    }
-    return found;
-  }
-
-  static FL_INLINE u32 bits_below(int count) { return (1U << count) - 1; }
   static FL_INLINE int cell_of(u32 bits) { return (__ffs(bits) - 1) * Threads + own_thread(); }
 
   // One warp calls it, with a drawn cell in each of the first lanes. It finds those at two ranks among them.
