@@ -1,6 +1,6 @@
 // Random pipelines against a plain sequential evaluation. A new stage goes into one of the menus in random_graph/.
 // PIPELINES says how many of each type to try, FIRST_PIPELINE the seed of the first, and MOST_STAGES how long.
-// With STRIDED=1, each has a stage on a tensor of random shape and strides; with TABLES=1, one from tables.hpp.
+// STRIDED=1 adds to each a stage on a tensor of random shape and strides, and TABLES=1 one from tables.hpp.
 #include "random_graph/axes.hpp"
 #include "random_graph/numbers.hpp"
 #include "random_graph/orders.hpp"
@@ -124,18 +124,20 @@ recipe random_recipe(unsigned seed) {
   recipe made{static_cast<unsigned>(bits())};
   made.stages.resize(1 + bits() % setting("MOST_STAGES", 14));
   for (std::size_t& each : made.stages) each = tickets[bits() % tickets.size()];
-  if (setting("STRIDED", 0) != 0) {
-    std::erase_if(tickets,
-                  [&](std::size_t k) { return !std::string_view(stages[k].name).ends_with("random strides"); });
-    made.stages[bits() % made.stages.size()] = tickets[bits() % tickets.size()];
-  }
-  if (setting("TABLES", 0) != 0)
-    made.stages[bits() % made.stages.size()] = first_of_tables(stages) + bits() % table_stages<T>().size();
   made.way = bits() % output_ways;
   if (bits() % 8 == 0) {
     made.faulty = bits() % made.stages.size();
     made.stages[made.faulty] = indexed[bits() % indexed.size()];
   }
+
+  const auto insert = [&](std::size_t stage) {
+    const std::size_t place = bits() % (made.stages.size() + 1);
+    if (made.faulty < made.stages.size() && place <= made.faulty) ++made.faulty;
+    made.stages.insert(made.stages.begin() + static_cast<std::ptrdiff_t>(place), stage);
+  };
+  std::erase_if(tickets, [&](std::size_t k) { return !std::string_view(stages[k].name).ends_with("random strides"); });
+  if (setting("STRIDED", 0) != 0) insert(tickets[bits() % tickets.size()]);
+  if (setting("TABLES", 0) != 0) insert(first_of_tables(stages) + bits() % table_stages<T>().size());
   return made;
 }
 

@@ -5,6 +5,7 @@
 
 #include "orders.hpp"
 #include "scans.hpp"
+#include "strided.hpp"
 
 namespace random_graph {
 
@@ -109,6 +110,28 @@ void middle_of_parts(step<T>& x) {
       });
 }
 
+/// The item at a rank, or the first three, along any axis.
+template <class T>
+void select_along_axis(step<T>& x) {
+  std::mt19937 bits = choices_for(x);
+  const int rank = one_of(std::array{2, 3}, bits);
+  const auto axis = static_cast<int>(2 - bits() % rank);
+  const bool takes_front = bits() % 2 == 0;
+  const by_coarse_key<T> order{x.k};
+  on_random_tensor<T>(x, rank, bits, [&](cube<T>& c) {
+    if (c.host.items.empty()) return;
+    const std::int64_t extent = c.host.extents[axis];
+    const std::int64_t first = takes_front ? 0 : extent / 3;
+    const std::int64_t count = takes_front ? std::min<std::int64_t>(extent, 3) : 1;
+    c.lazy = takes_front ? c.lazy | fl::along(axis, fl::top_k(3, order))
+                         : c.lazy | fl::along(axis, fl::nth(first, order)) | fl::new_axis(axis);
+    c.host = arrays::along_on_host<word>(c.host, axis, count, [&](words line) {
+      std::stable_sort(line.begin(), line.end(), by_coarse_key<word>{x.k});
+      return words(line.begin() + first, line.begin() + first + count);
+    });
+  });
+}
+
 template <class T>
 menu<T> table_stages() {
   using s = step<T>;
@@ -125,6 +148,7 @@ menu<T> table_stages() {
           {"nth, median, quantiles or moments", add_statistic<T>, 1},
           {"per_row(top_k) or per_segment(top_k)", best_of_parts<T>, 1},
           {"per_row(nth) or per_segment(median)", middle_of_parts<T>, 1},
+          {"along(nth or top_k), with random strides", select_along_axis<T>, 1},
           {"sliding", [](s& x) {
              const auto width = static_cast<std::int64_t>(x.k < 9 ? x.k * x.k : 2001);
              x.lazy = x.lazy | fl::sliding(width, composition<T>{});
