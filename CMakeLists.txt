@@ -51,6 +51,7 @@ target_link_libraries(fuselage
   PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 include(fusion/sources.cmake)
 include(jit/sources.cmake)
+include(include/thrust.cmake)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fuselage)
 file(CONFIGURE OUTPUT fuselage-config.cmake @ONLY CONTENT [[
@@ -61,9 +62,9 @@ find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/fuselage-targets.cmake)
 ]])
 write_basic_package_version_file(fuselage-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(TARGETS fuselage EXPORT fuselage-targets)
+install(TARGETS fuselage fuselage_thrust EXPORT fuselage-targets)
 install(EXPORT fuselage-targets NAMESPACE fuselage:: DESTINATION ${package_folder})
-install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h PATTERN *.cuh)
 install(FILES ${PROJECT_BINARY_DIR}/fuselage-config.cmake ${PROJECT_BINARY_DIR}/fuselage-config-version.cmake
         DESTINATION ${package_folder})
 

@@ -3,10 +3,35 @@
 #include <fmt/core.h>
 
 #include <fuselage/error.hpp>
+#include <utility>
+
+#include "jit/scopes/scope.hpp"
+
+namespace fuselage::detail {
+namespace {
+
+thread_local const std::shared_ptr<allocator>* source_of_temporaries = nullptr;
+
+}  // namespace
+
+temporaries_scope::temporaries_scope(std::shared_ptr<allocator> source)
+    : source_(std::move(source)), outer_(std::exchange(source_of_temporaries, &source_)) {}
+
+temporaries_scope::~temporaries_scope() { source_of_temporaries = outer_; }
+
+}  // namespace fuselage::detail
 
 namespace fuselage::detail::jit {
 
 std::shared_ptr<void> backend::allocate(std::size_t bytes) {
+  const std::shared_ptr<allocator>* const lender = source_of_temporaries;
+  if (lender == nullptr || !*lender || scope::current() != nullptr || where_ != default_device())
+    return allocate_lasting(bytes);
+  const temporaries_scope from_nobody(nullptr);  // The lender may itself call `device_malloc`.
+  return allocate_from(*lender, bytes);
+}
+
+std::shared_ptr<void> backend::allocate_lasting(std::size_t bytes) {
   std::unique_lock held(allocator_lock_);
   const std::shared_ptr<allocator> source = allocator_;
   held.unlock();

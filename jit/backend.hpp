@@ -68,6 +68,9 @@ class backend : public launcher {
   /// Memory that both kernels and the host can reach.
   virtual std::shared_ptr<void> allocate_shared(std::size_t bytes) = 0;
 
+  /// The same, but its pages move to whichever uses them.
+  virtual std::shared_ptr<void> allocate_managed(std::size_t bytes) { return allocate_shared(bytes); }
+
   /// Either side may be host memory, which the device has finished with on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
 
@@ -109,6 +112,9 @@ class backend : public launcher {
   virtual void hand_over(backend& next);
 
  protected:
+  /// As `allocate`, but heeds no `temporaries_scope`.
+  std::shared_ptr<void> allocate_lasting(std::size_t bytes);
+
   /// `source` is the user's, or null.
   virtual std::shared_ptr<void> allocate_from(const std::shared_ptr<allocator>& source, std::size_t bytes) = 0;
 

@@ -6,6 +6,7 @@
 #include <fuselage/plan.hpp>
 #include <ostream>
 
+#include "fusion/emit/linked_calls.hpp"
 #include "fusion/emit/report.hpp"
 #include "fusion/emit/source.hpp"
 #include "fusion/plan/planner.hpp"
@@ -75,6 +76,11 @@ namespace cuda = detail::jit::cuda;
 
 const std::string& planned_kernel::name() const { return (*whole_)[number_].name; }
 const std::vector<std::string>& planned_kernel::fused() const { return (*whole_)[number_].fused; }
+std::vector<std::string> planned_kernel::linked() const {
+  std::vector<std::string> names;
+  for (const detail::linked_function* each : fusion::linked_functions((*whole_)[number_])) names.push_back(each->title);
+  return names;
+}
 const std::string& planned_kernel::cut_reason() const { return (*whole_)[number_].cut_reason; }
 std::int64_t planned_kernel::bytes_moved() const { return whole_->bytes_moved[number_].bytes; }
 std::int64_t planned_kernel::argument_bytes() const { return (*whole_)[number_].argument_bytes; }
@@ -108,6 +114,7 @@ std::ostream& operator<<(std::ostream& out, const plan& planned) {
     out << fmt::format("kernel {}: {}\n", ++number, each.name());
     if (!each.cut_reason().empty()) out << "  cut:   " << each.cut_reason() << '\n';
     out << "  fuses: " << fusion::list_stages(each.fused()) << '\n';
+    for (const std::string& functor : each.linked()) out << "  links: " << functor << '\n';
     out << fmt::format("  moves: {} bytes{}, with {} bytes of arguments\n", each.bytes_moved(),
                        is_partial(each) ? " and a sequence of unknown length" : "", each.argument_bytes());
   }

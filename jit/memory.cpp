@@ -157,11 +157,28 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
   return made;
 }
 
-void* allocate_until_freed(std::size_t count, std::size_t item_bytes) {
+storage adopt(const layout& element, std::shared_ptr<void> memory, std::int64_t length) {
+  storage made = borrow(element, memory.get(), length).current();
+  made.element = &element;
+  made.allocation = std::move(memory);
+  // It may be part of what `device_malloc` gave.
+  if (!jit::block_at(made.data)) jit::list_block(made);
+  return made;
+}
+
+void* allocate_until_freed(std::size_t count, std::size_t item_bytes, memory_kind kind) {
   const auto size = static_cast<std::uint32_t>(item_bytes);
   // The alignment is the most that a type of this size can ask for.
   const layout& item = *intern({size, 1U << std::countr_zero(size), {}});
-  const storage made = allocate(item, static_cast<std::int64_t>(count), current_device());
+  const auto length = static_cast<std::int64_t>(count);
+  storage made;
+  if (kind == memory_kind::managed) {
+    made.allocation = engine_of(current_device())
+                          .allocate_managed(std::max<std::size_t>(bytes_of(item, length), 1) + padding_for(item));
+    made.data = first_item(item, made.allocation);
+  } else {
+    made = (kind == memory_kind::pinned ? allocate_pinned : allocate)(item, length, current_device());
+  }
   const std::scoped_lock held(until_freed().lock);
   until_freed().by_address[made.data] = made.allocation;
   return made.data;

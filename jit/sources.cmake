@@ -1,11 +1,15 @@
-file(GLOB sources CONFIGURE_DEPENDS jit/*.cpp jit/cache/*.cpp jit/cpu/*.cpp jit/scopes/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS jit/*.cpp jit/cache/*.cpp jit/cpu/*.cpp jit/linking/*.cpp jit/scopes/*.cpp)
 target_sources(fuselage PRIVATE ${sources})
 
 if(FUSELAGE_HAS_CUDA)
-  # The driver and NVRTC are opened at run time, so only their headers are needed here.
+  # The driver, NVRTC and nvJitLink are opened at run time, so only their headers are needed here.
   target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/context.cpp jit/cuda/driver.cpp
-    jit/cuda/graphs.cpp jit/cuda/nvrtc.cpp jit/cuda/pool.cpp jit/cuda/ranges.cpp jit/cuda/streams.cpp)
+    jit/cuda/graphs.cpp jit/cuda/linker.cpp jit/cuda/nvrtc.cpp jit/cuda/pool.cpp jit/cuda/ranges.cpp jit/cuda/streams.cpp
+    jit/cuda/toolkit.cpp)
   target_include_directories(fuselage SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  cmake_path(GET CUDA_nvrtc_LIBRARY PARENT_PATH toolkit_libraries)
+  set_source_files_properties(jit/cuda/linker.cpp PROPERTIES
+    COMPILE_DEFINITIONS FUSELAGE_NVJITLINK_PATH="${toolkit_libraries}/libnvJitLink.so.${CUDAToolkit_VERSION_MAJOR}")
   # The tests' runner replaces this object at link time, so it stays out of the batches.
   set_source_files_properties(jit/cuda/nvrtc.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_DEFINITIONS FUSELAGE_NVRTC_PATH="${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}")

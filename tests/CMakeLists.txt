@@ -2,7 +2,7 @@ find_package(doctest REQUIRED)
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_folders)
 list(APPEND thrust_folders ${CUDAToolkit_INCLUDE_DIRS})
 
-# Only the benchmark's peers and the test of mixing with them need nvcc.
+# Only the benchmark's peers, the test of mixing with them, and linked functors need nvcc.
 if(FUSELAGE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
   set(has_nvcc ON)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
@@ -114,7 +114,7 @@ if(FUSELAGE_COMMAND)
   add_script(shipping $<TARGET_FILE:probe> $<TARGET_FILE:command> ${targets})
 endif()
 add_script(release ${PROJECT_SOURCE_DIR})
-add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_CUDA_COMPILER})
 
 set(compiler ${CMAKE_CXX_COMPILER} -std=c++20
   -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include -idirafter ${Boost_INCLUDE_DIRS})
@@ -205,6 +205,8 @@ if(has_nvcc)
   target_link_libraries(interop PRIVATE case_options CUDA::cudart_static)
   add_test(NAME interop COMMAND interop)
   set_tests_properties(interop PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+
+  add_subdirectory(linked EXCLUDE_FROM_ALL)
 endif()
 
 # The longest start first, so that no core idles at the end.

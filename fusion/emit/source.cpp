@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "fusion/emit/elements.hpp"
+#include "fusion/emit/linked_calls.hpp"
 #include "fusion/emit/parts.hpp"
 #include "fusion/emit/report.hpp"
 #include "fusion/emit/statements.hpp"
 #include "fusion/emit/user_code.hpp"
+#include "fusion/scalar/linked.hpp"
 #include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
@@ -20,6 +22,8 @@ std::string declaration_of(listing& out, argument_id id) {
       return fmt::format("{}{}* {}{}", given.written ? "" : "const ", out.names.type_of(given.element),
                          given.exclusive ? "__restrict__ " : "", name);
     case argument::role::functor:
+      if (linked_of(out.printed.callees[given.number]) != nullptr)
+        return fmt::format("{}::functor {}", linked_name_of(given.number), name);
       return fmt::format("{} {}", user_name_of(out.printed, given.number), name);
     case argument::role::scratch:
     case argument::role::carries:
@@ -70,6 +74,7 @@ std::string source_of(const tuned_kernel& tuned) {
   tuned.print(out);
   out.close();
   const std::string user_code = user_code_of(out);
+  out.text.insert(0, linked_calls_of(out));
 
   std::vector<std::string> stages;
   for (const std::string& stage : printed.fused) {

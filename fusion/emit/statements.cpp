@@ -8,8 +8,10 @@
 #include <utility>
 
 #include "fusion/emit/blocks.hpp"
+#include "fusion/emit/linked_calls.hpp"
 #include "fusion/emit/user_code.hpp"
 #include "fusion/emit/user_types.hpp"
+#include "fusion/scalar/linked.hpp"
 #include "fusion/scalar/operations.hpp"
 #include "fusion/scalar/types.hpp"
 
@@ -112,6 +114,10 @@ class section_printer {
       return is_narrow(s.of) ? fmt::format("fl::to_{}({})", spelling_of(s.of), name(s.a))
                              : fmt::format("fl::from_{}({})", spelling_of(operand), name(s.a));
     }
+    // Linked code is contracted to fused multiply-adds, and with it the whole kernel, but for these.
+    if (s.code == op::multiply && is_float(s.of) && out_.is_cuda && !out_.printed.fast_math &&
+        !linked_functions(out_.printed).empty())
+      return fmt::format("__{}mul_rn({}, {})", s.of == type::f32 ? 'f' : 'd', name(s.a), name(s.b));
     const bool plain_cast = s.code == op::cast && (is_float(s.of) || s.of == type::boolean);
     const spelling& how =
         (!is_float(operand) || plain_cast) && row.on_integers.pattern != nullptr ? row.on_integers : row.on_floats;
@@ -130,12 +136,19 @@ class section_printer {
 
   const type_tree* result_of(const statement& call) const { return out_.printed.callees[call.slot].signature->result; }
 
+  bool is_linked(const statement& call) const { return linked_of(out_.printed.callees[call.slot]) != nullptr; }
+
   std::string call(const statement& s) {
     std::vector<std::string> passed;
     for (value_id id = s.a; id != no_value; id = part_.statements[id].b) passed.push_back(name(part_.statements[id].a));
     std::reverse(passed.begin(), passed.end());
 
     const kernel_callee& called = out_.printed.callees[s.slot];
+    if (is_linked(s)) {
+      if (s.b != no_value) passed.insert(passed.begin(), name(s.b));
+      return fmt::format("{}::call({})", linked_name_of(s.slot), fmt::join(passed, ", "));
+    }
+
     std::vector<std::string> given;
     if (called.signature->first == call_signature::lead::thread)
       given.emplace_back("user::fl::thread{block.number, item, block.count, block.threads}");
@@ -166,6 +179,7 @@ class section_printer {
       case op::kept_call:
         return call(s);
       case op::returned:
+        if (is_linked(part_.statements[s.a])) return fmt::format("{}.m{}", name(s.a), s.leaf);
         return user_leaves(*result_of(part_.statements[s.a]), name(s.a))[s.leaf];
       case op::check_index:
         return fmt::format("fl::check_index({}, {}, {})", name(s.a), name(s.b), name(s.c));
@@ -234,6 +248,7 @@ class section_printer {
         const std::string value = expression(s);
         if (declared_[id]) return out_.line(fmt::format("{} = {};", name(id), value));
         if ((is_atomic(s.code) || is_call(s.code)) && !is_used(id)) return out_.line(value + ";");
+        if (s.of == type::none && is_linked(s)) return out_.line(fmt::format("const auto {} = {};", name(id), value));
         if (s.of == type::none)
           return out_.line(fmt::format("{} const {} = {};", out_.types.name_of(*result_of(s)), name(id), value));
         out_.line(

@@ -77,12 +77,16 @@ std::string functor_text(const kernel_callee& called, const user_types& types) {
 
 }  // namespace
 
+bool has_source_functors(const kernel& printed) {
+  return std::ranges::any_of(printed.callees, [](const callee& each) { return each.text->form != text_form::linked; });
+}
+
 std::string user_code_of(listing& out) {
   const kernel& printed = out.printed;
-  if (printed.callees.empty()) return {};
+  if (!has_source_functors(printed)) return {};
   std::string text = fmt::format("{}\nnamespace user {{\n{}", user_code_heading, types_text(out.types));
   for (std::uint32_t home = 0; home < printed.callees.size(); ++home) {
-    if (home_of(printed, home) == home)
+    if (is_home(printed, home))
       text += in_namespace(fmt::format("source{}", home), functor_text(printed.callees[home], out.types));
   }
   text += "\n}  // namespace user\n\n";
@@ -105,7 +109,7 @@ std::vector<text_ptr> pasted_texts(const kernel& printed, const user_types& type
     if (type->text != nullptr) all.push_back(type->text());
   }
   for (std::uint32_t home = 0; home < printed.callees.size(); ++home) {
-    if (home_of(printed, home) != home) continue;
+    if (!is_home(printed, home)) continue;
     for (const text_ptr& each : with_helpers(printed.callees[home].text)) {
       if (type_defined_by(*each, types) == nullptr) all.push_back(each);
     }

@@ -11,6 +11,8 @@ namespace fuselage::detail::fusion {
 
 constexpr std::string_view user_code_heading = "// The source functors.\n";
 
+bool has_source_functors(const kernel& printed);
+
 /// Also adds the parts that it needs.
 std::string user_code_of(listing& out);
 

@@ -38,7 +38,7 @@ user_types::user_types(const kernel& printed) {
       signature.insert(signature.end(), called.parameters.begin(), called.parameters.end());
       if (called.result != nullptr) signature.push_back(called.result);
     }
-    if (home_of(printed, home) != home) continue;
+    if (!is_home(printed, home)) continue;
     for (const type_tree* type : signature) add(*type);
     const source_text& functor = *printed.callees[home].text;
     bind(functor, signature);
@@ -228,6 +228,10 @@ std::uint32_t home_of(const kernel& printed, std::uint32_t callee) {
     return other.text->key == own.key && (own.form == text_form::function || other.text->place == own.place);
   };
   return std::find_if(printed.callees.begin(), printed.callees.end(), is_same) - printed.callees.begin();
+}
+
+bool is_home(const kernel& printed, std::uint32_t callee) {
+  return printed.callees[callee].text->form != text_form::linked && home_of(printed, callee) == callee;
 }
 
 }  // namespace fuselage::detail::fusion

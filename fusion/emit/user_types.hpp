@@ -51,4 +51,7 @@ std::vector<std::string> user_leaves(const type_tree& type, const std::string& v
 /// The first callee with the same text, whose namespace a callee shares.
 std::uint32_t home_of(const kernel& printed, std::uint32_t callee);
 
+/// Whether it is a source functor, and its own home.
+bool is_home(const kernel& printed, std::uint32_t callee);
+
 }  // namespace fuselage::detail::fusion

@@ -7,6 +7,7 @@
 #include <fuselage/error.hpp>
 #include <set>
 
+#include "fusion/scalar/linked.hpp"
 #include "fusion/scalar/types.hpp"
 
 namespace fuselage::detail::fusion {
@@ -115,6 +116,7 @@ argument_id argument_table::adopt_call(node_id node, statement& call) {
                             [&](const kernel_callee& each) { return each.node == node && each.number == call.slot; });
   if (known == all.end()) known = all.insert(known, {called, node, call.slot});
   call.slot = known - all.begin();
+  if (const linked_signature* linked = linked_of(called)) kernel_.may_alias |= linked->function->use.has_effects;
   if (called.signature->size == 0) return none;
   const argument_id found = find(argument::role::functor, type::none, node, call.slot,
                                  static_cast<binding_id>(graph_[node].body()->numbers[called.first_number]));

@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "fusion/scalar/linked.hpp"
+
 namespace fuselage::detail::fusion {
 
 std::vector<node_id> find_repeated_calls(const dataflow& graph, const program& planned, bool all) {
@@ -17,7 +19,8 @@ std::vector<node_id> find_repeated_calls(const dataflow& graph, const program& p
       for (const statement& s : part->statements) {
         if (!is_call(s.code)) continue;
         const kernel_callee& called = each.callees[s.slot];
-        if (graph[called.node].maps() && !seen.emplace(called.node, called.number).second)
+        const bool may_repeat = s.code == op::call && linked_of(called) != nullptr;
+        if (graph[called.node].maps() && !may_repeat && !seen.emplace(called.node, called.number).second)
           is_repeated[called.node] = true;
       }
     }

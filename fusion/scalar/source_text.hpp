@@ -25,11 +25,12 @@ struct source_text {
 
 namespace fusion {
 
-/// One call of a source functor in a traced one.
+/// One call of a source functor, or a linked one, in a traced one.
 struct callee {
   text_ptr text;
   const call_signature* signature;
   std::uint32_t first_number;  ///< The traced functor's numbers from here on are the source functor's bytes.
+  std::shared_ptr<const void> owner = {};  ///< Keeps alive what a linked functor's bytes point to.
 };
 
 bool is_identifier(std::string_view word);

@@ -218,6 +218,8 @@ table_id fusion::record_table(std::shared_ptr<const void> source, const layout& 
 
 const fusion::operand_list& fusion::recorded_operands() { return active().recorded.operands; }
 
+void fusion::mark_written(table_id table) { active().recorded.operands[table].as = use::written_table; }
+
 value_id trace_table_size(table_id table) {
   return active().append({.code = op::table_size, .of = type::i64, .slot = table});
 }
@@ -233,11 +235,12 @@ value_id trace_load(table_id table, value_id position, std::uint32_t leaf, bool 
                      .bits = checked ? 1U : 0U});
 }
 
-value_id trace_call(const text_ptr& text, const call_signature& signature, const void* functor,
-                    std::span<const value_id> arguments) {
+value_id fusion::record_call(callee called, op code, type of, const void* functor,
+                             std::span<const value_id> arguments) {
   recorder& now = active();
+  const call_signature& signature = *called.signature;
   std::vector<std::uint64_t>& numbers = now.recorded.numbers;
-  const auto first_number = static_cast<std::uint32_t>(numbers.size());
+  const std::uint32_t first_number = called.first_number = numbers.size();
   numbers.resize(first_number + (signature.size + 7) / 8);
   if (signature.size > 0) std::memcpy(&numbers[first_number], functor, signature.size);
   // The functor may hold an iterator to a vector that has yet to be given memory.
@@ -246,16 +249,25 @@ value_id trace_call(const text_ptr& text, const call_signature& signature, const
     if (is_placeholder(address)) numbers[k] = std::bit_cast<std::uint64_t>(take_pointer(address));
   }
 
+  statement call{.code = code, .of = of, .slot = static_cast<std::uint32_t>(now.recorded.callees.size())};
+  now.recorded.callees.push_back(std::move(called));
+  for (const value_id leaf : arguments) call.a = trace_op(op::pass, type::none, leaf, call.a);
+  return now.append(call);
+}
+
+value_id fusion::record_returned(value_id call, const layout& element) {
+  return active().append_leaves(op::returned, element, 0, call);
+}
+
+value_id trace_call(const text_ptr& text, const call_signature& signature, const void* functor,
+                    std::span<const value_id> arguments) {
   const bool may_have_effects = signature.size > 0 || signature.result == nullptr || signature.references != nullptr ||
                                 signature.first != call_signature::lead::nothing;
   const bool gives_number = signature.result != nullptr && signature.result->is == type_tree::form::number;
-  statement call{.code = may_have_effects ? op::kept_call : op::call,
-                 .of = gives_number ? signature.element->fields[0].of : type::none,
-                 .slot = static_cast<std::uint32_t>(now.recorded.callees.size())};
-  now.recorded.callees.push_back({text, &signature, first_number});
-  for (const value_id leaf : arguments) call.a = trace_op(op::pass, type::none, leaf, call.a);
-  const value_id id = now.append(call);
-  return gives_number || signature.result == nullptr ? id : now.append_leaves(op::returned, *signature.element, 0, id);
+  const value_id id =
+      fusion::record_call({text, &signature, 0}, may_have_effects ? op::kept_call : op::call,
+                          gives_number ? signature.element->fields[0].of : type::none, functor, arguments);
+  return gives_number || signature.result == nullptr ? id : fusion::record_returned(id, *signature.element);
 }
 
 value_id trace_bits_differ(const layout& element, const value_id* before, const value_id* after) {

@@ -16,6 +16,13 @@ value_id record_item(std::shared_ptr<const void> source, const layout& element);
 table_id record_table(std::shared_ptr<const void> source, const layout& element);
 
 const operand_list& recorded_operands();
+void mark_written(table_id table);
+
+/// Copies the functor's bytes, and sets the callee's `first_number`. `code` is `call` or `kept_call`.
+value_id record_call(callee called, op code, type of, const void* functor, std::span<const value_id> arguments);
+
+/// Gives the first of as many consecutive values as the element has leaves.
+value_id record_returned(value_id call, const layout& element);
 
 /// For a functor that is traced on a cache miss, and so serves later calls too: plain host numbers are compiled in,
 /// and only `trace_binding` gives a kernel argument.

@@ -22,4 +22,21 @@ class allocator {
 /// It is kept until its last allocation has gone back.
 void set_allocator(std::shared_ptr<allocator> source, device where = default_device());
 
+namespace detail {
+
+/// While it lives, what the calling thread allocates on the default device comes from `source`. Memory that outlasts
+/// one evaluation does not: shared scratch, and all inside `fuse` or `record`.
+class temporaries_scope {
+ public:
+  explicit temporaries_scope(std::shared_ptr<allocator> source);
+  temporaries_scope(const temporaries_scope&) = delete;
+  temporaries_scope& operator=(const temporaries_scope&) = delete;
+  ~temporaries_scope();
+
+ private:
+  std::shared_ptr<allocator> source_;
+  const std::shared_ptr<allocator>* outer_;
+};
+
+}  // namespace detail
 }  // namespace fuselage

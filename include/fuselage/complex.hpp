@@ -11,6 +11,11 @@ namespace fuselage {
 
 namespace detail {
 
+/// <fuselage/stl/complex.hpp> puts <complex>'s functions here, where argument-dependent lookup finds them.
+namespace complex_functions {
+struct associate {};
+}  // namespace complex_functions
+
 /// Such as std::complex and thrust::complex.
 template <class C>
 concept foreign_complex = !is_complex<C> && requires(const C& z) {
@@ -22,7 +27,7 @@ concept foreign_complex = !is_complex<C> && requires(const C& z) {
 /// Has the layout of std::complex, and converts to and from it. In a functor, T is a `val`.
 /// It takes + - * / == !=, `abs`, `exp`, `log`, `sqrt`, `pow`, `sin` and `cos`, and the functions below.
 template <class T>
-class complex {
+class complex : detail::complex_functions::associate {
   static_assert(detail::floating<detail::plain_t<T>>,
                 "fuselage: fl::complex holds floats. Convert them with fl::cast.");
 
@@ -30,19 +35,22 @@ class complex {
   using value_type = T;
 
   complex() = default;
-  complex(const T& real, const T& imag = T()) : parts_{real, imag} {}
+  constexpr complex(const T& real, const T& imag = T()) : parts_{real, imag} {}
 
   template <class U>
-  requires(detail::is_val<T> || !detail::is_val<U>) complex(const complex<U>& z) : complex(T(z.real()), T(z.imag())) {}
+  requires(detail::is_val<T> || !detail::is_val<U>) constexpr complex(const complex<U>& z)
+      : complex(T(z.real()), T(z.imag())) {}
   template <detail::foreign_complex C>
-  complex(const C& z) : complex(T(z.real()), T(z.imag())) {}
+  constexpr complex(const C& z) : complex(T(z.real()), T(z.imag())) {}
   template <detail::foreign_complex C>
-  operator C() const {
+  constexpr operator C() const {
     return C(real(), imag());
   }
 
-  T real() const { return parts_[0]; }
-  T imag() const { return parts_[1]; }
+  constexpr T real() const { return parts_[0]; }
+  constexpr T imag() const { return parts_[1]; }
+  constexpr void real(const T& part) { parts_[0] = part; }
+  constexpr void imag(const T& part) { parts_[1] = part; }
 
  private:
   friend detail::complex_access;

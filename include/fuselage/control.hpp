@@ -57,7 +57,7 @@ auto guarded(value_id condition, const Side& side) {
 /// Like `call_on`, but under the number rule of the functor that it is part of.
 template <class F, class State>
 auto call_nested(const F& f, const State& state) {
-  if constexpr (names_its_text<F>) {
+  if constexpr (names_its_text<F> || linked<F>) {
     return call_on(f, state);
   } else if constexpr (spreads<F, State>) {
     return std::apply(f, state);

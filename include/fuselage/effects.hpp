@@ -110,7 +110,7 @@ auto scatter(const Indices& indices, Out&& out) {
 template <class F>
 auto for_each(F f) {
   return detail::whole_stage([f = std::move(f)](const auto& x) {
-    const auto apply = [&](const auto& item) { detail::call_on(f, item); };
+    const auto apply = [&](const auto& item) { detail::call_on<void>(f, item); };
     return detail::record_repeatable([&] { return detail::run_each("for_each", apply, x); });
   });
 }

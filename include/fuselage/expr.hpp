@@ -72,8 +72,8 @@ class scalar_expr : public detail::handle {
 
   /// Evaluates, waits and copies.
   T get() const {
-    T result{};
-    detail::run_to_host(node(), &result);
+    T result = detail::blank<T>();
+    detail::run_to_host(node(), std::addressof(result));
     return result;
   }
 

@@ -65,6 +65,7 @@ auto group_by(const Keys& keys, Op combine) {
   using namespace detail;
   static_assert(sequence<Keys>, "fuselage: the keys come first, as a sequence: values | fl::group_by(keys, fl::plus).");
   if constexpr (sequence<Keys>) {
+    check_key<value_t<Keys>>();
     return sequence_stage([at = access::node(keys), combine = std::move(combine)]<class X>(const X& x) {
       using T = decltype(accumulator<Op, value_t<X>, no_start>());
       using result = std::tuple<value_t<Keys>, T>;
@@ -80,6 +81,7 @@ auto group_by(const Keys& keys, Op combine) {
 inline auto distinct() {
   using namespace detail;
   return sequence_stage([]<class X>(const X& x) {
+    check_key<value_t<X>>();
     return access::wrap<expr<value_t<X>>>(make_group_by(layout_of<value_t<X>>(), access::node(x), nullptr, nullptr));
   });
 }

@@ -2,6 +2,7 @@
 // A join keeps the order of its items, and an item's matches come in the order of the table's rows.
 #pragma once
 
+#include <fuselage/detail/ordering.hpp>
 #include <fuselage/detail/tables.hpp>
 #include <fuselage/eval.hpp>
 #include <fuselage/precompile.hpp>
@@ -40,6 +41,7 @@ class lookup_table {
   // The keys and the rows share one node, by which a key that is part of its row is recognised.
   template <class Given, class KeyOf>
   static detail::table_nodes nodes_of(const expr<Given>& rows, const KeyOf& key_of) {
+    detail::check_key<Key>();
     return detail::make_lookup_table(detail::node_as<Key>(rows | fuselage::map(key_of)), detail::node_as<Row>(rows));
   }
 

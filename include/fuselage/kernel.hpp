@@ -48,7 +48,11 @@ struct barrier_step {};
 
 template <class F, class... Previous>
 auto call_with_thread(const F& f, const Previous&... previous) {
-  if constexpr (sizeof...(Previous) == 1 && (spreads<F, Previous, traced_thread> && ...)) {
+  if constexpr (linked<F>) {
+    const traced_thread own;
+    const opaque<thread> plain{{own.block_index(), own.local_index(), own.block_count(), own.block_size()}};
+    return trace_linked_on<std::conditional_t<hides_result<F>, assumed<void>, deduced>>(f, plain, previous...);
+  } else if constexpr (sizeof...(Previous) == 1 && (spreads<F, Previous, traced_thread> && ...)) {
     return std::apply([&](const auto&... part) { return detail::call(f, traced_thread{}, part...); }, previous...);
   } else if constexpr (callable<F, traced_thread, Previous...> || (has_fixed_parameters<F> && !names_its_text<F>)) {
     return detail::call(f, traced_thread{}, previous...);

@@ -38,7 +38,7 @@ constexpr void check_precedence() {
       operator symbol(a);                                                                                   \
     };                                                                                                      \
     template <class A>                                                                                      \
-    constexpr auto operator()(A a) const -> decltype(symbol a) {                                            \
+    FUSELAGE_DETAIL_HD constexpr auto operator()(A a) const -> decltype(symbol a) {                         \
       return symbol a;                                                                                      \
     }                                                                                                       \
   };                                                                                                        \
@@ -57,7 +57,7 @@ constexpr void check_precedence() {
       operator symbol(a, b);                                                                                \
     };                                                                                                      \
     template <class A, class B>                                                                             \
-    constexpr auto operator()(A a, B b) const -> decltype(a symbol b) {                                     \
+    FUSELAGE_DETAIL_HD constexpr auto operator()(A a, B b) const -> decltype(a symbol b) {                  \
       return a symbol b;                                                                                    \
     }                                                                                                       \
   };                                                                                                        \

@@ -29,6 +29,8 @@ class planned_kernel {
   const std::string& name() const;
   /// The stages that it fuses, in order.
   const std::vector<std::string>& fused() const;
+  /// The functors, compiled by nvcc, that are linked into it.
+  std::vector<std::string> linked() const;
   /// Why it is not part of an earlier kernel. Empty for the first.
   const std::string& cut_reason() const;
   /// The bytes of sequence items read and written. Single values and scratch are left out, as is an expansion, whose
@@ -41,7 +43,7 @@ class planned_kernel {
   /// The same kernel as the CPU runs it.
   std::string cpu_source() const;
 
-  /// These two compile with NVRTC, and need no GPU. A target is written like "sm_90".
+  /// These two compile with NVRTC, link any `linked` functors, and need no GPU. A target is written like "sm_90".
   /// The default is the default device's, or sm_90 where that is the CPU.
   std::string ptx(const std::string& target = {}) const;
   kernel_resources resources(const std::string& target = {}) const;

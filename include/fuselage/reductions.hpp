@@ -35,7 +35,7 @@ auto accumulator() {
     using result = decltype(detail::call(std::declval<Op>(), std::declval<operand>(), std::declval<operand>()));
     static_assert(same_shape<result, Item>,
                   "fuselage: an operator takes two elements and returns one of the same shape.");
-    return plain_t<std::conditional_t<same_shape<result, Item>, result, Item>>{};
+    return blank<plain_t<std::conditional_t<same_shape<result, Item>, result, Item>>>();
   }
 }
 
@@ -145,7 +145,7 @@ template <class Predicate>
 auto test(Predicate predicate) {
   return whole_stage([predicate = std::move(predicate)](const auto& x) {
     const auto apply = [&](const auto& item) {
-      const auto verdict = call_on(predicate, item);
+      const auto verdict = call_on<bool>(predicate, item);
       static_assert(leaf<std::remove_const_t<decltype(verdict)>>, "fuselage: a predicate returns one bool.");
       return val<bool>(verdict);
     };

@@ -49,8 +49,8 @@ class scalar {
 
   /// Waits and copies.
   T get() const {
-    T value{};
-    detail::copy_to_host(*element(), memory(), &value);
+    T value = detail::blank<T>();
+    detail::copy_to_host(*element(), memory(), std::addressof(value));
     return value;
   }
 

@@ -167,6 +167,9 @@ class source_functor {
   template <lead First, class Result, class References = void, class... X>
   auto record(const X&... x) const {
     using T = std::remove_cvref_t<Result>;
+    static_assert(!(has_opaque<T> || ... || has_opaque<plain_t<X>>),
+                  "fuselage: a source functor knows only the structs that FUSELAGE_STRUCT was given. Write "
+                  "FUSELAGE_STRUCT(Name, member, ...) at global scope, or use a __device__ functor.");
     static const call_signature& signature = *[] {
       constexpr bool is_passed = !std::is_empty_v<F> || !std::is_default_constructible_v<F>;
       auto* made = new call_signature{

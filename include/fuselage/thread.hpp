@@ -6,7 +6,7 @@
 
 namespace fuselage {
 
-/// As a source functor receives it. A traced functor gets the same members as `val`s.
+/// As a source functor or a linked one receives it. A traced functor gets the same members as `val`s.
 class thread {
  public:
   /// For calling a functor on the host.
@@ -22,6 +22,7 @@ class thread {
   constexpr int block_count() const { return block_count_; }
 
  private:
+  // A linked functor is given these four words, in this order.
   int block_index_;
   int local_index_;
   int block_count_;

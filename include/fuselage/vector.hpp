@@ -100,7 +100,7 @@ class vector {
 
   /// Waits and copies one item. The copy is const, since assigning to it would change nothing.
   std::conditional_t<std::is_class_v<T>, const T, T> operator[](std::int64_t position) const {
-    T item{};
+    T item = detail::blank<T>();
     detail::copy_to_host(*element(), memory().part(position, 1), &item);
     return item;
   }

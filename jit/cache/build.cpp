@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "fusion/emit/mistakes.hpp"
+#include "fusion/emit/user_code.hpp"
 #include "jit/cache/folder.hpp"
 #include "jit/cache/misses.hpp"
 #include "jit/counters.hpp"
@@ -77,7 +78,7 @@ void* loaded_kernels::get(const recipe& wanted, const std::function<void*(const 
 void with_origins(const fusion::kernel& planned, std::string_view source, const std::function<void()>& compile) try {
   compile();
 } catch (const compile_error& failure) {
-  if (planned.callees.empty()) throw;
+  if (!fusion::has_source_functors(planned)) throw;
   throw compile_error(fusion::describe_mistake(planned, source, failure.what()));
 }
 

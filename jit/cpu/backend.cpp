@@ -16,6 +16,7 @@
 #include "fusion/per_thread.hpp"
 #include "jit/captures.hpp"
 #include "jit/cpu/compiler.hpp"
+#include "jit/cpu/linked_calls.hpp"
 
 namespace fuselage::detail::jit::host {
 namespace {
@@ -83,8 +84,11 @@ class cpu_backend final : public backend {
   fusion::machine machine() const override { return {omp_get_max_threads()}; }
 
   void* load(const fusion::tuned_kernel& planned) override {
-    return kernels_.get(recipe_of(planned),
-                        [&](const entry& built) { return load_function(built, planned.code().name); });
+    return kernels_.get(recipe_of(planned), [&](const entry& built) {
+      const auto [library, function] = load_function(built, planned.code().name);
+      connect_linked_functors(planned.code(), library);
+      return function;
+    });
   }
 
   std::shared_ptr<void> scratch(scratch_kind kind, std::size_t bytes) override {
@@ -92,7 +96,29 @@ class cpu_backend final : public backend {
     return {std::shared_ptr<void>(), std::memset(memory, 0, bytes)};
   }
 
-  void launch(const fusion::kernel&, void* code, std::byte* arguments, const fusion::launch_shape& shape) override {
+  void launch(const fusion::kernel& lowered, void* code, std::byte* arguments,
+              const fusion::launch_shape& shape) override {
+    check_linked_functors(lowered);
+    run_tasks(code, arguments, shape);
+    check_linked_functors(lowered);
+  }
+
+  void wait() override {}
+  bool is_capturing() override { return false; }
+
+  std::shared_ptr<marker> mark() override { return std::make_shared<passed_marker>(); }
+
+  /// The CPU ignores a stream, but still keeps its errors apart.
+  std::uint64_t stream_id() override {
+    constexpr std::uint64_t per_thread_handle = 2;  // cudaStreamPerThread
+    static std::atomic<std::uint64_t> threads = 0;
+    thread_local const std::uint64_t own = ~threads++;
+    const std::uint64_t handle = bits_of_address(stream_scope::current_handle());
+    return handle == per_thread_handle ? own : handle;
+  }
+
+ private:
+  static void run_tasks(void* code, std::byte* arguments, const fusion::launch_shape& shape) {
     if (shape.has_users_shared)
       check_shared_bytes(cpu(), static_cast<std::int64_t>(shape.shared_bytes), max_shared_bytes);
     const std::uint32_t count = shape.blocks;
@@ -117,21 +143,6 @@ class cpu_backend final : public backend {
     }
   }
 
-  void wait() override {}
-  bool is_capturing() override { return false; }
-
-  std::shared_ptr<marker> mark() override { return std::make_shared<passed_marker>(); }
-
-  /// The CPU ignores a stream, but still keeps its errors apart.
-  std::uint64_t stream_id() override {
-    constexpr std::uint64_t per_thread_handle = 2;  // cudaStreamPerThread
-    static std::atomic<std::uint64_t> threads = 0;
-    thread_local const std::uint64_t own = ~threads++;
-    const std::uint64_t handle = bits_of_address(stream_scope::current_handle());
-    return handle == per_thread_handle ? own : handle;
-  }
-
- private:
   loaded_kernels kernels_;
 };
 

@@ -131,7 +131,7 @@ recipe recipe_of(const fusion::tuned_kernel& tuned) {
           }};
 }
 
-void* load_function(const entry& built, const std::string& name) {
+loaded_function load_function(const entry& built, const std::string& name) {
   std::string problem;
   try {
     // A private copy of the verified bytes cannot change under the loader, which also remembers libraries by path.
@@ -139,7 +139,7 @@ void* load_function(const entry& built, const std::string& name) {
     const std::filesystem::path copy = folder / fmt::format("{:016x}.so", built.key[0]);
     publish_file(copy, built.binary);
     void* library = dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (void* function = library != nullptr ? dlsym(library, name.c_str()) : nullptr) return function;
+    if (void* function = library != nullptr ? dlsym(library, name.c_str()) : nullptr) return {library, function};
     problem = dlerror();
   } catch (const std::system_error& failure) {
     problem = failure.what();

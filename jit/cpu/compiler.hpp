@@ -18,6 +18,11 @@ std::chrono::seconds compiler_time_limit();
 /// The kernel must be tuned for the CPU, and outlive the recipe.
 recipe recipe_of(const fusion::tuned_kernel& planned);
 
-void* load_function(const entry& built, const std::string& name);
+struct loaded_function {
+  void* library;
+  void* function;
+};
+
+loaded_function load_function(const entry& built, const std::string& name);
 
 }  // namespace fuselage::detail::jit::host

@@ -22,11 +22,13 @@ fusion::target target_named(const std::string&) { refuse(); }
 recipe loadable_recipe(const fusion::tuned_kernel&) { refuse(); }
 profiler_range::profiler_range(const char*) {}
 void profiler_range::close() {}
+std::string error_text(int) { return {}; }
 std::unique_ptr<backend> make_backend(device) { refuse(); }
 location locate(const void*) { return {}; }
 relaxed_capture_mode::relaxed_capture_mode() = default;
 void relaxed_capture_mode::restore() { outer_.reset(); }
 std::string ptx_of(const fusion::tuned_kernel&) { refuse(); }
+std::optional<std::string> probe_ptx(const linked_function&) { return {}; }
 kernel_resources resources_of(const fusion::tuned_kernel&) { refuse(); }
 
 }  // namespace fuselage::detail::jit::cuda

@@ -1,5 +1,6 @@
 // Runs kernels on one GPU, in its primary context, as the CUDA runtime does.
 #include <algorithm>
+#include <bit>
 #include <fuselage/error.hpp>
 #include <future>
 #include <mutex>
@@ -82,6 +83,17 @@ class gpu_backend final : public backend {
     check(api_.cuMemHostAlloc_(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_PORTABLE),
           "allocate pinned memory");
     return {memory, [this, bytes](void* pinned) { release_pinned(pinned, bytes); }};
+  }
+
+  std::shared_ptr<void> allocate_managed(std::size_t bytes) override {
+    const call_scope call(context_);
+    CUdeviceptr memory = 0;
+    check(api_.cuMemAllocManaged_(&memory, bytes, CU_MEM_ATTACH_GLOBAL), "allocate managed memory");
+    return {std::bit_cast<void*>(memory), [this, memory](void*) {
+              if (context_.is_reset()) return;
+              const call_scope freeing(context_);
+              api_.cuMemFree_(memory);
+            }};
   }
 
   void zero(void* to, std::size_t bytes) override {
@@ -282,7 +294,7 @@ class gpu_backend final : public backend {
   }
 
   std::shared_ptr<void> cleared(std::size_t bytes) {
-    std::shared_ptr<void> fresh = allocate(bytes);
+    std::shared_ptr<void> fresh = allocate_lasting(bytes);
     zero(fresh.get(), bytes);
     tally(&counts::allocated_bytes, static_cast<std::int64_t>(bytes));
     return fresh;

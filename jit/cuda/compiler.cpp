@@ -8,10 +8,12 @@
 #include <fuselage/error.hpp>
 #include <regex>
 
+#include "fusion/emit/linked_calls.hpp"
 #include "fusion/emit/source.hpp"
 #include "jit/cache/parallel.hpp"
 #include "jit/cuda/driver.hpp"
 #include "jit/cuda/gpus.hpp"
+#include "jit/cuda/linker.hpp"
 #include "jit/cuda/nvrtc.hpp"
 #include "jit/dump.hpp"
 #include "jit/environment.hpp"
@@ -74,8 +76,10 @@ recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted) {
   const fusion::kernel& planned = tuned.code();
   const int architecture = tuned.on().architecture;
   std::string source = fusion::source_of(tuned);
-  std::vector<std::string> flags{"-std=c++20", "-default-device", "-Xptxas=-v",
+  const std::vector<const linked_function*> linked = fusion::linked_functions(planned);
+  std::vector<std::string> flags{"-std=c++20", "-default-device", linked.empty() ? "-Xptxas=-v" : "-dlto",
                                  planned.fast_math ? "--use_fast_math" : "--fmad=false"};
+  if (!linked.empty()) flags.emplace_back("-rdc=true");
   // A profiler finds each instruction's line in the dumped file.
   const std::string file = is_strict() ? "" : dump_file_of(planned, source).string();
   if (!file.empty()) flags.emplace_back("-lineinfo");
@@ -85,10 +89,11 @@ recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted) {
     std::vector<nvrtc_output> outputs(count);
     build_side_by_side(count, [&](std::size_t k) {
       std::vector<std::string> options = given.options;
-      options.push_back("-arch=" + target);
+      options.push_back("-arch=" + (linked.empty() ? target : "compute" + target.substr(target.find('_'))));
       if (count > 1) options.push_back(fmt::format("-DFL_SPECIALISATION={}", k));
       with_origins(planned, given.source,
                    [&] { outputs[k] = run_nvrtc(given.source, options, file.empty() ? "kernel.cu" : file); });
+      if (!linked.empty()) outputs[k] = link_kernel(planned.name, outputs[k].binary, linked, target);
     });
     for (const nvrtc_output& each : outputs) {
       built.binary += count > 1 ? with_heading(each.binary) : each.binary;
@@ -98,7 +103,8 @@ recipe recipe_of(const fusion::tuned_kernel& tuned, product wanted) {
   return {.name = planned.name,
           .target = fmt::format("sm_{}", architecture),
           .source = std::move(source),
-          .compiler = fmt::format("{} {} {}{}", nvrtc_identity(), architecture, static_cast<int>(wanted), file),
+          .compiler = fmt::format("{} {} {}{}{}", nvrtc_identity(), architecture, static_cast<int>(wanted), file,
+                                  linked.empty() ? "" : linker_identity()),
           .release = {},
           .options = std::move(flags),
           .compile = compile};

@@ -8,7 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
-#include <fuselage/error.hpp>
+#include <fuselage/stl/system_error.hpp>
 #include <vector>
 
 #include "jit/cuda/gpus.hpp"
@@ -146,7 +146,14 @@ void check(CUresult result, const char* action) {
   const std::string message =
       fmt::format("could not {} ({}). {}", action, describe(driver(), result), remedy_for(result));
   if (result == CUDA_ERROR_OUT_OF_MEMORY) throw out_of_memory(message);
-  throw error(message);
+  throw stl::system_error(error(message), {result, stl::cuda_category()});
+}
+
+std::string error_text(int code) {
+  const char* text = nullptr;
+  if (opened_driver().cuGetErrorString_ != nullptr)
+    opened_driver().cuGetErrorString_(static_cast<CUresult>(code), &text);
+  return text != nullptr ? text : "";
 }
 
 int attribute_of(int ordinal, CUdevice_attribute wanted) {

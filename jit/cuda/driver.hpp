@@ -37,6 +37,7 @@ namespace fuselage::detail::jit::cuda {
   X(cuMemAllocFromPoolAsync, 11020)           \
   X(cuMemFreeAsync, 11020)                    \
   X(cuMemAlloc, 3020)                         \
+  X(cuMemAllocManaged, 6000)                  \
   X(cuMemFree, 3020)                          \
   X(cuMemHostAlloc, 2020)                     \
   X(cuMemFreeHost, 2000)                      \

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "fusion/scalar/linked.hpp"
 #include "jit/backend.hpp"
 #include "jit/cache/build.hpp"
 
@@ -25,6 +26,9 @@ std::string target_of(int ordinal);
 
 /// The cause and the remedy. Empty if the GPU can be used.
 std::string why_unusable(int ordinal);
+
+/// What the driver says of an error code. Empty if it has nothing to say, or there is no driver.
+std::string error_text(int code);
 
 std::unique_ptr<backend> make_backend(device where);
 
@@ -59,6 +63,9 @@ std::string ptx_of(const fusion::tuned_kernel& planned);
 kernel_resources resources_of(const fusion::tuned_kernel& planned);
 /// What such a GPU would load.
 recipe loadable_recipe(const fusion::tuned_kernel& planned);
+
+/// The PTX of a linked functor's `probe_entry`. Nothing if there is no nvJitLink.
+std::optional<std::string> probe_ptx(const linked_function& function);
 
 /// Shows its lifetime in Nsight, in the NVTX domain "Fuselage".
 class profiler_range {

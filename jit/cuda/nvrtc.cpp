@@ -1,12 +1,11 @@
 #include "jit/cuda/nvrtc.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 #include <fuselage/error.hpp>
 #include <future>
 #include <memory>
@@ -14,6 +13,7 @@
 
 #include "jit/cache/build.hpp"
 #include "jit/cache/build_guard.hpp"
+#include "jit/cuda/toolkit.hpp"
 
 namespace fuselage::detail::jit::cuda {
 namespace {
@@ -30,6 +30,8 @@ namespace {
   X(nvrtcGetProgramLog)             \
   X(nvrtcGetCUBINSize)              \
   X(nvrtcGetCUBIN)                  \
+  X(nvrtcGetLTOIRSize)              \
+  X(nvrtcGetLTOIR)                  \
   X(nvrtcGetPTXSize)                \
   X(nvrtcGetPTX)
 
@@ -47,14 +49,10 @@ struct nvrtc_api {
               "). Install the CUDA toolkit and add its libraries to LD_LIBRARY_PATH, or set FUSELAGE_DEVICE=cpu.");
 }
 
-/// The library of the toolkit that Fuselage was built with. On another machine, the one that the loader finds.
 std::filesystem::path locate() {
-  std::filesystem::path configured = FUSELAGE_NVRTC_PATH;
-  if (std::error_code denied; std::filesystem::exists(configured, denied)) return configured;
-  void* library = dlopen(configured.filename().c_str(), RTLD_NOW | RTLD_LOCAL);
-  link_map* loaded = nullptr;
-  if (library == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &loaded) != 0) refuse_library();
-  return loaded->l_name;
+  std::filesystem::path found = locate_library(FUSELAGE_NVRTC_PATH);
+  if (found.empty()) refuse_library();
+  return found;
 }
 
 nvrtc_api open_nvrtc() {
@@ -122,14 +120,8 @@ std::string without_terminator(std::string text) {
 }  // namespace
 
 const std::string& nvrtc_identity() {
-  // The library's first page holds its build id and the size of each segment.
-  static const std::string& first_page = []() -> std::string& {
-    std::ifstream library(locate(), std::ios::binary);
-    auto& bytes = *new std::string(4096, '\0');
-    library.read(bytes.data(), std::ssize(bytes));
-    return bytes;
-  }();
-  return first_page;
+  static const auto& identity = *new std::string(identity_of_library(locate()));
+  return identity;
 }
 
 std::vector<int> nvrtc_architectures() {
@@ -157,7 +149,8 @@ nvrtc_output run_nvrtc(const std::string& source, const std::vector<std::string>
   nvrtc_output output;
   output.log = without_terminator(fetch(program, api.nvrtcGetProgramLogSize_, api.nvrtcGetProgramLog_));
   if (result != NVRTC_SUCCESS) refuse_source("NVRTC", output.log, source);
-  output.binary = fetch(program, api.nvrtcGetCUBINSize_, api.nvrtcGetCUBIN_);
+  output.binary = std::ranges::count(options, "-dlto") > 0 ? fetch(program, api.nvrtcGetLTOIRSize_, api.nvrtcGetLTOIR_)
+                                                           : fetch(program, api.nvrtcGetCUBINSize_, api.nvrtcGetCUBIN_);
   if (output.binary.empty()) output.binary = without_terminator(fetch(program, api.nvrtcGetPTXSize_, api.nvrtcGetPTX_));
   return output;
 }

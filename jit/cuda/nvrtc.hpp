@@ -13,7 +13,7 @@ const std::string& nvrtc_identity();
 std::vector<int> nvrtc_architectures();
 
 struct nvrtc_output {
-  std::string binary;  ///< A cubin for an sm_ target; PTX for a compute_ one.
+  std::string binary;  ///< A cubin for an sm_ target; PTX for a compute_ one; LTO-IR with -dlto.
   std::string log;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <fuselage/detail/linked_function.hpp>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -295,15 +296,29 @@ void scope::flush(const char* reason) {
 
 }  // namespace jit
 
+namespace {
+
+/// A linked functor that takes a pointer does so in a kernel, for which the scope has already cleared the way.
+void expose(const void* address, bool is_taken) {
+  jit::scope* open = jit::scope::current();
+  if (open != nullptr && address != nullptr && !is_in_linked_call()) open->expose(address, is_taken);
+}
+
+}  // namespace
+
 void* take_pointer(const void* address) {
-  if (jit::scope* open = jit::scope::current(); open != nullptr && address != nullptr) open->expose(address, true);
+  expose(address, true);
   void* const real = resolve_placeholder(address);
   if (is_placeholder(real) && jit::block_at(real)) jit::refuse_placeholder();
   return real;
 }
 
-void note_raw_pointer(const void* address) {
-  if (jit::scope* open = jit::scope::current(); open != nullptr && address != nullptr) open->expose(address, false);
+void await_pointer(const void* address) {
+  if (jit::scope::current() == nullptr || is_in_linked_call()) return;
+  expose(address, true);
+  jit::state_of(current_device()).engine->wait();
 }
+
+void note_raw_pointer(const void* address) { expose(address, false); }
 
 }  // namespace fuselage::detail

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "fusion/graph/rewriting.hpp"
+#include "fusion/scalar/linked.hpp"
 #include "jit/run.hpp"
 
 namespace fuselage::detail::jit {
@@ -117,6 +118,10 @@ void statement::weigh(const node& stage) {
 
 void statement::inspect_calls(const function& code) {
   for (const fusion::callee& called : code.callees) {
+    if (const fusion::linked_signature* linked = fusion::linked_of(called)) {
+      if (linked->function->use.is_pure()) continue;
+      may_follow_pointers = true;
+    }
     may_follow_pointers |= std::ranges::any_of(called.signature->parameters, holds_pointer);
     if (called.signature->alignment < alignof(void*)) continue;
     for (std::uint32_t k = 0; k < called.signature->size / sizeof(void*); ++k) {

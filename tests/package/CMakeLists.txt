@@ -11,3 +11,9 @@ endif()
 
 add_executable(user user.cpp)
 target_link_libraries(user PRIVATE fuselage::fuselage)
+
+if(THRUST_PROGRAM)
+  enable_language(CUDA)
+  add_executable(thrust_user ${THRUST_PROGRAM})
+  target_link_libraries(thrust_user PRIVATE fuselage::thrust)
+endif()

@@ -333,6 +333,7 @@ extern "C" CUresult cuGetProcAddress_v2(const char* name, void** function, int, 
     DEFINE(cuMemGetInfo, 3020, none, [](std::size_t* free, std::size_t*) {
       return *free = settings().memory_bytes - bytes_used, CUDA_SUCCESS;
     }),
+    DEFINE(cuMemAllocManaged, 6000, makes, [](CUdeviceptr* to, std::size_t bytes, unsigned) { return allocate(to, bytes, source::plain); }),
     DEFINE(cuMemHostAlloc, 2020, makes, [](void** to, std::size_t bytes, unsigned) {
       CUdeviceptr address = 0;
       const CUresult result = allocate(&address, bytes, source::pinned);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: package.sh SOURCE_FOLDER BUILD_FOLDER. Builds a user's project in both ways that the README gives.
+# Usage: package.sh SOURCE_FOLDER BUILD_FOLDER [NVCC]. Builds a user's project in both ways that the README gives.
 source "$(dirname "$0")/expect.sh"
 export FUSELAGE_CACHE_DIR=$work/cache
 cp -r "$1/tests/package" "$work/project"
@@ -18,6 +18,11 @@ expect "the package names no file of the checkout" "" "$(grep -rlF "$1" "$work/m
 both="cpu: 10"$'\n'"[cg]pu*: 10"
 expect "the command is installed" "[0-9]*" "$("$work/moved/bin/fuselage" --version)"
 expect "find_package" "$both" "$(build_and_run installed -DCMAKE_PREFIX_PATH="$work/moved")"
+if (($# > 2)); then
+  program=$1/tests/unchanged/moments
+  build_and_run installed -DTHRUST_PROGRAM="$program.cu" -DCMAKE_CUDA_COMPILER="$3" >/dev/null
+  expect "a Thrust program with fuselage::thrust" "" "$("$work/installed/thrust_user" 2>&1 | diff - "$program.txt")"
+fi
 
 # A repository of the files as they are now, committed or not.
 mkdir "$work/repository"

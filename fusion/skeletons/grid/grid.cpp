@@ -43,7 +43,7 @@ class grid_kernel final : public tuned_kernel {
     }
 
     // The CPU has no threadIdx of its own, and cannot wait inside a functor without a stack for each thread.
-    const bool sets_names = !on_gpu && !printed.callees.empty();
+    const bool sets_names = !on_gpu && has_source_functors(printed);
     const bool needs_fibers = !on_gpu && mentions(printed, "__syncthreads");
     if (needs_fibers) {
       out.parts.insert("grid/device/fibers.hpp");

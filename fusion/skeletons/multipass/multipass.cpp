@@ -49,7 +49,7 @@ void multipass_kernel::add_launch(launch_plan& to, std::int64_t blocks, std::int
                          .threads = on().is_gpu() ? block_threads : 0,
                          .shared_bytes = static_cast<std::size_t>(shared_bytes),
                          .runs = static_cast<std::uint32_t>(runs),
-                         .specialisation = to.launches.empty() ? 0 : specialisations - 1,
+                         .specialisation = std::min<std::uint32_t>(to.launches.size(), specialisations - 1),
                          .is_uneven = true});
 }
 

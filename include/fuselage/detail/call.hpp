@@ -2,27 +2,17 @@
 #pragma once
 
 #include <fuselage/detail/element.hpp>
+#include <fuselage/detail/linked_call.hpp>
 #include <tuple>
 #include <type_traits>
 
 namespace fuselage::detail {
 
 template <class F>
-concept has_fixed_parameters = std::is_function_v<std::remove_pointer_t<F>> || requires {
-  &F::operator();
-};
-
-template <class F>
 class source_functor;
 
-/// A struct that FUSELAGE_FUNCTOR defined. It is called through a `source_functor`.
-template <class F>
-concept names_its_text = requires {
-  F::fuselage_text();
-};
-
 template <class F, class... X>
-concept callable = std::is_invocable_v < const std::conditional_t<names_its_text<F>, source_functor<F>, F>
+concept callable = linked<F> || std::is_invocable_v < const std::conditional_t<names_its_text<F>, source_functor<F>, F>
 &, const X&... > ;
 
 template <class X>
@@ -32,15 +22,21 @@ concept is_traced = forms_of<X>::has_val;
 using refused = int;
 
 /// Calls `f`. While tracing, the numbers that a stateless functor meets or returns are compiled in.
-template <class F, class... X>
+/// `Expected` is the result of a `__device__` lambda that does not state one. By default that is its first argument's.
+template <class Expected = deduced, class F, class... X>
 auto call(const F& f, const X&... x) {
   constexpr bool traced = (is_traced<X> || ...);
   if constexpr (names_its_text<F>) {
     return detail::call(source_functor<F>(f, F::fuselage_text()), x...);
+  } else if constexpr (traced && linked<F>) {
+    using unstated = std::conditional_t<std::is_same_v<Expected, deduced>,
+                                        assumed<std::tuple_element_t<0, std::tuple<plain_t<X>...>>>, Expected>;
+    return trace_linked_on<std::conditional_t<hides_result<F> || std::is_void_v<Expected>, unstated, deduced>>(f, x...);
   } else if constexpr (traced && has_fixed_parameters<F>) {
     static_assert(never<F>,
                   "fuselage: a functor is traced with symbolic values, so it must be generic. Write its parameters as "
-                  "`auto`: [](auto v) { ... }. Or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR.");
+                  "`auto`: [](auto v) { ... }. Or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR. "
+                  "Or mark it __device__, and give nvcc " FUSELAGE_DETAIL_NVCC_FLAGS ".");
     return refused{};
   } else if constexpr (!callable<F, X...>) {
     static_assert(never<F>,
@@ -66,16 +62,17 @@ template <class F, template <class...> class Product, class... X, class... Lead>
 inline constexpr bool takes_parts<F, Product<X...>, Lead...> = callable<F, Lead..., X...>;
 
 /// Whether `f` takes the element as separate arguments, after any `Lead`. With one parameter for it, it takes it whole.
+/// A linked functor's own call decides that.
 template <class F, class X, class... Lead>
-concept spreads = is_product<X> && takes_parts<F, X, Lead...>;
+concept spreads = is_product<X> && !linked<F> && takes_parts<F, X, Lead...>;
 
 /// Calls `f` with one element.
-template <class F, class X>
+template <class Expected = deduced, class F, class X>
 auto call_on(const F& f, const X& x) {
   if constexpr (spreads<F, X>) {
     return std::apply([&](const auto&... part) { return detail::call(f, part...); }, x);
   } else {
-    return detail::call(f, x);
+    return detail::call<Expected>(f, x);
   }
 }
 

@@ -16,7 +16,7 @@ struct type_tree;
 using type_list = std::vector<const type_tree* (*)()>;
 using text_ptr = std::shared_ptr<const source_text>;
 
-enum class text_form : std::uint8_t { lambda, members, function };
+enum class text_form : std::uint8_t { lambda, members, function, linked };
 
 struct text_place {
   const char* file;

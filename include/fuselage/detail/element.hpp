@@ -1,4 +1,5 @@
 // Elements are numbers, enums, pointers, complex numbers, and tuples, pairs, arrays and reflected structs of elements.
+// Where functors are linked, so is any other trivially copyable class, though only they can see into it.
 // This file maps between their plain and traced forms, and flattens both to leaves.
 #pragma once
 
@@ -8,6 +9,8 @@
 #include <boost/hana/unpack.hpp>
 #include <complex>
 #include <cstddef>
+#include <cstring>
+#include <fuselage/detail/toolchain.hpp>
 #include <fuselage/detail/type_name.hpp>
 #include <fuselage/val.hpp>
 #include <tuple>
@@ -64,9 +67,53 @@ concept reflected = std::is_class_v<S> && !requires {
   typename mirror<S>::not_reflected;
 };
 
+/// Tuples and pairs: the elements that reach a functor as separate arguments.
+template <class X>
+inline constexpr bool is_product = false;
+template <class... X>
+inline constexpr bool is_product<std::tuple<X...>> = true;
+template <class A, class B>
+inline constexpr bool is_product<std::pair<A, B>> = true;
+
+/// An object that stands for an item, such as a `device_reference`.
+template <class X>
+concept is_reference_like = requires {
+  typename X::fuselage_reference;
+};
+
+/// The traced form of a class whose members are unknown: its bytes, in words as wide as its alignment allows.
+template <class S>
+struct opaque {
+  using word =
+      std::conditional_t<alignof(S) == 1, std::uint8_t,
+                         std::conditional_t<alignof(S) == 2, std::uint16_t,
+                                            std::conditional_t<alignof(S) == 4, std::uint32_t, std::uint64_t>>>;
+  static constexpr std::size_t length = sizeof(S) / sizeof(word);
+
+  std::array<val<word>, length> fuselage_words;
+};
+
+template <class S>
+concept may_be_opaque = (can_link || stands_in_for_thrust) &&
+                        (std::is_class_v<S> || std::is_union_v<S>)&&!is_product<S> &&
+                        !is_reference_like<S> && requires {
+  sizeof(S);
+}
+&&!std::is_empty_v<S> && std::is_trivially_copy_constructible_v<S> && std::is_trivially_destructible_v<S>;
+
+template <class S, bool HasVal>
+struct opaque_forms {
+  using plain = S;
+  using traced = opaque<S>;
+  static constexpr std::size_t leaves = opaque<S>::length;
+  static constexpr bool has_val = HasVal;
+};
+
 /// For X, plain or traced or mixed: its `plain` and `traced` types, its number of `leaves`, and whether it `has_val`.
 template <class X>
-struct forms {};
+struct forms : std::conditional_t<may_be_opaque<X>, opaque_forms<X, false>, std::false_type> {};
+template <class S>
+struct forms<opaque<S>> : opaque_forms<S, true> {};
 
 template <class X>
 using forms_of = forms<std::remove_cvref_t<X>>;
@@ -79,6 +126,10 @@ template <class X>
 concept element = requires {
   typename plain_t<X>;
 };
+
+/// Plain or traced.
+template <class X>
+concept is_opaque = std::is_same_v<traced_t<X>, opaque<plain_t<X>>>;
 
 template <class T, bool HasVal>
 struct leaf_forms {
@@ -198,13 +249,34 @@ struct forms<S> : struct_forms<S, false> {};
 template <class S>
 struct forms<mirror<S>> : struct_forms<S, true> {};
 
-/// Tuples and pairs: the elements that reach a functor as separate arguments.
-template <class X>
-inline constexpr bool is_product = false;
-template <class... X>
-inline constexpr bool is_product<std::tuple<X...>> = true;
-template <class A, class B>
-inline constexpr bool is_product<std::pair<A, B>> = true;
+/// Whether an element is opaque, or has such a part.
+template <class T>
+inline constexpr bool has_opaque = is_opaque<T>;
+template <template <class...> class Product, class... T>
+requires is_product<Product<T...>>
+inline constexpr bool has_opaque<Product<T...>> = (has_opaque<T> || ...);
+template <class T, std::size_t N>
+inline constexpr bool has_opaque<std::array<T, N>> = has_opaque<T>;
+
+struct find_opaque {
+  template <class... Member>
+  auto operator()(Member&...) const {
+    return std::bool_constant<(has_opaque<plain_t<Member>> || ...)>{};
+  }
+};
+template <reflected S>
+inline constexpr bool has_opaque<S> = decltype(with_members(std::declval<S&>(), find_opaque{}))::value;
+
+/// A T to be overwritten. An opaque class need have no default constructor, or none that runs on the host.
+template <class T>
+T blank() {
+  if constexpr (has_opaque<T>) {
+    alignas(T) static const std::byte zeros[sizeof(T)]{};
+    return *reinterpret_cast<const T*>(zeros);
+  } else {
+    return T{};
+  }
+}
 
 struct complex_access {
   template <class Complex>
@@ -213,12 +285,23 @@ struct complex_access {
   }
 };
 
-/// Visits the leaves, but takes a 128-bit integer whole.
+/// Visits the leaves, but takes a 128-bit integer whole. A plain opaque class goes to the visitor's `whole` if it has
+/// one, and else its words are visited as copies.
 template <class X, class Visit>
 void each_number(X& x, const Visit& visit) {
   using bare = std::remove_const_t<X>;
   if constexpr (leaf_or_wide<bare>) {
     visit(x);
+  } else if constexpr (requires { x.fuselage_words; }) {
+    for (auto& word : x.fuselage_words) visit(word);
+  } else if constexpr (is_opaque<bare>) {
+    if constexpr (requires { visit.whole(x); }) {
+      visit.whole(x);
+    } else {
+      std::array<typename opaque<bare>::word, opaque<bare>::length> words{};
+      std::memcpy(words.data(), std::addressof(x), sizeof x);
+      for (const auto& word : words) visit(word);
+    }
   } else if constexpr (is_product<bare>) {
     std::apply([&](auto&... part) { (detail::each_number(part, visit), ...); }, x);
   } else if constexpr (is_std_complex<bare>) {
@@ -273,20 +356,38 @@ requires is_product<Product<X...>>
 inline constexpr bool is_small_enough<Product<X...>> =
     (is_small_enough<X> && ...) && sizeof(Product<X...>) <= 2 * (max_element_bytes + alignof(Product<X...>));
 
+struct field_lister {
+  const void* first;
+  std::vector<field>& fields;
+
+  template <class Part>
+  std::uint32_t offset_of(const Part& x) const {
+    return reinterpret_cast<const char*>(std::addressof(x)) - static_cast<const char*>(first);
+  }
+
+  template <class Part>
+  void operator()(const Part& x) const {
+    if constexpr (wide_integer<Part>) {
+      fields.push_back({type_of<high_half_t<Part>>(), offset_of(x) + 8});
+      fields.push_back({type::u64, offset_of(x)});
+    } else {
+      fields.push_back({type_of<Part>(), offset_of(x)});
+    }
+  }
+
+  template <class S>
+  void whole(const S& x) const {
+    using word = typename opaque<S>::word;
+    for (std::uint32_t at = 0; at < sizeof(S); at += sizeof(word))
+      fields.push_back({type_of<word>(), offset_of(x) + at});
+  }
+};
+
 template <class T>
 layout describe_leaves() {
-  const T sample{};
+  const T sample = blank<T>();
   layout result{sizeof(T), alignof(T), {}};
-  each_number(sample, [&]<class Part>(const Part& x) {
-    const auto offset =
-        static_cast<std::uint32_t>(reinterpret_cast<const char*>(&x) - reinterpret_cast<const char*>(&sample));
-    if constexpr (wide_integer<Part>) {
-      result.fields.push_back({type_of<high_half_t<Part>>(), offset + 8});
-      result.fields.push_back({type::u64, offset});
-    } else {
-      result.fields.push_back({type_of<Part>(), offset});
-    }
-  });
+  each_number(sample, field_lister{std::addressof(sample), result.fields});
   return result;
 }
 
@@ -381,8 +482,10 @@ template <any_complex A, any_complex B>
 requires is_std_complex<A> || is_std_complex<B>
 struct common<A, B> : std::type_identity<std::complex<common_t<typename A::value_type, typename B::value_type>>> {
 };
-template <reflected S>
-struct common<S, S> : std::type_identity<S> {};
+template <class S>
+requires reflected<S> || is_opaque<S>
+struct common<S, S> : std::type_identity<S> {
+};
 template <class... A, class... B>
 requires(sizeof...(A) == sizeof...(B) && (same_shape<A, B> && ...)) struct common<std::tuple<A...>, std::tuple<B...>>
     : std::type_identity<std::tuple<common_t<A, B>...>> {
@@ -396,9 +499,11 @@ struct common<std::pair<A, B>, std::pair<C, D>> : std::type_identity<std::pair<c
 template <class A, same_shape<A> B, std::size_t N>
 struct common<std::array<A, N>, std::array<B, N>> : std::type_identity<std::array<common_t<A, B>, N>> {};
 
+FUSELAGE_DETAIL_BEGIN_SHARED
+
 /// Copies `from`, which holds no traced value, into `to` leaf by leaf.
 template <class T, class X>
-void assign_plain(T& to, const X& from) {
+FUSELAGE_DETAIL_HD void assign_plain(T& to, const X& from) {
   if constexpr (leaf_or_wide<T>) {
     to = convert_number<T>(static_cast<plain_t<X>>(from));
   } else if constexpr (is_product<T>) {
@@ -406,7 +511,7 @@ void assign_plain(T& to, const X& from) {
     (std::make_index_sequence<std::tuple_size_v<T>>{});
   } else if constexpr (is_std_complex<T>) {
     to = T(from.real(), from.imag());
-  } else if constexpr (reflected<T> || is_complex<T>) {
+  } else if constexpr (reflected<T> || is_complex<T> || is_opaque<T>) {
     to = from;
   } else {
     for (std::size_t i = 0; i < std::size(to); ++i) assign_plain(to[i], from[i]);
@@ -415,14 +520,18 @@ void assign_plain(T& to, const X& from) {
 
 /// `x` as a T: traced if `Traced`, else plain.
 template <class T, bool Traced, class X>
-auto convert(const X& x) {
+FUSELAGE_DETAIL_HD auto convert(const X& x) {
   if constexpr (Traced) {
     return to_traced<T>(x);
+  } else if constexpr (std::is_same_v<T, X> && has_opaque<T>) {
+    return x;
   } else {
     T result{};
     assign_plain(result, x);
     return result;
   }
 }
+
+FUSELAGE_DETAIL_END_SHARED
 
 }  // namespace fuselage::detail

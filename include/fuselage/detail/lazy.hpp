@@ -198,7 +198,7 @@ std::vector<T> to_host(const view& memory) {
     copy_to_host(*layout_of<T>(), memory, bytes.data());
     return {bytes.begin(), bytes.end()};
   } else {
-    std::vector<T> items(count);
+    std::vector<T> items(count, blank<T>());
     copy_to_host(*layout_of<T>(), memory, items.data());
     return items;
   }

@@ -8,8 +8,12 @@
 
 namespace fuselage::detail {
 
-/// The default equality: `==` on each number of an element.
+/// The default equality: `==` on each number of an element, or an opaque class's own.
 struct same_leaves {
+  template <class X>
+  requires has_opaque<plain_t<X>> val<bool>
+  operator()(const X& a, const X& b) const { return linked_operator(host_equal_to{}, a, b); }
+
   template <class X>
   val<bool> operator()(const X& a, const X& b) const {
     const auto left = flatten(a);
@@ -51,12 +55,12 @@ auto with_previous(const char* name, const X& x, const F& f) {
 template <class Equal, class Key>
 val<bool> parts_runs(const Equal& equal, const val<bool>& has_both, const Key& a, const Key& b) {
   const auto compare = [&] {
-    const auto verdict = detail::call(equal, a, b);
+    const auto verdict = detail::call<bool>(equal, a, b);
     static_assert(leaf<std::remove_const_t<decltype(verdict)>>,
                   "fuselage: an equality takes two keys and returns one bool.");
     return val<bool>(verdict);
   };
-  if constexpr (std::is_same_v<Equal, same_leaves>) {
+  if constexpr (std::is_same_v<Equal, same_leaves> && !has_opaque<plain_t<Key>>) {
     return !(has_both && compare());
   } else {
     return !fuselage::branch(has_both, compare, [] { return literal(false); });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <fuselage/detail/lazy.hpp>
+#include <fuselage/detail/linked_call.hpp>
 #include <fuselage/detail/members.hpp>
 #include <type_traits>
 #include <utility>
@@ -12,10 +13,37 @@ namespace fuselage::detail {
 template <class X>
 concept operand = leaf_or_wide<X> || lazy<X> || any_complex<X>;
 
+/// Operands of an opaque class's own operator, in a trace.
+template <class... X>
+concept traced_with_opaque = (is_opaque<X> || ...) && (element<X> && ...) && (has_traced_leaf<X> || ...);
+
 /// Operands that the built-in operators cannot take.
 template <class... X>
-concept deferred = (operand<X> && ...) &&
-                   ((is_val<X> || is_wide_val<X> || lazy<X> || narrow<X> || is_complex<X>) || ...);
+concept deferred = ((operand<X> && ...) &&
+                    ((is_val<X> || is_wide_val<X> || lazy<X> || narrow<X> || is_complex<X>) || ...)) ||
+                   traced_with_opaque<X...>;
+
+/// Traces a user's own operator, which `Host` applies.
+template <class Host, class... X>
+auto linked_operator(Host on_host, const X&... x) {
+  if constexpr (can_link) {
+    return trace_linked_on<deduced>(on_host, x...);
+  } else {
+    static_assert(
+        never<Host>,
+        "fuselage: a struct's own operators cannot be traced. Give the algorithm a generic comparator or "
+        "operator, and the struct to FUSELAGE_STRUCT. Or build this file with nvcc " FUSELAGE_DETAIL_NVCC_FLAGS ".");
+    return val<bool>();
+  }
+}
+
+/// Whether only a linked call can apply `Host` to these: there is a class or an enum with its own operator among them.
+template <class Host, class... X>
+concept has_own_operator = (element<X> && ...) &&
+                           ((is_opaque<X> || ...) || (can_link && (reflected<plain_t<X>> || ...)) ||
+                            (can_link && (std::is_enum_v<plain_t<X>> || ...) &&
+                             !(std::is_same_v<plain_t<X>, std::byte> || ...) &&
+                             Host::template is_overloaded<plain_t<X>...>));
 
 /// An operation with a complex operand. <fuselage/complex.hpp> defines it.
 template <op Code>
@@ -120,6 +148,9 @@ struct operation {
       return (*this)(captured(x)...);
     } else if constexpr ((lazy<X> || ...)) {
       return lift(name_of(Code), *this, x...);
+    } else if constexpr (has_own_operator<Host, X...>) {
+      if constexpr ((has_traced_leaf<X> || ...)) return linked_operator(Host{}, x...);
+      if constexpr (!(has_traced_leaf<X> || ...)) return Host{}(x...);
     } else if constexpr ((any_complex<X> || ...) && (operand<X> && ...)) {
       auto z = complex_operation<Code>::apply(as_own_complex(x)...);
       using result = plain_t<decltype(z)>;

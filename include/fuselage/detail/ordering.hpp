@@ -59,14 +59,17 @@ concept is_descending = std::is_same_v<Compare, descending>;
 template <class Compare>
 concept is_natural = std::is_same_v<Compare, ascending> || is_descending<Compare>;
 
-/// `fl::less` and `fl::greater` stand for the natural order.
+/// `fl::less` and `fl::greater` stand for the natural order, or for an opaque class's own `<`.
 template <class Compare, class A, class B>
 val<bool> goes_before(const Compare& compare, const A& a, const B& b) {
   if constexpr (!is_natural<Compare>) {
-    const auto verdict = detail::call(compare, a, b);
+    const auto verdict = detail::call<bool>(compare, a, b);
     static_assert(leaf<std::remove_const_t<decltype(verdict)>>,
                   "fuselage: a comparator takes two elements and returns one bool. To sort by a key, use fl::sort_by.");
     return val<bool>(verdict);
+  } else if constexpr (has_opaque<plain_t<A>> || has_opaque<plain_t<B>>) {
+    if constexpr (is_descending<Compare>) return linked_operator(host_less{}, b, a);
+    if constexpr (!is_descending<Compare>) return linked_operator(host_less{}, a, b);
   } else if constexpr (same_shape<A, B> && differ_in_types<A, B>) {
     const auto left = flatten(a);
     return val<bool>(from_id{trace_exactly_before(left, flatten(b), is_descending<Compare>)});
@@ -84,13 +87,20 @@ val<bool> goes_before(const Compare& compare, const A& a, const B& b) {
 template <class Key, class Compare>
 ordering ordering_of(const Compare& compare, function_ptr key = {}) {
   ordering made{layout_of<Key>(), std::move(key), nullptr, is_descending<Compare>};
-  if constexpr (!is_natural<Compare>) {
+  if constexpr (!is_natural<Compare> || has_opaque<Key>) {
     const trace recording;
     const auto a = assemble_from<Key>(trace_parameters(*layout_of<Key>()));
     const auto b = assemble_from<Key>(trace_parameters(*layout_of<Key>()));
     made.before = finish_with(recording, goes_before(compare, a, b));
   }
   return made;
+}
+
+template <class Key>
+constexpr void check_key() {
+  static_assert(!has_opaque<Key>,
+                "fuselage: keys are hashed and compared member by member, so a struct needs FUSELAGE_STRUCT(Name, "
+                "member, ...) at global scope.");
 }
 
 /// Inside a functor: the first position from `first` up to `last` at which `holds` fails, by halving.

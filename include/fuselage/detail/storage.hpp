@@ -57,6 +57,9 @@ void* resolve_placeholder(const void* address);
 /// For an address that goes to the user. It runs the deferred work on that memory, and gives the real address.
 void* take_pointer(const void* address);
 
+/// The same, for managed memory that the host is about to touch. It also waits for that work.
+void await_pointer(const void* address);
+
 /// For a raw pointer that comes from the user, who may go on using it. It runs the deferred work on that memory.
 void note_raw_pointer(const void* address);
 
@@ -158,8 +161,14 @@ view borrow(const layout& element, const void* data, std::int64_t length, view_e
 /// Throws if the memory was lost when its GPU was reset.
 void check_not_reset(const storage& contents);
 
-/// Bytes on the current device, which stay until they are given to `free_allocation`.
-void* allocate_until_freed(std::size_t count, std::size_t item_bytes);
+/// Takes over memory that a user's allocator gave.
+storage adopt(const layout& element, std::shared_ptr<void> memory, std::int64_t length);
+
+/// With no GPU, all three are the host's.
+enum class memory_kind : std::uint8_t { device, managed, pinned };
+
+/// Bytes for the current device, which stay until they are given to `free_allocation`.
+void* allocate_until_freed(std::size_t count, std::size_t item_bytes, memory_kind kind = memory_kind::device);
 void free_allocation(const void* address);
 
 /// Waits, and throws if the items come from a failed evaluation.

@@ -98,6 +98,12 @@ struct leaf_access {
   static void refer(traced_value& leaf, table_id table, value_id position, std::uint32_t number) {
     leaf.refer(table, position, number);
   }
+  struct location {
+    table_id table;  ///< `no_value` for a plain value.
+    value_id position;
+    std::uint32_t leaf;
+  };
+  static location place_of(const traced_value& leaf) { return {leaf.table_, leaf.id_, leaf.leaf_}; }
   static value_id update(traced_value& place, op atomic, value_id b, value_id c) { return place.update(atomic, b, c); }
 };
 

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <type_traits>
 
-namespace fuselage::detail {
-
-/// Ends in "T = float2]".
+/// Ends in "T = float2]". It is global because g++ leaves a function's own namespaces out of the names that it prints.
 template <class T>
-constexpr const char* function_over_type() {
+constexpr const char* fuselage_detail_function_over() {
   return __PRETTY_FUNCTION__;
 }
+
+namespace fuselage::detail {
 
 /// Ends in a list, which has an enumerator's name wherever a value has one.
 template <auto... Value>
@@ -22,9 +22,22 @@ const char* function_over_values() {
 
 template <class T>
 constexpr std::string_view type_name() {
-  const std::string_view whole = function_over_type<T>();
+  const std::string_view whole = fuselage_detail_function_over<T>();
   const std::size_t first = whole.find("T = ") + 4;
   return whole.substr(first, whole.size() - 1 - first);
+}
+
+/// Whether a type's name is that of a closure, as nvcc's front end, clang or g++ spells it.
+constexpr bool names_lambda(std::string_view name) {
+  if (name.starts_with("lambda ") || name.starts_with("(lambda at ")) return true;
+  if (!name.ends_with(")>")) return false;
+  int depth = 0;
+  std::size_t at = name.size() - 1;
+  do {
+    --at;
+    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+  } while (depth > 0);
+  return name.substr(0, at).ends_with("<lambda");
 }
 
 /// 3 for "float3", and 0 for a name that is not one of CUDA's vector types.

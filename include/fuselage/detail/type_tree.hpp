@@ -190,7 +190,7 @@ template <class T>
 type_tree describe_tree() {
   using form = type_tree::form;
   type_tree tree{form::unknown, type_name<T>()};
-  if constexpr (element<T> && !std::is_same_v<T, long double>) {
+  if constexpr (element<T> && !is_opaque<T> && !std::is_same_v<T, long double>) {
     tree.size = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
     tree.alignment = alignof(T);
     if constexpr (number<T>) {

@@ -2,11 +2,12 @@
 
 #include <boost/container/vector.hpp>
 #include <fuselage/stl/algorithms/copying.hpp>
+#include <fuselage/stl/allocators.hpp>
 #include <vector>
 
 namespace fuselage::stl {
 
-template <class T>
+template <class T, class Allocator = device_allocator<T>>
 class device_vector;
 
 namespace detail {
@@ -30,24 +31,25 @@ class host_vector : public detail::host_items<T, Allocator> {
   using items::operator=;
 
   host_vector() = default;
+  host_vector(std::size_t count, no_init_t) : items(count) {}
   template <class U, class OtherAllocator>
   host_vector(const std::vector<U, OtherAllocator>& other) : items(other.begin(), other.end()) {}
-  template <class U>
-  host_vector(const device_vector<U>& other) : host_vector(other.begin(), other.end()) {}
+  template <class U, class OtherAllocator>
+  host_vector(const device_vector<U, OtherAllocator>& other) : host_vector(other.begin(), other.end()) {}
 
   template <detail::on_a_device It>
-  host_vector(It first, It last) : items(last - first) {
+  host_vector(It first, It last) : items(last - first, filler()) {
     stl::copy(first, last, this->data());
   }
 
-  template <class U>
-  host_vector& operator=(const device_vector<U>& other) {
+  template <class U, class OtherAllocator>
+  host_vector& operator=(const device_vector<U, OtherAllocator>& other) {
     return assign(other.begin(), other.end()), *this;
   }
 
   template <detail::on_a_device It>
   void assign(It first, It last) {
-    this->resize(last - first);
+    this->resize(last - first, filler());
     stl::copy(first, last, this->data());
   }
 
@@ -55,6 +57,12 @@ class host_vector : public detail::host_items<T, Allocator> {
   typename items::iterator insert(typename items::const_iterator at, It first, It last) {
     const host_vector added(first, last);
     return items::insert(at, added.begin(), added.end());
+  }
+
+ private:
+  static T filler() {
+    if constexpr (std::is_default_constructible_v<T>) return T();
+    if constexpr (!std::is_default_constructible_v<T>) return detail::blank<T>();
   }
 };
 

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <fuselage/filters.hpp>
 #include <fuselage/stl/algorithms/copying.hpp>
+#include <fuselage/stl/detail/in_place.hpp>
 #include <vector>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
@@ -15,7 +17,7 @@ struct no_stencil {};
 
 /// Calls `take(item, verdict)` on each item, in order.
 template <class In, class Stencil, class Predicate, class Take>
-void judge_each(In first, In last, Stencil stencil, Predicate& predicate, const Take& take) {
+FUSELAGE_DETAIL_HD void judge_each(In first, In last, Stencil stencil, Predicate& predicate, const Take& take) {
   const auto judge = [&](auto&& x, auto&&... flag) {
     take(x, detail::verdict_of(predicate, std::get<sizeof...(flag)>(std::tie(x, flag...))));
   };
@@ -31,12 +33,12 @@ expr<bool> verdicts(const X& x, const Stencil& stencil, Predicate& predicate) {
 
 /// The value of an item that may be overwritten next.
 template <class It, class X>
-value_of<It> taken(X& x) {
+FUSELAGE_DETAIL_HD value_of<It> taken(X& x) {
   return std::move(x);
 }
 
 template <venue On, class In, class Stencil, class Out, class Predicate>
-Out copy_if(On, In first, In last, Stencil stencil, Out out, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out copy_if(On, In first, In last, Stencil stencil, Out out, Predicate predicate) {
   if constexpr (hosted<On>) {
     judge_each(first, last, stencil, predicate, [&](auto& x, bool kept) { kept ? append(out, x) : void(); });
     return out;
@@ -47,27 +49,27 @@ Out copy_if(On, In first, In last, Stencil stencil, Out out, Predicate predicate
 }
 
 template <venue On, class In, class Out, class Predicate>
-Out copy_if(On on, In first, In last, Out out, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out copy_if(On on, In first, In last, Out out, Predicate predicate) {
   return algorithms::copy_if(on, first, last, no_stencil{}, out, std::move(predicate));
 }
 
 template <venue On, class In, class Stencil, class Out, class Predicate>
-Out remove_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out remove_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate) {
   return algorithms::copy_if(on, first, last, stencil, out, stl::not_fn(std::move(predicate)));
 }
 
 template <venue On, class In, class Out, class Predicate>
-Out remove_copy_if(On on, In first, In last, Out out, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out remove_copy_if(On on, In first, In last, Out out, Predicate predicate) {
   return algorithms::remove_copy_if(on, first, last, no_stencil{}, out, std::move(predicate));
 }
 
 template <venue On, class In, class Out, class T>
-Out remove_copy(On on, In first, In last, Out out, const T& value) {
+FUSELAGE_DETAIL_HD Out remove_copy(On on, In first, In last, Out out, const T& value) {
   return algorithms::remove_copy_if(on, first, last, out, equal_to_value(value));
 }
 
 template <venue On, class It, class Stencil, class Predicate>
-It remove_if(On on, It first, It last, Stencil stencil, Predicate predicate) {
+FUSELAGE_DETAIL_HD It remove_if(On on, It first, It last, Stencil stencil, Predicate predicate) {
   if constexpr (hosted<On>) {
     It out = first;
     judge_each(first, last, stencil, predicate, [&](auto& x, bool drop) { drop ? void() : append(out, taken<It>(x)); });
@@ -79,18 +81,19 @@ It remove_if(On on, It first, It last, Stencil stencil, Predicate predicate) {
 }
 
 template <venue On, class It, class Predicate>
-It remove_if(On on, It first, It last, Predicate predicate) {
+FUSELAGE_DETAIL_HD It remove_if(On on, It first, It last, Predicate predicate) {
   return algorithms::remove_if(on, first, last, no_stencil{}, std::move(predicate));
 }
 
 /// The value is copied, as it may be an item of the range.
 template <venue On, class It, class T>
-It remove(On on, It first, It last, T value) {
+FUSELAGE_DETAIL_HD It remove(On on, It first, It last, T value) {
   return algorithms::remove_if(on, first, last, equal_to_value(value));
 }
 
 template <venue On, class In, class Stencil, class Yes, class No, class Predicate>
-std::pair<Yes, No> stable_partition_copy(On, In first, In last, Stencil stencil, Yes yes, No no, Predicate predicate) {
+FUSELAGE_DETAIL_HD std::pair<Yes, No> stable_partition_copy(On, In first, In last, Stencil stencil, Yes yes, No no,
+                                                            Predicate predicate) {
   if constexpr (hosted<On>) {
     judge_each(first, last, stencil, predicate, [&](auto& x, bool holds) { holds ? append(yes, x) : append(no, x); });
     return {yes, no};
@@ -104,13 +107,23 @@ std::pair<Yes, No> stable_partition_copy(On, In first, In last, Stencil stencil,
 }
 
 template <venue On, class In, class Yes, class No, class Predicate>
-std::pair<Yes, No> stable_partition_copy(On on, In first, In last, Yes yes, No no, Predicate predicate) {
+FUSELAGE_DETAIL_HD std::pair<Yes, No> stable_partition_copy(On on, In first, In last, Yes yes, No no,
+                                                            Predicate predicate) {
   return algorithms::stable_partition_copy(on, first, last, no_stencil{}, yes, no, std::move(predicate));
 }
 
+FUSELAGE_DETAIL_UNCHECKED
 template <venue On, class It, class Stencil, class Predicate>
-It stable_partition(On on, It first, It last, Stencil stencil, Predicate predicate) {
-  if constexpr (hosted<On>) {
+FUSELAGE_DETAIL_HD It stable_partition(On on, It first, It last, Stencil stencil, Predicate predicate) {
+  if constexpr (hosted<On> && FUSELAGE_DETAIL_ON_GPU) {
+    std::ptrdiff_t front = 0;
+    std::ptrdiff_t judged = 0;
+    judge_each(first, last, stencil, predicate, [&](auto&, bool holds) {
+      if (holds) algorithms::rotate_items(first, front++, judged, judged + 1);
+      ++judged;
+    });
+    return detail::moved_by(first, front);
+  } else if constexpr (hosted<On>) {
     It middle = first;
     std::vector<value_of<It>> rest;
     judge_each(first, last, stencil, predicate,
@@ -127,17 +140,17 @@ It stable_partition(On on, It first, It last, Stencil stencil, Predicate predica
 }
 
 template <venue On, class It, class Predicate>
-It stable_partition(On on, It first, It last, Predicate predicate) {
+FUSELAGE_DETAIL_HD It stable_partition(On on, It first, It last, Predicate predicate) {
   return algorithms::stable_partition(on, first, last, no_stencil{}, std::move(predicate));
 }
 
 template <venue On, class... X>
-auto partition_copy(On on, X&&... x) {
+FUSELAGE_DETAIL_HD auto partition_copy(On on, X&&... x) {
   return algorithms::stable_partition_copy(on, std::forward<X>(x)...);
 }
 
 template <venue On, class... X>
-auto partition(On on, X&&... x) {
+FUSELAGE_DETAIL_HD auto partition(On on, X&&... x) {
   return algorithms::stable_partition(on, std::forward<X>(x)...);
 }
 
@@ -147,18 +160,18 @@ auto firsts_of_runs(const It& first, const It& last, Equal& equal) {
 }
 
 template <venue On, class In, class Out, class Equal = stl::equal_to<>>
-Out unique_copy(On on, In first, In last, Out out, Equal equal = {}) {
+FUSELAGE_DETAIL_HD Out unique_copy(On on, In first, In last, Out out, Equal equal = {}) {
   if constexpr (hosted<On>) return algorithms::copy_if(on, first, last, out, run_starts<value_of<In>>(equal));
   if constexpr (!hosted<On>) return out + written(firsts_of_runs(first, last, equal), out).get();
 }
 
 template <venue On, class It, class Equal = stl::equal_to<>>
-It unique(On on, It first, It last, Equal equal = {}) {
+FUSELAGE_DETAIL_HD It unique(On on, It first, It last, Equal equal = {}) {
   if constexpr (hosted<On>) {
     // Unlike std::unique, it compares each item with its neighbour, and so must do that before it moves the item.
     It out = first;
     for (bool starts_run = true; first != last; ++first) {
-      const It next = std::next(first);
+      const It next = detail::moved_by(first, 1);
       if (!std::exchange(starts_run, next == last || !detail::verdict_of(equal, *first, *next))) continue;
       auto&& item = *first;
       if (out != first) detail::assign(*out, taken<It>(item));
@@ -171,22 +184,22 @@ It unique(On on, It first, It last, Equal equal = {}) {
 }
 
 template <venue On, class It, class Equal = stl::equal_to<>>
-std::ptrdiff_t unique_count(On on, It first, It last, Equal equal = {}) {
+FUSELAGE_DETAIL_HD std::ptrdiff_t unique_count(On on, It first, It last, Equal equal = {}) {
   return algorithms::unique_copy(on, first, last, discard_iterator<>(), std::move(equal)).base();
 }
 
 template <venue On, class Keys, class In, class KeysOut, class Out, class Equal = stl::equal_to<>>
-std::pair<KeysOut, Out> unique_by_key_copy(On on, Keys first, Keys last, In values, KeysOut keys_out, Out out,
-                                           Equal equal = {}) {
+FUSELAGE_DETAIL_HD std::pair<KeysOut, Out> unique_by_key_copy(On on, Keys first, Keys last, In values, KeysOut keys_out,
+                                                              Out out, Equal equal = {}) {
   return unzipped(algorithms::unique_copy(on, zip_iterator(first, values), zip_iterator(last, values),
                                           zip_iterator(keys_out, out), on_keys(as_relation(equal))));
 }
 
 template <venue On, class Keys, class It, class Equal = stl::equal_to<>>
-std::pair<Keys, It> unique_by_key(On on, Keys first, Keys last, It values, Equal equal = {}) {
+FUSELAGE_DETAIL_HD std::pair<Keys, It> unique_by_key(On on, Keys first, Keys last, It values, Equal equal = {}) {
   const zip_iterator both(first, values);
-  return unzipped(
-      algorithms::unique(on, both, std::next(both, std::distance(first, last)), on_keys(as_relation(equal))));
+  return unzipped(algorithms::unique(on, both, detail::moved_by(both, detail::steps_between(first, last)),
+                                     on_keys(as_relation(equal))));
 }
 
 }  // namespace detail::algorithms
@@ -207,3 +220,4 @@ FUSELAGE_DETAIL_ALGORITHM(unique_by_key, plain);
 FUSELAGE_DETAIL_ALGORITHM(unique_by_key_copy, plain);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

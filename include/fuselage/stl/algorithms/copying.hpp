@@ -10,6 +10,7 @@
 #include <random>
 #include <vector>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
@@ -35,10 +36,11 @@ std::vector<T> staged(In first, In last) {
   }
 }
 
+FUSELAGE_DETAIL_UNCHECKED
 template <venue On, class In, class Out>
-Out copy(On on, In first, In last, Out out) {
+FUSELAGE_DETAIL_HD Out copy(On on, In first, In last, Out out) {
   using T = value_of<In>;
-  if constexpr (hosted<On> && converts_numbers<T, value_of<Out>>) {
+  if constexpr (hosted<On> && (FUSELAGE_DETAIL_ON_GPU || converts_numbers<T, value_of<Out>>)) {
     for (; first != last; ++first) append(out, *first);
     return out;
   } else if constexpr (hosted<On>) {
@@ -74,11 +76,11 @@ Out copy(On on, In first, In last, Out out) {
 }
 
 template <venue On, class In, class Size, class Out>
-Out copy_n(On on, In first, Size size, Out out) {
-  if constexpr (hosted<On> && !converts_numbers<value_of<In>, value_of<Out>>) {
+FUSELAGE_DETAIL_HD Out copy_n(On on, In first, Size size, Out out) {
+  if constexpr (hosted<On> && !FUSELAGE_DETAIL_ON_GPU && !converts_numbers<value_of<In>, value_of<Out>>) {
     return std::copy_n(first, size, out);
   } else if constexpr (is_at_least<In, std::forward_iterator_tag>) {
-    return algorithms::copy(on, first, std::next(first, std::max<Size>(size, 0)), out);
+    return algorithms::copy(on, first, detail::moved_by(first, std::max<Size>(size, 0)), out);
   } else {
     std::vector<value_of<In>> read;
     std::copy_n(first, size, std::back_inserter(read));
@@ -88,63 +90,67 @@ Out copy_n(On on, In first, Size size, Out out) {
 
 /// Only the host's memory holds items that need constructing.
 template <class On, class Out>
-concept constructs = hosted<On> && std::is_lvalue_reference_v<reference_of<Out>> && !number<value_of<Out>>;
+concept constructs =
+    hosted<On> && !FUSELAGE_DETAIL_ON_GPU && std::is_lvalue_reference_v<reference_of<Out>> && !number<value_of<Out>>;
 
 template <venue On, class In, class Out>
-Out uninitialized_copy(On on, In first, In last, Out out) {
+FUSELAGE_DETAIL_HD Out uninitialized_copy(On on, In first, In last, Out out) {
   if constexpr (constructs<On, Out>) return std::uninitialized_copy(first, last, out);
   if constexpr (!constructs<On, Out>) return algorithms::copy(on, first, last, out);
 }
 
 template <venue On, class In, class Size, class Out>
-Out uninitialized_copy_n(On on, In first, Size size, Out out) {
+FUSELAGE_DETAIL_HD Out uninitialized_copy_n(On on, In first, Size size, Out out) {
   if constexpr (constructs<On, Out>) return std::uninitialized_copy_n(first, std::max<Size>(size, 0), out);
   if constexpr (!constructs<On, Out>) return algorithms::copy_n(on, first, size, out);
 }
 
 template <venue On, class Out, class Size, class T>
-Out uninitialized_fill_n(On on, Out first, Size size, const T& value) {
+FUSELAGE_DETAIL_HD Out uninitialized_fill_n(On on, Out first, Size size, const T& value) {
   if constexpr (constructs<On, Out>) return std::uninitialized_fill_n(first, std::max<Size>(size, 0), value);
   if constexpr (!constructs<On, Out>) return algorithms::fill_n(on, first, size, value);
 }
 
 template <venue On, class Out, class T>
-void uninitialized_fill(On on, Out first, Out last, const T& value) {
-  algorithms::uninitialized_fill_n(on, first, std::distance(first, last), value);
+FUSELAGE_DETAIL_HD void uninitialized_fill(On on, Out first, Out last, const T& value) {
+  algorithms::uninitialized_fill_n(on, first, detail::steps_between(first, last), value);
 }
 
 template <venue On, class Map, class In, class Out>
-Out gather(On on, Map first, Map last, In from, Out out) {
+FUSELAGE_DETAIL_HD Out gather(On on, Map first, Map last, In from, Out out) {
   return algorithms::copy(on, permutation_iterator(from, first), permutation_iterator(from, last), out);
 }
 
 template <venue On, class In, class Map, class Out>
-void scatter(On on, In first, In last, Map map, Out out) {
+FUSELAGE_DETAIL_HD void scatter(On on, In first, In last, Map map, Out out) {
   algorithms::copy(on, first, last, permutation_iterator(out, map));
 }
 
 // In these two, an index that is not wanted may be out of range.
 template <venue On, class Map, class Stencil, class In, class Out, class Predicate = identity<>>
-Out gather_if(On on, Map first, Map last, Stencil stencil, In from, Out out, Predicate predicate = {}) {
+FUSELAGE_DETAIL_HD Out gather_if(On on, Map first, Map last, Stencil stencil, In from, Out out,
+                                 Predicate predicate = {}) {
   const auto fetch = [&](const auto& index) -> decltype(auto) { return detail::at(from, index); };
   return algorithms::transform_if(on, first, last, stencil, out, fetch, std::move(predicate));
 }
 
 template <venue On, class In, class Map, class Stencil, class Out, class Predicate = identity<>>
-void scatter_if(On on, In first, In last, Map map, Stencil stencil, Out out, Predicate predicate = {}) {
+FUSELAGE_DETAIL_HD void scatter_if(On on, In first, In last, Map map, Stencil stencil, Out out,
+                                   Predicate predicate = {}) {
   const auto put = [&](auto&& x, auto&& index, auto&& flag) {
-    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(detail::at(out, index), x); });
+    detail::when(detail::verdict_of(predicate, flag), [&] { detail::assign(detail::at(out, index), x); });
   };
   each(on, put, first, last, map, stencil);
 }
 
 template <venue On, class It>
-void reverse(On on, It first, It last) {
-  algorithms::swap_ranges(on, first, std::next(first, std::distance(first, last) / 2), reverse_iterator<It>(last));
+FUSELAGE_DETAIL_HD void reverse(On on, It first, It last) {
+  algorithms::swap_ranges(on, first, detail::moved_by(first, detail::steps_between(first, last) / 2),
+                          reverse_iterator<It>(last));
 }
 
 template <venue On, class In, class Out>
-Out reverse_copy(On on, In first, In last, Out out) {
+FUSELAGE_DETAIL_HD Out reverse_copy(On on, In first, In last, Out out) {
   return algorithms::copy(on, reverse_iterator<In>(last), reverse_iterator<In>(first), out);
 }
 
@@ -155,8 +161,12 @@ std::uint64_t seed_from(Engine& engine) {
 }
 
 template <venue On, class In, class Out, class Engine>
-void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
+FUSELAGE_DETAIL_HD void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
   if constexpr (hosted<On>) {
+#if FUSELAGE_DETAIL_ON_GPU
+    printf("fuselage: device code cannot call shuffle. Call it on the host.\n");
+    __trap();
+#endif
     std::vector<value_of<In>> all(first, last);
     for (const std::int64_t from : shuffled_positions(std::ssize(all), seed_from(engine)))
       append(out, value_of<In>(std::move(all[from])));
@@ -166,7 +176,7 @@ void shuffle_copy(On on, In first, In last, Out out, Engine&& engine) {
 }
 
 template <venue On, class It, class Engine>
-void shuffle(On on, It first, It last, Engine&& engine) {
+FUSELAGE_DETAIL_HD void shuffle(On on, It first, It last, Engine&& engine) {
   if constexpr (hosted<On> && std::is_lvalue_reference_v<reference_of<It>>) {
     algorithms::shuffle_copy(on, std::move_iterator(first), std::move_iterator(last), first, engine);
   } else {
@@ -175,35 +185,36 @@ void shuffle(On on, It first, It last, Engine&& engine) {
 }
 
 template <class T>
-auto equal_to_value(const T& value) {
+FUSELAGE_DETAIL_HD auto equal_to_value(const T& value) {
   return [&value](const auto& x) { return same{}(x, value); };
 }
 
 template <venue On, class It, class Predicate, class T>
-void replace_if(On on, It first, It last, Predicate predicate, const T& value) {
+FUSELAGE_DETAIL_HD void replace_if(On on, It first, It last, Predicate predicate, const T& value) {
   const auto put = [&](auto&& x) {
-    fl::branch(detail::verdict_of(predicate, x), [&] { detail::assign(x, as_item<It>(value)); });
+    detail::when(detail::verdict_of(predicate, x), [&] { detail::assign(x, as_item<It>(value)); });
   };
   each(on, put, first, last);
 }
 
 template <venue On, class It, class Stencil, class Predicate, class T>
-void replace_if(On on, It first, It last, Stencil stencil, Predicate predicate, const T& value) {
+FUSELAGE_DETAIL_HD void replace_if(On on, It first, It last, Stencil stencil, Predicate predicate, const T& value) {
   const auto put = [&](auto&& x, auto&& flag) {
-    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(x, as_item<It>(value)); });
+    detail::when(detail::verdict_of(predicate, flag), [&] { detail::assign(x, as_item<It>(value)); });
   };
   each(on, put, first, last, stencil);
 }
 
 /// The values are copied, as they may be items of the range.
 template <venue On, class It, class Old, class T>
-void replace(On on, It first, It last, Old old_value, T value) {
+FUSELAGE_DETAIL_HD void replace(On on, It first, It last, Old old_value, T value) {
   algorithms::replace_if(on, first, last, equal_to_value(old_value), value);
 }
 
 /// The items are judged themselves if there is no stencil.
 template <venue On, class In, class Out, class Predicate, class T, class... Stencil>
-Out copy_replacing(On on, In first, In last, Out out, Predicate& predicate, const T& value, Stencil... stencil) {
+FUSELAGE_DETAIL_HD Out copy_replacing(On on, In first, In last, Out out, Predicate& predicate, const T& value,
+                                      Stencil... stencil) {
   const auto replaces = [&](const auto&... seen) {
     return detail::verdict_of(predicate, std::get<sizeof...(Stencil)>(std::tie(seen...)));
   };
@@ -226,17 +237,18 @@ Out copy_replacing(On on, In first, In last, Out out, Predicate& predicate, cons
 }
 
 template <venue On, class In, class Out, class Predicate, class T>
-Out replace_copy_if(On on, In first, In last, Out out, Predicate predicate, const T& value) {
+FUSELAGE_DETAIL_HD Out replace_copy_if(On on, In first, In last, Out out, Predicate predicate, const T& value) {
   return copy_replacing(on, first, last, out, predicate, value);
 }
 
 template <venue On, class In, class Stencil, class Out, class Predicate, class T>
-Out replace_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate, const T& value) {
+FUSELAGE_DETAIL_HD Out replace_copy_if(On on, In first, In last, Stencil stencil, Out out, Predicate predicate,
+                                       const T& value) {
   return copy_replacing(on, first, last, out, predicate, value, stencil);
 }
 
 template <venue On, class In, class Out, class Old, class T>
-Out replace_copy(On on, In first, In last, Out out, const Old& old_value, const T& value) {
+FUSELAGE_DETAIL_HD Out replace_copy(On on, In first, In last, Out out, const Old& old_value, const T& value) {
   return algorithms::replace_copy_if(on, first, last, out, equal_to_value(old_value), value);
 }
 
@@ -262,3 +274,4 @@ FUSELAGE_DETAIL_ALGORITHM(replace_copy, plain);
 FUSELAGE_DETAIL_ALGORITHM(replace_copy_if, plain);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

@@ -4,17 +4,18 @@
 #include <algorithm>
 #include <fuselage/stl/detail/ranges.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
 
 /// Calls `f` with a reference into each range, at each position. Gives the end of the last range.
 template <venue On, class F, class It, class... More>
-auto each(On on, F f, It first, It last, More... more) {
+FUSELAGE_DETAIL_HD auto each(On on, F f, It first, It last, More... more) {
   if constexpr (is_intercepted<On>) {
-    const auto size = std::distance(first, last);
+    const auto size = detail::steps_between(first, last);
     const auto all = stl::make_zip_iterator(first, more...);
-    const auto end = std::next(all, size);
+    const auto end = detail::moved_by(all, size);
     overloads::own_for_each(*on.policy, all, end, zip_function<F>(std::move(f)));
     return std::get<sizeof...(More)>(end.get_iterator_tuple());
   } else if constexpr (hosted<On>) {
@@ -30,7 +31,7 @@ auto each(On on, F f, It first, It last, More... more) {
 
 /// Whether the results go out as one sequence, and not item by item.
 template <class On, class Out>
-concept streams = !hosted<On> && !is_intercepted<On> && has_sinks<Out>();
+concept streams = !hosted<On> && !is_intercepted<On> && (has_sinks<Out>() || (foreign_iterator<Out> && !can_link));
 
 /// A functor that does nothing on the device is there for what it does on the host, such as counting its calls. So it
 /// is traced `count` times, many to a trace.
@@ -48,9 +49,9 @@ void call_on_host(const It& first, std::int64_t count, F& f) {
 }
 
 template <venue On, class It, class F>
-It for_each(On on, It first, It last, F f) {
-  const auto call = [&]<class X>(X&& item) { static_cast<void>(detail::invoke(f, std::forward<X>(item))); };
-  if constexpr (hosted<On> || is_intercepted<On> || is_source_functor<F> || names_its_text<F>) {
+FUSELAGE_DETAIL_HD It for_each(On on, It first, It last, F f) {
+  const auto call = [&]<class X>(X&& item) { detail::invoke_for_effect(f, std::forward<X>(item)); };
+  if constexpr (hosted<On> || is_intercepted<On> || links<F> || is_source_functor<F> || names_its_text<F>) {
     return each(on, call, first, last);
   } else {
     if (first == last) return last;
@@ -68,69 +69,94 @@ It for_each(On on, It first, It last, F f) {
 }
 
 template <venue On, class It, class Size, class F>
-It for_each_n(On on, It first, Size size, F f) {
+FUSELAGE_DETAIL_HD It for_each_n(On on, It first, Size size, F f) {
   if constexpr (hosted<On> && !is_intercepted<On>) {
-    return std::for_each_n(first, size, std::ref(f));
+    for (auto left = static_cast<std::int64_t>(size); left > 0; --left, ++first) detail::invoke_for_effect(f, *first);
+    return first;
   } else {
-    return algorithms::for_each(on, first, std::next(first, std::max<Size>(size, 0)), std::move(f));
+    return algorithms::for_each(on, first, detail::moved_by(first, std::max<Size>(size, 0)), std::move(f));
+  }
+}
+
+/// `to = f(x...)`, for a reference into `Out`.
+template <class Out, class F, class Place, class... X>
+FUSELAGE_DETAIL_HD void assign_result(Place&& to, F& f, X&&... x) {
+  detail::assign(to, detail::result_of<value_of<Out>>(f, std::forward<X>(x)...));
+}
+
+template <venue On, class Out, class F, class In, class... Other>
+FUSELAGE_DETAIL_HD Out transform_each(On on, F& f, Out out, In first, In last, Other... other) {
+  if constexpr (streams<On, Out>) {
+    if (first == last) return out;
+    const auto results = dissolve::mapped_copies<value_of<Out>>(f, last - first, first, other...);
+    if (!links<F> || !needs_references(*access::node(results))) return write(on, results, out);
+  }
+  if constexpr ((!streams<On, Out> || links<F>)&&sizeof...(Other) == 0) {
+    return each(
+        on, [&]<class X>(X&& x, auto&& to) { assign_result<Out>(to, f, std::forward<X>(x)); }, first, last, out);
+  } else if constexpr (!streams<On, Out> || links<F>) {
+    return each(
+        on, [&](auto&& a, auto&& b, auto&& to) { assign_result<Out>(to, f, a, b); }, first, last, other..., out);
+  } else {
+    return out;
   }
 }
 
 template <venue On, class In, class Out, class F>
-Out transform(On on, In first, In last, Out out, F f) {
-  if constexpr (streams<On, Out>) {
-    return first == last ? out : write(on, mapped(f, items(first, last)), out);
-  } else {
-    const auto put = [&]<class X>(X&& x, auto&& to) { detail::assign(to, detail::result_of(f, std::forward<X>(x))); };
-    return each(on, put, first, last, out);
-  }
+FUSELAGE_DETAIL_HD Out transform(On on, In first, In last, Out out, F f) {
+  return transform_each(on, f, out, first, last);
 }
 
 template <venue On, class In, class Other, class Out, class F>
-Out transform(On on, In first, In last, Other other, Out out, F f) {
-  if constexpr (streams<On, Out>) {
-    return first == last ? out : write(on, mapped(f, items(first, last), dissolve::range(other, last - first)), out);
-  } else {
-    const auto put = [&](auto&& a, auto&& b, auto&& to) { detail::assign(to, detail::result_of(f, a, b)); };
-    return each(on, put, first, last, other, out);
-  }
+FUSELAGE_DETAIL_HD Out transform(On on, In first, In last, Other other, Out out, F f) {
+  return transform_each(on, f, out, first, last, other);
 }
 
 template <venue On, class In, class Out, class F, class Predicate>
-Out transform_if(On on, In first, In last, Out out, F f, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out transform_if(On on, In first, In last, Out out, F f, Predicate predicate) {
   const auto put = [&](auto&& x, auto&& to) {
-    fl::branch(detail::verdict_of(predicate, x), [&] { detail::assign(to, detail::result_of(f, x)); });
+    detail::when(detail::verdict_of(predicate, x), [&] { assign_result<Out>(to, f, x); });
   };
   return each(on, put, first, last, out);
 }
 
 template <venue On, class In, class Stencil, class Out, class F, class Predicate>
-Out transform_if(On on, In first, In last, Stencil stencil, Out out, F f, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out transform_if(On on, In first, In last, Stencil stencil, Out out, F f, Predicate predicate) {
   const auto put = [&](auto&& x, auto&& flag, auto&& to) {
-    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(to, detail::result_of(f, x)); });
+    detail::when(detail::verdict_of(predicate, flag), [&] { assign_result<Out>(to, f, x); });
   };
   return each(on, put, first, last, stencil, out);
 }
 
 template <venue On, class In, class Other, class Stencil, class Out, class F, class Predicate>
-Out transform_if(On on, In first, In last, Other other, Stencil stencil, Out out, F f, Predicate predicate) {
+FUSELAGE_DETAIL_HD Out transform_if(On on, In first, In last, Other other, Stencil stencil, Out out, F f,
+                                    Predicate predicate) {
   const auto put = [&](auto&& a, auto&& b, auto&& flag, auto&& to) {
-    fl::branch(detail::verdict_of(predicate, flag), [&] { detail::assign(to, detail::result_of(f, a, b)); });
+    detail::when(detail::verdict_of(predicate, flag), [&] { assign_result<Out>(to, f, a, b); });
   };
   return each(on, put, first, last, other, stencil, out);
 }
 
+/// Whether a functor that takes nothing is linked. Outside a Thrust program, one that the host can call is the host's.
+template <class F>
+concept generates_on_device = links<F> &&(stands_in_for_thrust || is_device_lambda<F>);
+
 /// Calls a functor that takes nothing, in the trace if `Place` is in one.
-template <class Place, class F>
-decltype(auto) drawn_for(const Place&, F& f) {
-  if constexpr (traced<Place>) return detail::invoke_traced(f);
-  if constexpr (!traced<Place>) return f();
+template <class Out, class Place, class F>
+FUSELAGE_DETAIL_HD decltype(auto) drawn_for(const Place&, F& f) {
+  if constexpr (!traced<Place>) {
+    return f();
+  } else if constexpr (generates_on_device<F>) {
+    return detail::invoke_linked<std::conditional_t<element<value_of<Out>>, value_of<Out>, deduced>>(f);
+  } else {
+    return detail::invoke_traced(f);
+  }
 }
 
 /// Writes `f()` to each item. On a device range that is traced.
 template <venue On, class Out, class F>
-void fill_with(On on, Out first, Out last, F& f) {
-  const auto draw = [&](const auto& place) { return drawn_for(place, f); };
+FUSELAGE_DETAIL_HD void fill_with(On on, Out first, Out last, F& f) {
+  const auto draw = [&](const auto& place) { return drawn_for<Out>(place, f); };
   if constexpr (streams<On, Out>) {
     write(on, checked_lift("generate", draw, fl::iota(last - first)), first);
   } else {
@@ -141,14 +167,14 @@ void fill_with(On on, Out first, Out last, F& f) {
 
 /// The same on the host, for an output that need not have an end.
 template <class Out, class Size, class F>
-Out fill_n_with(Out out, Size size, F& f) {
+FUSELAGE_DETAIL_HD Out fill_n_with(Out out, Size size, F& f) {
   for (auto left = static_cast<std::int64_t>(size); left > 0; --left) append(out, f());
   return out;
 }
 
 /// `value` as an item of `Out`, where C++ converts it to one but a trace would not: a complex number from a real one.
 template <class Out, class T>
-decltype(auto) as_item(const T& value) {
+FUSELAGE_DETAIL_HD decltype(auto) as_item(const T& value) {
   if constexpr (element<value_of<Out>> && !same_shape<T, value_of<Out>>) {
     return static_cast<value_of<Out>>(value);
   } else {
@@ -157,31 +183,31 @@ decltype(auto) as_item(const T& value) {
 }
 
 template <venue On, class Out, class T>
-void fill(On on, Out first, Out last, const T& value) {
+FUSELAGE_DETAIL_HD void fill(On on, Out first, Out last, const T& value) {
   const auto same = [&] { return as_item<Out>(value); };
   fill_with(on, first, last, same);
 }
 
 template <venue On, class Out, class Size, class T>
-Out fill_n(On on, Out first, Size size, const T& value) {
+FUSELAGE_DETAIL_HD Out fill_n(On on, Out first, Size size, const T& value) {
   if constexpr (hosted<On> && !is_intercepted<On>) {
     const auto same = [&] { return as_item<Out>(value); };
     return fill_n_with(first, size, same);
   } else {
-    const Out last = std::next(first, std::max<Size>(size, 0));
+    const Out last = detail::moved_by(first, std::max<Size>(size, 0));
     algorithms::fill(on, first, last, value);
     return last;
   }
 }
 
 template <venue On, class Out, class F>
-void tabulate(On on, Out first, Out last, F f) {
+FUSELAGE_DETAIL_HD void tabulate(On on, Out first, Out last, F f) {
   const counting_iterator<std::ptrdiff_t> index;
-  algorithms::transform(on, index, index + std::distance(first, last), first, std::move(f));
+  algorithms::transform(on, index, index + detail::steps_between(first, last), first, std::move(f));
 }
 
 template <venue On, class Out, class Start = value_of<Out>, class Step = Start>
-void sequence(On on, Out first, Out last, Start start = Start(0), Step step = Step(1)) {
+FUSELAGE_DETAIL_HD void sequence(On on, Out first, Out last, Start start = Start(0), Step step = Step(1)) {
   using either = std::common_type_t<Start, Step>;
   constexpr bool mixes_signs = std::is_unsigned_v<either> && (std::is_signed_v<Start> || std::is_signed_v<Step>);
   using T = std::conditional_t<mixes_signs && sizeof(either) < sizeof(std::int64_t), std::int64_t, either>;
@@ -195,10 +221,16 @@ void sequence(On on, Out first, Out last, Start start = Start(0), Step step = St
 }
 
 template <venue On, class A, class B>
-B swap_ranges(On on, A first, A last, B other) {
+FUSELAGE_DETAIL_HD B swap_ranges(On on, A first, A last, B other) {
   const auto exchange = []<class X, class Y>(X&& a, Y&& b) {
     if constexpr (!traced<X> && std::is_lvalue_reference_v<X> && std::is_same_v<X, Y>) {
+#if FUSELAGE_DETAIL_ON_GPU
+      auto saved = std::move(a);
+      a = std::move(b);
+      b = std::move(saved);
+#else
       std::ranges::swap(a, b);
+#endif
     } else {
       const auto saved = detail::as<value_of<A>>(detail::loaded(a));
       detail::assign(a, b);
@@ -221,3 +253,4 @@ FUSELAGE_DETAIL_ALGORITHM(sequence, loop);
 FUSELAGE_DETAIL_ALGORITHM(swap_ranges, loop);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

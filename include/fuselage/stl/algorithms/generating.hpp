@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fuselage/stl/algorithms/copying.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
@@ -30,7 +31,7 @@ concept has_own_state = !std::is_empty_v<F> && !std::is_invocable_v<const F&> &&
 
 template <class On, class F>
 concept draws_on_host =
-    !hosted<On> && std::is_class_v<F> && !is_source_functor<F> &&
+    !hosted<On> && !generates_on_device<F> && std::is_class_v<F> && !is_source_functor<F> &&
     (!names_its_text<F> || has_own_state<F>)&&!traced<std::invoke_result_t<F&>> && !gives_constant<F>;
 
 template <venue On, class Out, class F>
@@ -40,7 +41,7 @@ void generate_on_host(On on, Out first, Out last, F& f) {
   const std::int64_t size = last - first;
   const auto draw = [&] { return detail::as<T>(convert<given, false>(detail::result_of(f))); };
 
-  T leading{};
+  T leading = blank<T>();
   if (needs_trace([&] { leading = draw(); })) return fill_with(on, first, last, f);
 
   // Nothing is kept, and nothing copied, as long as all the values are the same.
@@ -66,7 +67,7 @@ void generate_on_host(On on, Out first, Out last, F& f) {
 }
 
 template <venue On, class Out, class F>
-void generate(On on, Out first, Out last, F f) {
+FUSELAGE_DETAIL_HD void generate(On on, Out first, Out last, F f) {
   if (first == last) return;
   if constexpr (draws_on_host<On, F>) {
     generate_on_host(on, first, last, f);
@@ -76,11 +77,11 @@ void generate(On on, Out first, Out last, F f) {
 }
 
 template <venue On, class Out, class Size, class F>
-Out generate_n(On on, Out first, Size size, F f) {
+FUSELAGE_DETAIL_HD Out generate_n(On on, Out first, Size size, F f) {
   if constexpr (hosted<On> && !is_intercepted<On>) {
     return fill_n_with(first, size, f);
   } else {
-    const Out last = std::next(first, std::max<Size>(size, 0));
+    const Out last = detail::moved_by(first, std::max<Size>(size, 0));
     algorithms::generate(on, first, last, std::move(f));
     return last;
   }
@@ -92,3 +93,4 @@ FUSELAGE_DETAIL_ALGORITHM(generate, loop);
 FUSELAGE_DETAIL_ALGORITHM(generate_n, loop);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

@@ -5,12 +5,13 @@
 #include <fuselage/stl/detail/one_of.hpp>
 #include <fuselage/stl/detail/ranges.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
 
 template <combination How, class A, class B, class Out, class Before>
-Out combine_on_host(A a, A a_last, B b, B b_last, Out out, const Before& before) {
+FUSELAGE_DETAIL_HD Out combine_on_host(A a, A a_last, B b, B b_last, Out out, const Before& before) {
   using enum combination;
   constexpr bool keeps_a = How != in_both;
   constexpr bool keeps_b = How != in_both && How != in_first_only;
@@ -46,7 +47,7 @@ Out combine_sequences(const on_device& on, const expr<T>& a, const expr<T>& b, c
 
 /// `before` is given items of either range, each in its own type.
 template <combination How, venue On, class A, class B, class Out, class Before>
-Out combine_by(On on, A a, A a_last, B b, B b_last, Out out, const Before& before) {
+FUSELAGE_DETAIL_HD Out combine_by(On on, A a, A a_last, B b, B b_last, Out out, const Before& before) {
   using X = value_of<A>;
   using Y = value_of<B>;
   if constexpr (hosted<On>) {
@@ -68,7 +69,7 @@ Out combine_by(On on, A a, A a_last, B b, B b_last, Out out, const Before& befor
 }
 
 template <combination How, venue On, class A, class B, class Out, class Compare = stl::less<>>
-Out combine(On on, A a, A a_last, B b, B b_last, Out out, Compare compare = {}) {
+FUSELAGE_DETAIL_HD Out combine(On on, A a, A a_last, B b, B b_last, Out out, Compare compare = {}) {
   if constexpr (!hosted<On> && std::is_same_v<value_of<A>, value_of<B>>) {
     return combine_by<How>(on, a, a_last, b, b_last, out, as_order<value_of<A>>(compare));
   } else {
@@ -78,19 +79,21 @@ Out combine(On on, A a, A a_last, B b, B b_last, Out out, Compare compare = {}) 
 
 template <combination How, venue On, class A, class B, class ValuesA, class ValuesB, class KeysOut, class Out,
           class Compare = stl::less<>>
-std::pair<KeysOut, Out> combine_by_key(On on, A a, A a_last, B b, B b_last, ValuesA a_values, ValuesB b_values,
-                                       KeysOut keys_out, Out out, Compare compare = {}) {
+FUSELAGE_DETAIL_HD std::pair<KeysOut, Out> combine_by_key(On on, A a, A a_last, B b, B b_last, ValuesA a_values,
+                                                          ValuesB b_values, KeysOut keys_out, Out out,
+                                                          Compare compare = {}) {
   const zip_iterator first(a, a_values);
   const zip_iterator second(b, b_values);
-  return unzipped(combine_by<How>(on, first, std::next(first, std::distance(a, a_last)), second,
-                                  std::next(second, std::distance(b, b_last)), zip_iterator(keys_out, out),
+  return unzipped(combine_by<How>(on, first, detail::moved_by(first, detail::steps_between(a, a_last)), second,
+                                  detail::moved_by(second, detail::steps_between(b, b_last)),
+                                  zip_iterator(keys_out, out),
                                   on_keys(as_joint_order<value_of<A>, value_of<B>>(compare))));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define FUSELAGE_COMBINATION(name, form, how)                 \
   template <venue On, class... X>                             \
-  auto name(On on, X&&... x) {                                \
+  FUSELAGE_DETAIL_HD auto name(On on, X&&... x) {             \
     return form<combination::how>(on, std::forward<X>(x)...); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -107,7 +110,7 @@ FUSELAGE_COMBINATION(set_symmetric_difference_by_key, combine_by_key, in_one)
 
 /// No item comes from the second range, so that has no values.
 template <venue On, class A, class B, class Values, class... Rest>
-auto set_intersection_by_key(On on, A a, A a_last, B b, B b_last, Values values, Rest... rest) {
+FUSELAGE_DETAIL_HD auto set_intersection_by_key(On on, A a, A a_last, B b, B b_last, Values values, Rest... rest) {
   return combine_by_key<combination::in_both>(on, a, a_last, b, b_last, values, constant_iterator<value_of<Values>>(),
                                               std::move(rest)...);
 }
@@ -126,3 +129,4 @@ FUSELAGE_DETAIL_ALGORITHM(set_symmetric_difference, plain);
 FUSELAGE_DETAIL_ALGORITHM(set_symmetric_difference_by_key, plain);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

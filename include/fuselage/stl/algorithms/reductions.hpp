@@ -6,6 +6,7 @@
 #include <fuselage/stl/algorithms/copying.hpp>
 #include <fuselage/stl/detail/folds.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
@@ -17,7 +18,7 @@ T folded(const X& x, const T& start, Op& op) {
 }
 
 template <venue On, class In, class T = value_of<In>, class Op = stl::plus<T>>
-T reduce(On, In first, In last, T start = T(), Op op = {}) {
+FUSELAGE_DETAIL_HD T reduce(On, In first, In last, T start = T(), Op op = {}) {
   if constexpr (hosted<On>) {
     running_total<T, Op> total(std::move(start), op);
     for (; first != last; ++first) total.add(*first);
@@ -28,35 +29,40 @@ T reduce(On, In first, In last, T start = T(), Op op = {}) {
 }
 
 template <venue On, class In, class F, class T, class Op>
-T transform_reduce(On, In first, In last, F f, T start, Op op) {
+FUSELAGE_DETAIL_HD T transform_reduce(On, In first, In last, F f, T start, Op op) {
   if constexpr (hosted<On>) {
     running_total<T, Op> total(std::move(start), op);
     for (; first != last; ++first) total.add(item_as<T>(detail::result_of(f, *first)));
     return std::move(total).value();
   } else {
-    return folded(mapped(f, items(first, last)), start, op);
+    return folded(dissolve::mapped<T>(f, last - first, first), start, op);
   }
 }
 
 template <venue On, class In, class Other, class T, class Op = stl::plus<T>, class F = stl::multiplies<T>>
-T inner_product(On, In first, In last, Other other, T start, Op op = {}, F f = {}) {
+FUSELAGE_DETAIL_HD T inner_product(On, In first, In last, Other other, T start, Op op = {}, F f = {}) {
   if constexpr (hosted<On>) {
     running_total<T, Op> total(std::move(start), op);
     for (; first != last; ++first, ++other) total.add(item_as<T>(detail::result_of(f, *first, *other)));
     return std::move(total).value();
   } else {
-    return folded(mapped(f, items(first, last), dissolve::range(other, last - first)), start, op);
+    return folded(dissolve::mapped<T>(f, last - first, first, other), start, op);
   }
 }
 
 template <venue On, class In, class Predicate>
-std::ptrdiff_t count_if(On, In first, In last, Predicate predicate) {
-  if constexpr (hosted<On>) return std::count_if(first, last, std::ref(predicate));
-  if constexpr (!hosted<On>) return (tested(predicate, items(first, last)) | fl::sum()).get();
+FUSELAGE_DETAIL_HD std::ptrdiff_t count_if(On, In first, In last, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    std::ptrdiff_t count = 0;
+    for (; first != last; ++first) count += detail::call_plainly(predicate, *first) ? 1 : 0;
+    return count;
+  } else {
+    return (tested_in(predicate, last - first, first) | fl::sum()).get();
+  }
 }
 
 template <venue On, class In, class T>
-std::ptrdiff_t count(On on, In first, In last, const T& value) {
+FUSELAGE_DETAIL_HD std::ptrdiff_t count(On on, In first, In last, const T& value) {
   return algorithms::count_if(on, first, last, equal_to_value(value));
 }
 
@@ -89,8 +95,8 @@ scalar_expr<std::int64_t> extreme_float(const expr<T>& x) {
 /// Whether `a` is a better least item than `b`, or with `Last`, a better greatest one. `<` on tuples with NaN is not
 /// even transitive, so they are taken in the natural order.
 template <bool Last, class T, class Compare>
-auto as_preference(Compare& compare) {
-  return [&](const auto& a, const auto& b) {
+FUSELAGE_DETAIL_HD auto as_preference(Compare& compare) {
+  return [&](auto&& a, auto&& b) {
     if constexpr (orders_naturally<Compare, T, T> && !number<T>) {
       using U = operand_of<Compare>;
       return naturally_before<Last != is_a<stl::greater, Compare>>(operand_as<U>(a), operand_as<U>(b));
@@ -118,29 +124,32 @@ scalar_expr<std::int64_t> extreme(const expr<T>& x, Compare& compare) {
 }
 
 template <bool Last, venue On, class It, class Compare>
-It extreme_element(On, It first, It last, Compare& compare) {
+FUSELAGE_DETAIL_HD It extreme_element(On, It first, It last, Compare& compare) {
   if constexpr (!hosted<On>) {
     return first == last ? last : first + extreme<Last>(items(first, last), compare).get();
-  } else if constexpr (orders_naturally<Compare, value_of<It>, value_of<It>> && !number<value_of<It>>) {
-    return std::min_element(first, last, as_preference<Last, value_of<It>>(compare));
   } else {
-    return Last ? std::max_element(first, last, std::ref(compare)) : std::min_element(first, last, std::ref(compare));
+    const auto prefers = as_preference<Last, value_of<It>>(compare);
+    It best = first;
+    while (first != last && ++first != last) {
+      if (prefers(*first, *best)) best = first;
+    }
+    return best;
   }
 }
 
 template <venue On, class It, class Compare = stl::less<>>
-It min_element(On on, It first, It last, Compare compare = {}) {
+FUSELAGE_DETAIL_HD It min_element(On on, It first, It last, Compare compare = {}) {
   return extreme_element<false>(on, first, last, compare);
 }
 
 template <venue On, class It, class Compare = stl::less<>>
-It max_element(On on, It first, It last, Compare compare = {}) {
+FUSELAGE_DETAIL_HD It max_element(On on, It first, It last, Compare compare = {}) {
   return extreme_element<true>(on, first, last, compare);
 }
 
 /// Unlike std::minmax_element, it gives the first of the greatest.
 template <venue On, class It, class Compare = stl::less<>>
-std::pair<It, It> minmax_element(On on, It first, It last, Compare compare = {}) {
+FUSELAGE_DETAIL_HD std::pair<It, It> minmax_element(On on, It first, It last, Compare compare = {}) {
   if constexpr (hosted<On>) {
     return {extreme_element<false>(on, first, last, compare), extreme_element<true>(on, first, last, compare)};
   } else {
@@ -152,41 +161,46 @@ std::pair<It, It> minmax_element(On on, It first, It last, Compare compare = {})
 }
 
 template <venue On, class It, class Predicate>
-It find_if(On, It first, It last, Predicate predicate) {
-  if constexpr (hosted<On>) return std::find_if(first, last, std::ref(predicate));
-  if constexpr (!hosted<On>) return first + (tested(predicate, items(first, last)) | fl::find_first()).get();
+FUSELAGE_DETAIL_HD It find_if(On, It first, It last, Predicate predicate) {
+  if constexpr (hosted<On>) {
+    while (first != last && !detail::call_plainly(predicate, *first)) ++first;
+    return first;
+  } else {
+    return first + (tested_in(predicate, last - first, first) | fl::find_first()).get();
+  }
 }
 
 template <venue On, class It, class Predicate>
-It find_if_not(On on, It first, It last, Predicate predicate) {
+FUSELAGE_DETAIL_HD It find_if_not(On on, It first, It last, Predicate predicate) {
   return algorithms::find_if(on, first, last, stl::not_fn(std::move(predicate)));
 }
 
 template <venue On, class It, class T>
-It find(On on, It first, It last, const T& value) {
+FUSELAGE_DETAIL_HD It find(On on, It first, It last, const T& value) {
   return algorithms::find_if(on, first, last, equal_to_value(value));
 }
 
 template <venue On, class In, class Predicate>
-bool any_of(On, In first, In last, Predicate predicate) {
-  if constexpr (hosted<On>) return std::any_of(first, last, std::ref(predicate));
-  if constexpr (!hosted<On>) return (tested(predicate, items(first, last)) | fl::any()).get();
+FUSELAGE_DETAIL_HD bool any_of(On on, In first, In last, Predicate predicate) {
+  if constexpr (hosted<On>) return algorithms::find_if(on, first, last, std::move(predicate)) != last;
+  if constexpr (!hosted<On>) return (tested_in(predicate, last - first, first) | fl::any()).get();
 }
 
 template <venue On, class In, class Predicate>
-bool none_of(On on, In first, In last, Predicate predicate) {
+FUSELAGE_DETAIL_HD bool none_of(On on, In first, In last, Predicate predicate) {
   return !algorithms::any_of(on, first, last, std::move(predicate));
 }
 
 template <venue On, class In, class Predicate>
-bool all_of(On on, In first, In last, Predicate predicate) {
+FUSELAGE_DETAIL_HD bool all_of(On on, In first, In last, Predicate predicate) {
   return !algorithms::any_of(on, first, last, stl::not_fn(std::move(predicate)));
 }
 
 template <venue On, class A, class B, class Equal = stl::equal_to<>>
-std::pair<A, B> mismatch(On, A first, A last, B other, Equal equal = {}) {
+FUSELAGE_DETAIL_HD std::pair<A, B> mismatch(On, A first, A last, B other, Equal equal = {}) {
   if constexpr (hosted<On>) {
-    return std::mismatch(first, last, other, std::ref(equal));
+    while (first != last && detail::call_plainly(equal, *first, *other)) ++first, ++other;
+    return {first, other};
   } else {
     const auto agree = tested(equal, items(first, last), dissolve::range(other, last - first));
     const std::int64_t at = ((!agree) | fl::find_first()).get();
@@ -195,15 +209,16 @@ std::pair<A, B> mismatch(On, A first, A last, B other, Equal equal = {}) {
 }
 
 template <venue On, class A, class B, class Equal = stl::equal_to<>>
-bool equal(On on, A first, A last, B other, Equal equal = {}) {
+FUSELAGE_DETAIL_HD bool equal(On on, A first, A last, B other, Equal equal = {}) {
   return algorithms::mismatch(on, first, last, other, std::move(equal)).first == last;
 }
 
 template <venue On, class It, class Compare = stl::less<>>
-It is_sorted_until(On, It first, It last, Compare compare = {}) {
+FUSELAGE_DETAIL_HD It is_sorted_until(On, It first, It last, Compare compare = {}) {
   const auto before = as_strict_order(compare);
   if constexpr (hosted<On>) {
-    return std::is_sorted_until(first, last, before);
+    for (It previous = first; first != last && ++first != last && !before(*first, *previous);) previous = first;
+    return first;
   } else {
     if (last - first < 2) return last;
     return first + 1 + (tested(before, items(first + 1, last), items(first, last - 1)) | fl::find_first()).get();
@@ -211,21 +226,27 @@ It is_sorted_until(On, It first, It last, Compare compare = {}) {
 }
 
 template <venue On, class It, class Compare = stl::less<>>
-bool is_sorted(On on, It first, It last, Compare compare = {}) {
+FUSELAGE_DETAIL_HD bool is_sorted(On on, It first, It last, Compare compare = {}) {
   return algorithms::is_sorted_until(on, first, last, std::move(compare)) == last;
 }
 
 template <venue On, class In, class Predicate>
-bool is_partitioned(On, In first, In last, Predicate predicate) {
+FUSELAGE_DETAIL_HD bool is_partitioned(On, In first, In last, Predicate predicate) {
   if constexpr (hosted<On>) {
-    return std::is_partitioned(first, last, std::ref(predicate));
+    bool has_failed = false;
+    for (; first != last; ++first) {
+      const bool holds = detail::verdict_of(predicate, *first);
+      if (holds && has_failed) return false;
+      has_failed |= !holds;
+    }
+    return true;
   } else {
     return !(tested(predicate, items(first, last)) | fl::adjacent(fl::less) | fl::any()).get();
   }
 }
 
 template <venue On, class It, class Predicate>
-It partition_point(On on, It first, It last, Predicate predicate) {
+FUSELAGE_DETAIL_HD It partition_point(On on, It first, It last, Predicate predicate) {
   return algorithms::find_if_not(on, first, last, std::move(predicate));
 }
 
@@ -253,3 +274,4 @@ FUSELAGE_DETAIL_ALGORITHM(is_partitioned, plain);
 FUSELAGE_DETAIL_ALGORITHM(partition_point, plain);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

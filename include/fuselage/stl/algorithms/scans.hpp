@@ -9,13 +9,14 @@
 #include <fuselage/stl/iterators/transforms.hpp>
 #include <optional>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail::algorithms {
 
 /// On the host, adds an item to a total, or starts one with it.
 template <class T, class Op, class X>
-void add_or_start(std::optional<running_total<T, Op>>& total, Op& op, X&& x) {
+FUSELAGE_DETAIL_HD void add_or_start(std::optional<running_total<T, Op>>& total, Op& op, X&& x) {
   if (total) {
     total->add(std::forward<X>(x));
   } else {
@@ -25,14 +26,14 @@ void add_or_start(std::optional<running_total<T, Op>>& total, Op& op, X&& x) {
 
 /// On the host, writes a total and then adds an item to it. The item may be what is written over.
 template <class T, class Op, class X, class Place>
-void write_and_add(running_total<T, Op>& total, X& x, Place& to) {
+FUSELAGE_DETAIL_HD void write_and_add(running_total<T, Op>& total, X& x, Place& to) {
   T before = total.value();
   total.add(item_as<T>(x));
   detail::assign(to, std::move(before));
 }
 
 template <venue On, class In, class Out, class Op = stl::plus<>>
-Out inclusive_scan(On on, In first, In last, Out out, Op op = {}) {
+FUSELAGE_DETAIL_HD Out inclusive_scan(On on, In first, In last, Out out, Op op = {}) {
   using T = value_of<In>;
   if constexpr (hosted<On>) {
     std::optional<running_total<T, Op>> total;
@@ -49,7 +50,7 @@ Out inclusive_scan(On on, In first, In last, Out out, Op op = {}) {
 
 /// This one works in the type that the operator gives.
 template <venue On, class In, class Out, class Start, class Op>
-Out inclusive_scan(On on, In first, In last, Out out, Start start, Op op) {
+FUSELAGE_DETAIL_HD Out inclusive_scan(On on, In first, In last, Out out, Start start, Op op) {
   if constexpr (hosted<On>) {
     using T = decltype(detail::result_of(op, start, std::declval<value_of<In>>()));
     running_total<T, Op> total(detail::as<T>(start), op);
@@ -59,7 +60,7 @@ Out inclusive_scan(On on, In first, In last, Out out, Start start, Op op) {
     };
     return each(on, put, first, last, out);
   } else {
-    using T = plain_t<decltype(detail::result_of(op, traced_t<Start>(), traced_t<value_of<In>>()))>;
+    using T = result_or<Start, Op, Start, value_of<In>>;
     const device_fold<T, Op> fold{op};
     return write(on, fold.results(fold.states(items(first, last)) | fl::scan(fold.state(detail::as<T>(start)), fold)),
                  out);
@@ -67,7 +68,7 @@ Out inclusive_scan(On on, In first, In last, Out out, Start start, Op op) {
 }
 
 template <venue On, class In, class Out, class T = value_of<In>, class Op = stl::plus<>>
-Out exclusive_scan(On on, In first, In last, Out out, T start = T(), Op op = {}) {
+FUSELAGE_DETAIL_HD Out exclusive_scan(On on, In first, In last, Out out, T start = T(), Op op = {}) {
   if constexpr (hosted<On>) {
     running_total<T, Op> total(std::move(start), op);
     return each(
@@ -80,7 +81,7 @@ Out exclusive_scan(On on, In first, In last, Out out, T start = T(), Op op = {})
 
 /// `it` with `f` applied to its items. A kernel takes it for a device's, so that `f` is only traced.
 template <venue On, class It, class F>
-auto through(const It& it, F& f) {
+FUSELAGE_DETAIL_HD auto through(const It& it, F& f) {
   const auto call = [&f](auto&& x) { return detail::result_of(f, x); };
   if constexpr (hosted<On>) {
     return transform_iterator<decltype(call), It>(it, call);
@@ -91,18 +92,18 @@ auto through(const It& it, F& f) {
 }
 
 template <venue On, class In, class Out, class F, class... StartAndOp>
-Out transform_inclusive_scan(On on, In first, In last, Out out, F f, StartAndOp... rest) {
+FUSELAGE_DETAIL_HD Out transform_inclusive_scan(On on, In first, In last, Out out, F f, StartAndOp... rest) {
   return algorithms::inclusive_scan(on, through<On>(first, f), through<On>(last, f), out, std::move(rest)...);
 }
 
 template <venue On, class In, class Out, class F, class T, class Op>
-Out transform_exclusive_scan(On on, In first, In last, Out out, F f, T start, Op op) {
+FUSELAGE_DETAIL_HD Out transform_exclusive_scan(On on, In first, In last, Out out, F f, T start, Op op) {
   return algorithms::exclusive_scan(on, through<On>(first, f), through<On>(last, f), out, std::move(start),
                                     std::move(op));
 }
 
 template <venue On, class In, class Out, class Op = stl::minus<value_of<In>>>
-Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
+FUSELAGE_DETAIL_HD Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
   using T = value_of<In>;
   if constexpr (hosted<On>) {
     std::optional<T> previous;
@@ -112,10 +113,10 @@ Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
     };
     return each(on, put, first, last, out);
   } else {
-    using result = plain_t<decltype(detail::result_of(op, traced_t<T>(), traced_t<T>()))>;
+    using result = result_or<T, Op, T, T>;
     const auto x = items(first, last);
     const auto difference = [&](const auto& is_later, const auto& before, const auto& item) {
-      const auto of_both = [&] { return detail::result_of(op, item, before); };
+      const auto of_both = [&] { return detail::result_of<result>(op, item, before); };
       if constexpr (std::is_same_v<result, T>) {
         return fl::branch(is_later, of_both, [&] { return item; });
       } else {
@@ -129,7 +130,8 @@ Out adjacent_difference(On on, In first, In last, Out out, Op op = {}) {
 }
 
 template <venue On, class Keys, class In, class Out, class Equal = stl::equal_to<>, class Op = stl::plus<>>
-Out inclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, Equal equal = {}, Op op = {}) {
+FUSELAGE_DETAIL_HD Out inclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, Equal equal = {},
+                                             Op op = {}) {
   using T = value_of<In>;
   if constexpr (hosted<On>) {
     auto starts_run = run_starts<value_of<Keys>>(equal);
@@ -149,8 +151,8 @@ Out inclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, Equa
 
 template <venue On, class Keys, class In, class Out, class T = value_of<In>, class Equal = stl::equal_to<>,
           class Op = stl::plus<>>
-Out exclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, T start = T(), Equal equal = {},
-                          Op op = {}) {
+FUSELAGE_DETAIL_HD Out exclusive_scan_by_key(On on, Keys first, Keys last, In values, Out out, T start = T(),
+                                             Equal equal = {}, Op op = {}) {
   if constexpr (hosted<On>) {
     auto starts_run = run_starts<value_of<Keys>>(equal);
     std::optional<running_total<T, Op>> total;
@@ -176,8 +178,8 @@ using plus_for =
 
 template <venue On, class Keys, class In, class KeysOut, class Out, class Equal = stl::equal_to<>,
           class Op = plus_for<value_of<In>, value_of<Out>>>
-std::pair<KeysOut, Out> reduce_by_key(On on, Keys first, Keys last, In values, KeysOut keys_out, Out out,
-                                      Equal equal = {}, Op op = {}) {
+FUSELAGE_DETAIL_HD std::pair<KeysOut, Out> reduce_by_key(On on, Keys first, Keys last, In values, KeysOut keys_out,
+                                                         Out out, Equal equal = {}, Op op = {}) {
   using T = value_of<In>;
   if constexpr (hosted<On>) {
     auto starts_run = run_starts<value_of<Keys>>(equal);
@@ -215,3 +217,4 @@ FUSELAGE_DETAIL_ALGORITHM(exclusive_scan_by_key, plain);
 FUSELAGE_DETAIL_ALGORITHM(reduce_by_key, plain);
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

@@ -7,9 +7,11 @@
 #include <fuselage/span.hpp>
 #include <fuselage/stl/detail/invoke.hpp>
 #include <fuselage/stl/execution_policy.hpp>
+#include <fuselage/vector.hpp>
 #include <iterator>
 #include <optional>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 using std::advance;
@@ -29,9 +31,17 @@ enum nature : unsigned {
 };
 
 template <class System>
-inline constexpr unsigned nature_of_system = std::is_same_v<System, host_system_tag>     ? in_host
-                                             : std::is_same_v<System, device_system_tag> ? in_device
-                                                                                         : 0U;
+inline constexpr unsigned nature_of_system =
+    std::is_base_of_v<host_execution_policy<System>, System> || std::is_base_of_v<host_system_tag, System> ? in_host
+    : std::is_base_of_v<device_execution_policy<System>, System> || std::is_base_of_v<device_system_tag, System>
+        ? in_device
+        : 0U;
+
+/// An `iterator_category` that also says where the items are.
+template <class Category, class System>
+struct category_on : Category {
+  using system = System;
+};
 
 template <unsigned Nature>
 struct has_nature {};
@@ -46,11 +56,25 @@ concept iterator = requires(X x) {
 }
 &&!std::is_function_v<std::remove_pointer_t<X>>;
 
+template <class X>
+concept own_iterator = requires(X* x) {
+  detail::nature_in(x);
+};
+
+/// An iterator of the user's. A kernel reaches its items through linked calls.
+template <class X>
+concept foreign_iterator = iterator<X> && !own_iterator<X> && !std::is_pointer_v<X>;
+
 /// Nothing for what is no iterator.
 template <class X>
 constexpr unsigned nature_of() {
-  if constexpr (requires(X * x) { detail::nature_in(x); }) {
+  if constexpr (own_iterator<X>) {
     return decltype(detail::nature_in(std::declval<X*>()))::value;
+  } else if constexpr (requires { typename X::iterator_category::system; }) {
+    return nature_of_system<typename X::iterator_category::system> | indirect;
+  } else if constexpr (foreign_iterator<X> && stands_in_for_thrust && can_link) {
+    const bool is_standard = type_name<X>().starts_with("std::") || type_name<X>().starts_with("__gnu_cxx::");
+    return is_standard || std::contiguous_iterator<X> ? in_host : raw | indirect;
   } else if constexpr (iterator<X>) {
     return std::is_pointer_v<X> ? raw : in_host;
   } else {
@@ -82,7 +106,7 @@ using category_of = std::conditional_t<
 
 /// Moves a number, or an iterator of any category.
 template <class Cursor>
-void step(Cursor& cursor, std::ptrdiff_t by) {
+FUSELAGE_DETAIL_HD void step(Cursor& cursor, std::ptrdiff_t by) {
   if constexpr (requires { cursor += by; }) {
     cursor += by;
   } else {
@@ -94,11 +118,75 @@ void step(Cursor& cursor, std::ptrdiff_t by) {
 }
 
 template <class Cursor>
-std::ptrdiff_t gap(const Cursor& from, const Cursor& to) {
+FUSELAGE_DETAIL_HD std::ptrdiff_t gap(const Cursor& from, const Cursor& to) {
   if constexpr (std::is_integral_v<Cursor>) {
     return static_cast<std::ptrdiff_t>(static_cast<std::size_t>(+to) - static_cast<std::size_t>(+from));
   } else {
     return to - from;
+  }
+}
+
+/// `std::next` and `std::distance`, for the host and for linked functors.
+template <class It>
+FUSELAGE_DETAIL_HD It moved_by(It it, std::ptrdiff_t by) {
+  detail::step(it, by);
+  return it;
+}
+
+template <class It>
+FUSELAGE_DETAIL_HD std::ptrdiff_t steps_between(It first, const It& last) {
+  if constexpr (is_at_least<It, std::random_access_iterator_tag>) {
+    return last - first;
+  } else {
+    std::ptrdiff_t steps = 0;
+    for (; first != last; ++first) ++steps;
+    return steps;
+  }
+}
+
+template <class It>
+struct read_through {
+  It first;
+  FUSELAGE_DETAIL_HD value_of<It> operator()(std::int64_t i) const { return *detail::moved_by(first, i); }
+};
+
+template <class It>
+struct write_through {
+  It first;
+  FUSELAGE_DETAIL_HD void operator()(std::int64_t i, const auto& item) const { *detail::moved_by(first, i) = item; }
+};
+
+/// Inside a functor, a reference to an item of a foreign iterator.
+template <class It,
+          class Value = typename std::conditional_t<element<value_of<It>>, forms<value_of<It>>, forms<bool>>::traced>
+struct foreign_place : proxy_base<Value, true> {
+  static_assert(
+      can_link || never<It>,
+      "fuselage: without nvcc, an iterator of your own can only be a whole input or output of an algorithm on "
+      "a device. Copy its items to a device_vector, or give nvcc " FUSELAGE_DETAIL_NVCC_FLAGS ".");
+  It first;
+  position at;
+
+  operator Value() const { return trace_linked_on<value_of<It>>(read_through<It>{first}, at); }
+
+  template <class X>
+  requires requires(It it, const plain_t<X>& item) { *it = item; }
+  const foreign_place& operator=(const X& item) const {  // NOLINT(misc-unconventional-assign-operator)
+    return trace_linked_on<void>(write_through<It>{first}, at, item), *this;
+  }
+};
+
+/// A copy of an item, in the shape of a reference to it. So one linked call serves both.
+template <class Place, class X>
+decltype(auto) shaped_like(const X& item) {
+  if constexpr (is_zipped<std::remove_cvref_t<Place>>) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      using parts = std::tuple<decltype(detail::shaped_like<std::tuple_element_t<I, Place>>(std::get<I>(item)))...>;
+      return parts(detail::shaped_like<std::tuple_element_t<I, Place>>(std::get<I>(item))...);
+    }
+    (std::make_index_sequence<std::tuple_size_v<X>>{});
+  } else {
+    return item;
   }
 }
 
@@ -109,6 +197,8 @@ struct dissolve {
   static decltype(auto) place(const It& it, const position& i) {
     if constexpr (std::is_pointer_v<It>) {
       return span_at(address_to_wrap(it), 1, view_extent::open)[i];
+    } else if constexpr (foreign_iterator<It>) {
+      return foreign_place<It>{{}, it, i};
     } else {
       return it.place(i);
     }
@@ -125,13 +215,40 @@ struct dissolve {
   static expr<value_of<It>> range(const It& it, std::int64_t size) {
     if constexpr (std::is_pointer_v<It>) {
       return span_at(address_to_wrap(it), size, view_extent::exact);
-    } else if constexpr (requires { it.range(size); }) {
+    } else if constexpr (foreign_iterator<It> && !can_link) {
+      return fl::vector<value_of<It>>(std::vector<value_of<It>>(it, it + size));
+    } else if constexpr (own_iterator<It> && requires { it.range(size); }) {
       return it.range(size);
     } else {
       return record_checked(size, [&] {
         return fl::detail::tabulate<value_of<It>>("iterator", size, [&](const position& i) { return item(it, i); });
       });
     }
+  }
+
+  /// `f` of the first items of each range. A linked functor is given the items themselves if copies would not do.
+  template <class Wanted, class F, class... It>
+  static auto mapped(F& f, std::int64_t size, const It&... it) {
+    const auto of_copies = mapped_copies<Wanted>(f, size, it...);
+    if constexpr (links<F>) {
+      using T = value_t<decltype(of_copies)>;
+      if (needs_references(*access::node(of_copies)))
+        return fl::detail::tabulate<T>(
+            "transform", size, [&](const position& i) { return detail::result_of<Wanted>(f, place(it, i)...); });
+    }
+    return of_copies;
+  }
+
+  template <class Wanted, class F, class... It>
+  static auto mapped_copies(F& f, std::int64_t size, const It&... it) {
+    const auto apply = [&](const auto&... item) {
+      if constexpr (links<F>)
+        return detail::result_of<Wanted>(f, detail::shaped_like<decltype(place(it, {}))>(item)...);
+      if constexpr (!links<F>) return detail::result_of(f, item...);
+    };
+    const std::tuple<expr<value_of<It>>...> ranges{range(it, size)...};
+    return record_checked(
+        size, [&] { return std::apply([&](const auto&... x) { return lift("transform", apply, x...); }, ranges); });
   }
 
   /// Of an output that is not `indirect`, a tuple of the spans that it fills.
@@ -164,9 +281,9 @@ struct dissolve {
 
 /// `it[i]`, for a plain index or a traced one.
 template <class It, class Index>
-decltype(auto) at(const It& it, const Index& i) {
+FUSELAGE_DETAIL_HD decltype(auto) at(const It& it, const Index& i) {
   if constexpr (traced<Index>) return dissolve::place(it, i);
-  if constexpr (!traced<Index>) return *std::next(it, i);
+  if constexpr (!traced<Index>) return *detail::moved_by(it, i);
 }
 
 /// An iterator that has been moved by a traced amount.
@@ -200,31 +317,31 @@ class adaptor : public has_nature<Nature> {
   using difference_type = std::ptrdiff_t;
   using iterator_category = Category;
 
-  constexpr adaptor() requires std::is_default_constructible_v<Cursor> : cursor_() {}
-  explicit adaptor(Cursor cursor) : cursor_(std::move(cursor)) {}
+  FUSELAGE_DETAIL_HD constexpr adaptor() requires std::is_default_constructible_v<Cursor> : cursor_() {}
+  FUSELAGE_DETAIL_HD explicit adaptor(Cursor cursor) : cursor_(std::move(cursor)) {}
 
-  const Cursor& base() const { return cursor_; }
+  FUSELAGE_DETAIL_HD const Cursor& base() const { return cursor_; }
 
-  Derived& operator+=(difference_type by) {
+  FUSELAGE_DETAIL_HD Derived& operator+=(difference_type by) {
     auto& self = static_cast<Derived&>(*this);
     detail::step(cursor_, by * self.stride());
     return self;
   }
-  Derived& operator-=(difference_type by) { return *this += -by; }
-  Derived& operator++() { return *this += 1; }
-  Derived& operator--() { return *this += -1; }
-  Derived operator++(int) { return std::exchange(static_cast<Derived&>(*this), moved(1)); }
-  Derived operator--(int) { return std::exchange(static_cast<Derived&>(*this), moved(-1)); }
-  Reference operator[](difference_type i) const { return *moved(i); }
+  FUSELAGE_DETAIL_HD Derived& operator-=(difference_type by) { return *this += -by; }
+  FUSELAGE_DETAIL_HD Derived& operator++() { return *this += 1; }
+  FUSELAGE_DETAIL_HD Derived& operator--() { return *this += -1; }
+  FUSELAGE_DETAIL_HD Derived operator++(int) { return before_step(1); }
+  FUSELAGE_DETAIL_HD Derived operator--(int) { return before_step(-1); }
+  FUSELAGE_DETAIL_HD Reference operator[](difference_type i) const { return *moved(i); }
 
-  friend Derived operator+(const Derived& it, difference_type by) { return it.moved(by); }
-  friend Derived operator+(difference_type by, const Derived& it) { return it.moved(by); }
-  friend Derived operator-(const Derived& it, difference_type by) { return it.moved(-by); }
-  friend difference_type operator-(const Derived& a, const Derived& b) {
+  FUSELAGE_DETAIL_HD friend Derived operator+(const Derived& it, difference_type by) { return it.moved(by); }
+  FUSELAGE_DETAIL_HD friend Derived operator+(difference_type by, const Derived& it) { return it.moved(by); }
+  FUSELAGE_DETAIL_HD friend Derived operator-(const Derived& it, difference_type by) { return it.moved(-by); }
+  FUSELAGE_DETAIL_HD friend difference_type operator-(const Derived& a, const Derived& b) {
     return detail::gap(b.compared(), a.compared()) / a.stride();
   }
-  friend bool operator==(const Derived& a, const Derived& b) { return a.compared() == b.compared(); }
-  friend std::strong_ordering operator<=>(const Derived& a, const Derived& b) { return a - b <=> 0; }
+  FUSELAGE_DETAIL_HD friend bool operator==(const Derived& a, const Derived& b) { return a.compared() == b.compared(); }
+  FUSELAGE_DETAIL_HD friend std::strong_ordering operator<=>(const Derived& a, const Derived& b) { return a - b <=> 0; }
 
   template <class T>
   decltype(auto) operator[](const val<T>& i) const {
@@ -244,14 +361,20 @@ class adaptor : public has_nature<Nature> {
   }
 
   static constexpr difference_type stride() { return 1; }
-  const Cursor& compared() const { return cursor_; }
+  FUSELAGE_DETAIL_HD const Cursor& compared() const { return cursor_; }
 
  protected:
   /// Mutable, since the standard library's output iterators change when they are dereferenced.
   mutable Cursor cursor_;
 
  private:
-  Derived moved(difference_type by) const {
+  FUSELAGE_DETAIL_HD Derived before_step(difference_type by) {
+    Derived before = static_cast<const Derived&>(*this);
+    *this += by;
+    return before;
+  }
+
+  FUSELAGE_DETAIL_HD Derived moved(difference_type by) const {
     Derived copy = static_cast<const Derived&>(*this);
     return copy += by;
   }
@@ -262,14 +385,14 @@ class adaptor : public has_nature<Nature> {
 template <class F>
 class held {
  public:
-  held() {
+  FUSELAGE_DETAIL_HD held() {
     if constexpr (std::is_default_constructible_v<F>) f_.emplace();
   }
-  held(F f) : f_(std::move(f)) {}
+  FUSELAGE_DETAIL_HD held(F f) : f_(std::move(f)) {}
   held(const held&) = default;
   ~held() = default;
 
-  held& operator=(const held& other) {
+  FUSELAGE_DETAIL_HD held& operator=(const held& other) {
     if (!other.f_) {
       f_.reset();
     } else if (this != &other) {
@@ -278,7 +401,7 @@ class held {
     return *this;
   }
 
-  F& operator*() const { return *f_; }
+  FUSELAGE_DETAIL_HD F& operator*() const { return *f_; }
 
  private:
   mutable std::optional<F> f_;
@@ -286,12 +409,16 @@ class held {
 
 }  // namespace detail
 
-/// `type` is one of the three system tags.
+/// `type` is one of the three system tags, or the iterator's own.
 template <class It>
 struct iterator_system {
   using type = std::conditional_t<(detail::nature_of<It>() & detail::in_device) != 0, device_system_tag,
                                   std::conditional_t<(detail::nature_of<It>() & (detail::in_host | detail::raw)) != 0,
                                                      host_system_tag, any_system_tag>>;
 };
+template <class It>
+requires requires { typename It::iterator_category::system; }
+struct iterator_system<It> : std::type_identity<typename It::iterator_category::system> {};
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

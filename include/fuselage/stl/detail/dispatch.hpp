@@ -4,6 +4,7 @@
 #include <fuselage/device.hpp>
 #include <fuselage/stl/iterators/sources.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl::detail {
 
 /// Each algorithm is a function here. It takes where to run, and then Thrust's arguments.
@@ -78,9 +79,15 @@ concept policy = requires(const X& x) {
 
 struct no_policy {};
 
+/// An iterator that `retag` gave a user's policy for a system.
+template <class It>
+concept has_own_system = policy<typename It::iterator_category::system> &&
+                         !std::is_same_v<typename It::iterator_category::system, host_system_tag> &&
+                         !std::is_same_v<typename It::iterator_category::system, device_system_tag>;
+
 /// A device_reference that is given as a value is read first.
 template <class X>
-decltype(auto) argument(X&& x) {
+FUSELAGE_DETAIL_HD decltype(auto) argument(X&& x) {
   if constexpr (proxy<X>) {
     return detail::loaded(x);
   } else {
@@ -103,7 +110,27 @@ class algorithm {
  public:
   template <class First, class... Rest>
   auto operator()(First&& first, Rest&&... rest) const {
-    if constexpr (!policy<First>) {
+    return dispatch(std::forward<First>(first), std::forward<Rest>(rest)...);
+  }
+
+  /// Device code can call this one.
+  template <class First, class... Rest>
+  requires std::is_same_v<std::remove_cvref_t<First>, host_policy> FUSELAGE_DETAIL_HD auto operator()(
+      First&& first, Rest&&... rest) const {
+#if FUSELAGE_DETAIL_ON_GPU
+    return Name::run(algorithms::on_host{}, detail::argument(std::forward<Rest>(rest))...);
+#else
+    return dispatch(first, std::forward<Rest>(rest)...);
+#endif
+  }
+
+ private:
+  template <class First, class... Rest>
+  static auto dispatch(First&& first, Rest&&... rest) {
+    if constexpr (has_own_system<std::remove_cvref_t<First>>) {
+      typename iterator_system<std::remove_cvref_t<First>>::type tag;
+      return dispatch(tag, std::forward<First>(first), std::forward<Rest>(rest)...);
+    } else if constexpr (!policy<First>) {
       no_policy none;
       return run(none, std::forward<First>(first), detail::argument(std::forward<Rest>(rest))...);
     } else if constexpr (requires { Name::overload(detail::derived(first), std::forward<Rest>(rest)...); }) {
@@ -113,26 +140,30 @@ class algorithm {
     }
   }
 
- private:
   template <class Policy, class... X>
   static auto run(Policy& policy, X&&... x) {
     using namespace algorithms;
     constexpr unsigned all = (nature_among<Role, std::decay_t<X>, std::decay_t<X>...>() | ...);
-    constexpr bool asks_device = std::is_base_of_v<device_execution_policy<Policy>, Policy>;
-    constexpr bool asks_host = std::is_base_of_v<host_execution_policy<Policy>, Policy>;
+    constexpr bool asks_device = nature_of_system<Policy> == in_device;
+    constexpr bool asks_host = nature_of_system<Policy> == in_host;
     constexpr bool has_host = (all & (asks_device ? in_host : in_host | raw)) != 0;
     constexpr bool has_device = asks_device || (all & in_device) != 0;
-    static_assert(!has_host || !has_device || Role == role::copy,
+    static_assert(!has_host || !has_device || Role == role::copy || (can_link && std::is_same_v<Policy, host_policy>),
                   "fuselage: this call mixes host and device ranges, which only stl::copy may. Copy the data to one "
                   "side first. For a raw pointer to a device's memory, write stl::device_pointer_cast(pointer).");
 
     using On = std::conditional_t<has_host && has_device && Role == role::copy, across,
                                   std::conditional_t<has_host || asks_host, on_host, on_device>>;
+    if constexpr (can_link && asks_host && !hosted<On>) {
+      if (is_in_linked_call()) return Name::run(on_host{}, std::forward<X>(x)...);
+    }
     On on;
     std::optional<current_device_scope> on_current_gpu;
     if constexpr (!hosted<On>) on_current_gpu.emplace();
     std::optional<stream_scope> scope;
-    if constexpr (std::is_same_v<Policy, device_policy> && !hosted<On>) {
+    std::optional<temporaries_scope> temporaries;
+    if constexpr (requires { policy.temporaries(); }) temporaries.emplace(policy.temporaries());
+    if constexpr ((std::is_same_v<Policy, device_policy> || requires { policy.temporaries(); }) && !hosted<On>) {
       on.waits = policy.waits;
       scope.emplace(policy.queue);
     }
@@ -158,10 +189,11 @@ class algorithm {
       return name(std::forward<X>(x)...);                                     \
     }                                                                         \
     template <class... X>                                                     \
-    static auto run(X&&... x) {                                               \
+    FUSELAGE_DETAIL_HD static auto run(X&&... x) {                            \
       return algorithms::name(std::forward<X>(x)...);                         \
     }                                                                         \
   };                                                                          \
   }                                                                           \
-  inline constexpr detail::algorithm<detail::overloads::of_##name, detail::role::its_role> name
+  FUSELAGE_DETAIL_GLOBAL detail::algorithm<detail::overloads::of_##name, detail::role::its_role> name
 // NOLINTEND(bugprone-macro-parentheses)
+FUSELAGE_DETAIL_END_SHARED

@@ -3,6 +3,7 @@
 
 #include <fuselage/stl/detail/ranges.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl::detail::algorithms {
 
 /// Whether `Op` is the standard functor `Standard` on floats, and loses nothing of a T.
@@ -13,7 +14,7 @@ concept on_floats = floating<T> && is_a<Standard, Op> &&
 
 /// `x` as a T where it converts. On the host, an operator may also take items that do not.
 template <class T, class X>
-decltype(auto) item_as(X&& x) {
+FUSELAGE_DETAIL_HD decltype(auto) item_as(X&& x) {
   if constexpr (!std::is_same_v<std::remove_cvref_t<X>, T> && std::is_convertible_v<X, T>) {
     return detail::as<T>(detail::loaded(x));
   } else {
@@ -29,29 +30,29 @@ class running_total {
   using kept = std::conditional_t<adds_complex, fl::complex<double>, std::conditional_t<widens, double, T>>;
 
  public:
-  running_total(T start, Op& op) : total_(std::move(start)), op_(op) {}
+  FUSELAGE_DETAIL_HD running_total(T start, Op& op) : total_(std::move(start)), op_(op) {}
 
   template <class X>
-  void add(X&& x) {
+  FUSELAGE_DETAIL_HD void add(X&& x) {
     if constexpr (widens) {
       total_ += static_cast<kept>(detail::as<T>(detail::loaded(x)));
     } else if constexpr (number<T> && !std::is_same_v<operand_of<Op>, not_standard>) {
       total_ = detail::as<T>(op_(total_, algorithms::item_as<T>(x)));
     } else {
       using given = std::conditional_t<std::is_invocable_v<Op&, T, X>, T&&, T&>;
-      set(std::invoke(op_, static_cast<given>(total_), std::forward<X>(x)));
+      set(detail::call_plainly(op_, static_cast<given>(total_), std::forward<X>(x)));
     }
   }
 
-  decltype(auto) value() const& {
+  FUSELAGE_DETAIL_HD decltype(auto) value() const& {
     if constexpr (widens) return static_cast<T>(total_);
     if constexpr (!widens) return (total_);
   }
-  T value() && { return static_cast<T>(std::move(total_)); }
+  FUSELAGE_DETAIL_HD T value() && { return static_cast<T>(std::move(total_)); }
 
  private:
   template <class X>
-  void set(X&& x) {
+  FUSELAGE_DETAIL_HD void set(X&& x) {
     if constexpr (number<T> || !std::is_assignable_v<T&, X>) {
       total_ = detail::as<T>(x);
     } else if constexpr (std::is_same_v<X, T> || !std::is_same_v<std::remove_cvref_t<X>, T>) {
@@ -77,7 +78,7 @@ struct device_fold {
   template <class State>
   auto operator()(const State& a, const State& b) const {
     if constexpr (on_floats<stl::plus, Op, T>) return a + b;
-    if constexpr (!on_floats<stl::plus, Op, T>) return to_traced<T>(detail::result_of(op, a, b));
+    if constexpr (!on_floats<stl::plus, Op, T>) return to_traced<T>(detail::result_of<T>(op, a, b));
   }
 
   template <class X>
@@ -137,3 +138,4 @@ struct device_fold<T, Op> {
 };
 
 }  // namespace fuselage::stl::detail::algorithms
+FUSELAGE_DETAIL_END_SHARED

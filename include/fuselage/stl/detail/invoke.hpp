@@ -6,6 +6,7 @@
 #include <fuselage/stl/detail/proxy.hpp>
 #include <string>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl::detail {
 
 /// The functor to trace in place of F. The standard library's typed ones have twins.
@@ -81,6 +82,80 @@ void call_and_store(const source_functor<F>& f, X&&... x) {
   });
 }
 
+/// The shape in which a linked functor is given an argument.
+template <class X, class Bare = std::remove_cvref_t<X>, bool = is_zipped<Bare>>
+struct shape_of : std::type_identity<plain_t<decltype(detail::loaded(std::declval<Bare&>()))>> {};
+template <class X, class... Part>
+struct shape_of<X, std::tuple<Part...>, true> : std::type_identity<references<typename shape_of<Part>::type...>> {};
+
+/// A flat tuple of references to the items that an argument reaches.
+template <class X>
+auto flat_cells(X& x) {
+  if constexpr (is_zipped<std::remove_const_t<X>>) {
+    return std::apply([](auto&... part) { return std::tuple_cat(detail::flat_cells(part)...); }, x);
+  } else {
+    return std::tie(x);
+  }
+}
+
+/// What a linked functor is given for an item: a traced reference itself, and of anything else a copy.
+template <class X>
+decltype(auto) linked_cell(X& x) {
+  if constexpr (traced<X> && !proxy<X>) return (x);
+  if constexpr (!traced<X> || proxy<X>) return to_traced<typename shape_of<X>::type>(detail::loaded(x));
+}
+
+/// If the functor has changed its copy of what a proxy stands for, that is written.
+template <class X, class Cell>
+void write_back(X& given, const Cell& before, const Cell& after) {
+  const auto old = flatten(before);
+  const auto now = flatten(after);
+  const val<bool> differs(from_id{trace_bits_differ(*layout_of<plain_t<Cell>>(), old.data(), now.data())});
+  fl::branch(differs, [&] { given = after; });
+}
+
+template <class Result, class... Shape, class F, class... Cell, class X, class... Rest>
+auto call_linked(const F& f, std::tuple<Cell&...> ready, X& next, Rest&... rest);
+
+template <class Result, class... Shape, class F, class... Cell>
+auto call_linked(const F& f, std::tuple<Cell&...> ready) {
+  return std::apply([&](auto&... cell) { return trace_linked<Result, Shape...>(f, cell...); }, ready);
+}
+
+template <class Result, class... Shape, class F, class... Cell, class X, class... Rest>
+auto call_linked(const F& f, std::tuple<Cell&...> ready, X& next, Rest&... rest) {
+  auto&& cell = detail::linked_cell(next);
+  const auto call = [&] {
+    return detail::call_linked<Result, Shape...>(f, std::tuple_cat(ready, std::tie(cell)), rest...);
+  };
+  if constexpr (std::is_void_v<Result> && traced<X> && proxy<X> && requires { next = cell; }) {
+    const auto before = cell;
+    call();
+    detail::write_back(next, before, cell);
+  } else {
+    return call();
+  }
+}
+
+/// Whether a functor is linked, or only passes its arguments to one that is.
+template <class F>
+inline constexpr bool links = linked<F>&& std::is_same_v<typename twin_of<F>::type, F>;
+template <class F>
+inline constexpr bool links<const F> = links<F>;
+
+/// Traces a functor that `links`. Its result is converted to `Result`, unless that is `deduced`.
+template <class Result, class F, class... X>
+auto invoke_linked(F& f, X&&... x) {
+  if constexpr (linked<F>) {
+    const auto call = [&](auto&... item) {
+      return detail::call_linked<Result, typename shape_of<X>::type...>(f, std::tuple<>(), item...);
+    };
+    return std::apply(call, std::tuple_cat(detail::flat_cells(x)...));
+  } else {
+    return f.template invoke_linked<Result>(std::forward<X>(x)...);
+  }
+}
+
 /// How a functor is held while it is traced. One that is not const and computes a value from its arguments is copied,
 /// as each of Thrust's GPU threads has its own. Any other keeps its changes, so that `record_checked` sees them.
 template <class F, class... X>
@@ -100,6 +175,8 @@ decltype(auto) invoke_traced(F& f, X&&... x) {
   using twin = typename twin_of<bare>::type;
   if constexpr (!std::is_same_v<twin, bare>) {
     return twin{}(x...);
+  } else if constexpr (links<bare> && sizeof...(X) > 0) {
+    return detail::invoke_linked<deduced>(f, std::forward<X>(x)...);
   } else if constexpr (names_its_text<bare>) {
     const source_functor<bare> source(f, bare::fuselage_text());
     return detail::invoke_traced(source, std::forward<X>(x)...);
@@ -113,6 +190,8 @@ decltype(auto) invoke_traced(F& f, X&&... x) {
     static_assert(never<F>,
                   "fuselage: on a device range a functor is traced with symbolic values, so it must be generic. Write "
                   "its parameters as `auto`, or keep it as it is, inside FUSELAGE_LAMBDA or FUSELAGE_FUNCTOR. "
+                  "Or mark it __device__, and give nvcc " FUSELAGE_DETAIL_NVCC_FLAGS
+                  ". "
                   "To generate with a host function, call it from a lambda.");
     return val<refused>();
   } else {
@@ -124,17 +203,26 @@ decltype(auto) invoke_traced(F& f, X&&... x) {
 
 /// Works on the host and in a trace.
 template <class F, class... X>
-decltype(auto) invoke(F& f, X&&... x) {
+FUSELAGE_DETAIL_HD decltype(auto) invoke(F& f, X&&... x) {
   if constexpr ((traced<X> || ...)) {
     return detail::invoke_traced(f, std::forward<X>(x)...);
   } else {
-    return std::invoke(f, std::forward<X>(x)...);
+    return detail::call_plainly(f, std::forward<X>(x)...);
   }
 }
 
-/// `f` of the values of its arguments. What it returns is copied, as it may refer to those.
+/// The same, for the functor's effects alone.
 template <class F, class... X>
-auto result_of(F& f, X&&... x) {
+FUSELAGE_DETAIL_HD void invoke_for_effect(F& f, X&&... x) {
+  if constexpr (links<F> && (traced<X> || ...)) {
+    detail::invoke_linked<void>(f, std::forward<X>(x)...);
+  } else {
+    static_cast<void>(detail::invoke(f, std::forward<X>(x)...));
+  }
+}
+
+template <class F, class... X>
+FUSELAGE_DETAIL_HD auto result_on_values(F& f, X&&... x) {
   using result = decltype(detail::invoke(f, detail::loaded(std::forward<X>(x))...));
   if constexpr (traced<result> || holds_proxy<std::remove_cvref_t<result>>) {
     return detail::loaded(detail::invoke(f, detail::loaded(std::forward<X>(x))...));
@@ -143,11 +231,30 @@ auto result_of(F& f, X&&... x) {
   }
 }
 
+/// `f` of its arguments. What it returns is copied, as it may refer to those. Only a linked functor is given traced
+/// references, and any other their values. The host may not see what the former returns, so the caller says which
+/// element it has a use for, if it knows.
+template <class Wanted = deduced, class F, class... X>
+FUSELAGE_DETAIL_HD auto result_of(F& f, X&&... x) {
+  if constexpr (links<F> && (traced<X> || ...)) {
+    return detail::invoke_linked<std::conditional_t<element<Wanted>, Wanted, deduced>>(f, std::forward<X>(x)...);
+  } else {
+    return detail::result_on_values(f, std::forward<X>(x)...);
+  }
+}
+
+/// The element that `f` gives for traced values of these types, or `Otherwise` where the host cannot see it.
+template <class Otherwise, class F, class... T>
+using result_or = plain_t<decltype(detail::result_of<std::conditional_t<hides_result<F>, Otherwise, deduced>>(
+    std::declval<F&>(), std::declval<traced_t<T>>()...))>;
+
 /// A predicate's verdict: a bool, or in a trace a val<bool>.
+FUSELAGE_DETAIL_UNCHECKED
 template <class F, class... X>
-auto verdict_of(F& f, X&&... x) {
+FUSELAGE_DETAIL_HD auto verdict_of(F& f, X&&... x) {
   using verdict = std::conditional_t<(traced<X> || ...), val<bool>, bool>;
-  return verdict(detail::result_of(f, std::forward<X>(x)...));
+  return verdict(detail::result_of<bool>(f, std::forward<X>(x)...));
 }
 
 }  // namespace fuselage::stl::detail
+FUSELAGE_DETAIL_END_SHARED

@@ -6,6 +6,7 @@
 #include <fuselage/detail/ordering.hpp>
 #include <fuselage/stl/functional.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl::detail {
 
 /// Whether an element's own order is that of its leaves. An enum may have operators of its own.
@@ -29,7 +30,7 @@ concept orders_naturally = (is_a<stl::less, Compare> ||
 
 /// Takes plain values and traced ones. A NaN comes last in either direction.
 template <bool Descends, class A, class B>
-auto naturally_before(const A& a, const B& b) {
+FUSELAGE_DETAIL_HD auto naturally_before(const A& a, const B& b) {
   if constexpr (tuple_like<A>) {
     return detail::over_parts(a, b, false, [](const auto& x, const auto& y, const auto& rest) {
       return detail::naturally_before<Descends>(x, y) || (!detail::naturally_before<Descends>(y, x) && rest);
@@ -44,7 +45,7 @@ auto naturally_before(const A& a, const B& b) {
 
 /// `compare(a, b)` as a verdict, in the natural order if `compare` stands for that.
 template <class Compare, class A, class B>
-auto is_before(Compare& compare, A&& a, B&& b) {
+FUSELAGE_DETAIL_HD auto is_before(Compare& compare, A&& a, B&& b) {
   using first = decltype(detail::loaded(a));
   using second = decltype(detail::loaded(b));
   if constexpr (orders_naturally<Compare, first, second>) {
@@ -56,7 +57,7 @@ auto is_before(Compare& compare, A&& a, B&& b) {
 }
 
 template <class Compare>
-auto as_strict_order(Compare& compare) {
+FUSELAGE_DETAIL_HD auto as_strict_order(Compare& compare) {
   return [&compare]<class A, class B>(A&& a, B&& b) {
     return detail::is_before(compare, std::forward<A>(a), std::forward<B>(b));
   };
@@ -77,10 +78,10 @@ auto as_order(Compare& compare) {
 /// `x`, which is an A or a B, in a form in which all of both compare consistently: in the type that `<` converts them
 /// to, and with the sign beside it where that type would make a negative number large.
 template <class A, class B, class X>
-auto on_one_scale(const X& x) {
+FUSELAGE_DETAIL_HD auto on_one_scale(const X& x) {
   if constexpr (tuple_like<A>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return std::make_tuple(
+      return detail::tuple_of(
           detail::on_one_scale<std::tuple_element_t<I, A>, std::tuple_element_t<I, B>>(std::get<I>(x))...);
     }
     (std::make_index_sequence<std::tuple_size_v<A>>{});
@@ -89,7 +90,7 @@ auto on_one_scale(const X& x) {
   } else {
     using T = decltype(widened(A{}) + widened(B{}));
     if constexpr (std::is_unsigned_v<T> && (std::is_signed_v<A> || std::is_signed_v<B>)) {
-      return std::make_tuple(std::greater_equal<>{}(x, plain_t<X>{}), detail::as<T>(x));
+      return detail::tuple_of(std::greater_equal<>{}(x, plain_t<X>{}), detail::as<T>(x));
     } else {
       return detail::as<T>(x);
     }
@@ -98,7 +99,7 @@ auto on_one_scale(const X& x) {
 
 /// The order of the keys of two ranges together, of which one has As and the other Bs.
 template <class A, class B, class Compare>
-auto as_joint_order(Compare& compare) {
+FUSELAGE_DETAIL_HD auto as_joint_order(Compare& compare) {
   if constexpr (!std::is_same_v<A, B> && orders_naturally<Compare, A, B> && std::is_void_v<operand_of<Compare>>) {
     return [](const auto& a, const auto& b) {
       return detail::naturally_before<is_a<stl::greater, Compare>>(detail::on_one_scale<A, B>(detail::loaded(a)),
@@ -110,3 +111,4 @@ auto as_joint_order(Compare& compare) {
 }
 
 }  // namespace fuselage::stl::detail
+FUSELAGE_DETAIL_END_SHARED

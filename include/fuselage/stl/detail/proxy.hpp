@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <fuselage/complex.hpp>
 #include <fuselage/control.hpp>
 #include <fuselage/operators.hpp>
@@ -13,6 +14,7 @@
 #define FUSELAGE_DETAIL_ARITHMETIC(X) X(+) X(-) X(*) X(/) X(%) X(&) X(|) X(^) X(<<) X(>>)
 #define FUSELAGE_DETAIL_COMPARISONS(X) X(==) X(!=) X(<) X(<=) X(>) X(>=)
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl::detail {
 
 namespace fl = ::fuselage;
@@ -25,6 +27,7 @@ using position = val<std::int64_t>;
 template <class Value, bool Traced>
 struct proxy_base {
   using value_type = Value;
+  using fuselage_reference = void;
 };
 
 template <class Value, bool Traced>
@@ -53,15 +56,50 @@ inline constexpr bool holds_val<std::tuple<X...>> = (holds_val<std::remove_cvref
 template <class X>
 concept traced = holds_val<std::remove_cvref_t<X>>;
 
+// On a GPU, nvcc lets no function of the standard library take or give a class that has no constexpr constructor. So
+// the code that linked functors share with the host has these three, and loops of its own.
+
+template <class F, class Tuple, std::size_t... I>
+FUSELAGE_DETAIL_HD decltype(auto) apply_parts(F&& f, Tuple&& parts, std::index_sequence<I...>) {
+  return f(std::get<I>(std::forward<Tuple>(parts))...);
+}
+template <class F, class Tuple>
+FUSELAGE_DETAIL_HD decltype(auto) apply_parts(F&& f, Tuple&& parts) {
+  return detail::apply_parts(f, std::forward<Tuple>(parts),
+                             std::make_index_sequence<std::tuple_size_v<std::remove_cvref_t<Tuple>>>{});
+}
+
+template <class... X>
+FUSELAGE_DETAIL_HD auto tuple_of(X&&... x) {
+  return std::tuple<std::unwrap_ref_decay_t<X>...>(std::forward<X>(x)...);
+}
+
+FUSELAGE_DETAIL_UNCHECKED
+template <class F, class... X>
+FUSELAGE_DETAIL_HD decltype(auto) call_plainly(F& f, X&&... x) {
+  if constexpr (std::is_member_pointer_v<F>) return std::invoke(f, std::forward<X>(x)...);
+  if constexpr (!std::is_member_pointer_v<F>) return f(std::forward<X>(x)...);
+}
+
+/// `fl::branch`, or for a plain verdict `if`.
+template <class Verdict, class Then>
+FUSELAGE_DETAIL_HD void when(const Verdict& holds, const Then& then) {
+  if constexpr (traced<Verdict>) {
+    fl::branch(holds, then);
+  } else if (holds) {
+    then();
+  }
+}
+
 /// The value that a proxy or a traced reference stands for. Anything else stays as it is.
 template <class X>
-decltype(auto) loaded(X&& x) {
+FUSELAGE_DETAIL_HD decltype(auto) loaded(X&& x) {
   using bare = std::remove_cvref_t<X>;
   if constexpr (proxy<X>) {
     const typename bare::value_type value = x;
     return typename bare::value_type(value);
   } else if constexpr (holds_proxy<bare>) {
-    return std::apply([](auto&... part) { return std::make_tuple(detail::loaded(part)...); }, x);
+    return detail::apply_parts([](auto&... part) { return detail::tuple_of(detail::loaded(part)...); }, x);
   } else if constexpr (traced<X>) {
     return to_traced<plain_t<X>>(x);
   } else {
@@ -99,13 +137,17 @@ concept converts_numbers = of_numbers<From> &&
 
 /// `x` as a T, traced if it was.
 template <class T, class X>
-auto as(const X& x) {
+FUSELAGE_DETAIL_HD auto as(const X& x) {
   if constexpr (!traced<X> && converts_numbers<X, T>) {
     return convert<plain_t<T>, false>(x);
-  } else if constexpr (!traced<X>) {
+  } else if constexpr (!traced<X> && requires { static_cast<T>(x); }) {
     return static_cast<T>(x);
+  } else if constexpr (!traced<X>) {
+    return converted_to<T>(x);
   } else if constexpr (same_shape<T, X>) {
     return to_traced<T>(x);
+  } else if constexpr (can_link && !(is_complex<T> && leaf<X>)) {
+    return trace_linked_on<T>(conversion_to<T>{}, x);
   } else {
     static_assert(is_complex<T>, "fuselage: a traced item converts only to a type of the same shape. Transform it.");
     return traced_t<T>(x);
@@ -113,7 +155,7 @@ auto as(const X& x) {
 }
 
 template <class Place, class X>
-void assign(Place&& place, X&& x) {
+FUSELAGE_DETAIL_HD void assign(Place&& place, X&& x) {
   if constexpr (traced<Place> && element<Place>) {
     place = detail::as<plain_t<Place>>(to_traced<plain_t<decltype(detail::loaded(x))>>(detail::loaded(x)));
   } else if constexpr (!traced<X> && converts_numbers<decltype(detail::loaded(x)), Place>) {
@@ -132,21 +174,22 @@ concept proxy_operands = (opaque_proxy<A> || opaque_proxy<B>)&&(proxy<A> || elem
                                                                                           element<B>)&&!deferred<A, B>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator token
-#define FUSELAGE_BINARY(symbol) \
-  template <class A, class B>   \
-  requires proxy_operands<A, B> \
-  auto operator symbol(const A& a, const B& b) { return detail::loaded(a) symbol detail::loaded(b); }
-#define FUSELAGE_COMPOUND(symbol)                     \
-  FUSELAGE_BINARY(symbol)                             \
-  template <proxy A, class B>                         \
-  A operator symbol##=(A a, const B& b) {             \
-    if constexpr (traced<B>) {                        \
-      a = detail::loaded(a) symbol detail::loaded(b); \
-    } else {                                          \
-      auto value = detail::loaded(a);                 \
-      a = value symbol## = detail::loaded(b);         \
-    }                                                 \
-    return a;                                         \
+#define FUSELAGE_BINARY(symbol)                                                                   \
+  template <class A, class B>                                                                     \
+  requires proxy_operands<A, B> FUSELAGE_DETAIL_HD auto operator symbol(const A& a, const B& b) { \
+    return detail::loaded(a) symbol detail::loaded(b);                                            \
+  }
+#define FUSELAGE_COMPOUND(symbol)                            \
+  FUSELAGE_BINARY(symbol)                                    \
+  template <proxy A, class B>                                \
+  FUSELAGE_DETAIL_HD A operator symbol##=(A a, const B& b) { \
+    if constexpr (traced<B>) {                               \
+      a = detail::loaded(a) symbol detail::loaded(b);        \
+    } else {                                                 \
+      auto value = detail::loaded(a);                        \
+      a = value symbol## = detail::loaded(b);                \
+    }                                                        \
+    return a;                                                \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 FUSELAGE_DETAIL_ARITHMETIC(FUSELAGE_COMPOUND)
@@ -155,21 +198,21 @@ FUSELAGE_DETAIL_COMPARISONS(FUSELAGE_BINARY)
 #undef FUSELAGE_COMPOUND
 
 template <proxy A>
-A operator++(A a) {
+FUSELAGE_DETAIL_HD A operator++(A a) {
   return a += 1;
 }
 template <proxy A>
-A operator--(A a) {
+FUSELAGE_DETAIL_HD A operator--(A a) {
   return a -= 1;
 }
 template <proxy A>
-auto operator++(A a, int) {
+FUSELAGE_DETAIL_HD auto operator++(A a, int) {
   const auto before = detail::loaded(a);
   a = before + 1;
   return before;
 }
 template <proxy A>
-auto operator--(A a, int) {
+FUSELAGE_DETAIL_HD auto operator--(A a, int) {
   const auto before = detail::loaded(a);
   a = before - 1;
   return before;
@@ -181,3 +224,4 @@ auto operator<<(std::ostream& out, const A& a) -> decltype(out << std::declval<t
 }
 
 }  // namespace fuselage::stl::detail
+FUSELAGE_DETAIL_END_SHARED

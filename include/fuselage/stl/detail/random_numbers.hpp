@@ -154,7 +154,7 @@ class normal_distribution {
   constexpr void reset() {}
 
   template <class Engine>
-  T operator()(Engine& engine) const {
+  constexpr T operator()(Engine& engine) const {
     using real = decltype(T() * 1.0F);
     // The tails come from the least of these, so it is counted down from the engine's top before it is rounded.
     const real rest = (real(1) + static_cast<real>(Engine::max() - engine())) / (real(1) + static_cast<real>(Engine::max() - Engine::min()));

@@ -10,10 +10,11 @@
 #include <fuselage/stl/iterators/zip.hpp>
 #include <fuselage/stl/memory.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl::detail::algorithms {
 
 template <class It>
-concept contiguous = std::contiguous_iterator<It> || std::is_same_v<It, device_ptr<typename It::element_type>>;
+concept contiguous = std::contiguous_iterator<It> ||(own_iterator<It>&& requires { typename It::element_type; });
 
 template <class It>
 auto items(const It& first, const It& last) {
@@ -32,16 +33,17 @@ auto checked_lift(const char* name, const F& f, const First& first, const X&... 
   return record_checked(length_of(*access::node(first)), [&] { return lift(name, f, first, x...); });
 }
 
-template <class F, class... X>
-auto mapped(F& f, const X&... x) {
-  return checked_lift(
-      "transform", [&](const auto&... item) { return detail::result_of(f, item...); }, x...);
-}
-
 template <class Predicate, class... X>
 expr<bool> tested(Predicate& predicate, const X&... x) {
   return checked_lift(
       "test", [&](const auto&... item) { return detail::verdict_of(predicate, item...); }, x...);
+}
+
+/// The same for ranges, whose items a linked predicate may be given by reference.
+template <class Predicate, class... It>
+expr<bool> tested_in(Predicate& predicate, std::int64_t size, const It&... first) {
+  if constexpr (links<Predicate>) return dissolve::mapped<bool>(predicate, size, first...);
+  if constexpr (!links<Predicate>) return tested(predicate, dissolve::range(first, size)...);
 }
 
 template <class T, class X>
@@ -55,19 +57,19 @@ expr<T> converted(const X& x) {
 }
 
 template <class Predicate>
-auto as_relation(Predicate& predicate) {
+FUSELAGE_DETAIL_HD auto as_relation(Predicate& predicate) {
   return [&predicate](const auto& a, const auto& b) { return detail::verdict_of(predicate, a, b); };
 }
 
 /// Applies a relation to the first parts of two tuples.
 template <class Relation>
-auto on_keys(Relation relation) {
+FUSELAGE_DETAIL_HD auto on_keys(Relation relation) {
   return [relation](const auto& a, const auto& b) { return relation(std::get<0>(a), std::get<0>(b)); };
 }
 
 /// Whether each key that it is shown starts a run.
 template <class Key, class Equal>
-auto run_starts(Equal& equal) {
+FUSELAGE_DETAIL_HD auto run_starts(Equal& equal) {
   return [&equal, previous = std::optional<Key>()](const Key& key) mutable {
     const bool starts = !previous || !equal(*previous, key);
     previous = key;
@@ -77,7 +79,7 @@ auto run_starts(Equal& equal) {
 
 /// On the host, writes an item and moves on.
 template <class Out, class X>
-void append(Out& out, X&& x) {
+FUSELAGE_DETAIL_HD void append(Out& out, X&& x) {
   detail::assign(*out, std::forward<X>(x));
   ++out;
 }
@@ -127,6 +129,9 @@ Out write(const on_device& on, const X& x, const Out& out) {
   if (size == 0) return out;
   if constexpr (has_sinks<Out>()) {
     run_on(on, into_sinks(x, out, view_extent::exact, [](const auto&... to) { return fl::store(to...); }));
+  } else if constexpr (foreign_iterator<Out> && !can_link) {
+    Out next = out;
+    for (const value_t<X>& item : x.to_host()) append(next, item);
   } else {
     const auto put = [&](const auto& item) { detail::assign(dissolve::place(out, own_position()), item); };
     run_on(on, record_checked(size, [&] { return run_each("output", put, x); }));
@@ -139,6 +144,10 @@ template <class X, class Out>
 scalar_expr<std::int64_t> written(const X& x, const Out& out) {
   if constexpr (has_sinks<Out>()) {
     return into_sinks(x, out, view_extent::open, [](const auto&... to) { return fl::store_prefix(to...); });
+  } else if constexpr (foreign_iterator<Out> && !can_link) {
+    const fl::vector<value_t<X>> all = x;
+    write({}, fl::span(all), out);
+    return fl::span(all) | fl::count();
   } else {
     const auto put = [&](const auto& item) {
       detail::assign(dissolve::place(out, own_position()), item);
@@ -168,8 +177,9 @@ Out compact_over(const on_device& on, const X& x, const Out& out) {
 
 /// The ends of two outputs, from the end of their zip.
 template <class A, class B>
-std::pair<A, B> unzipped(const zip_iterator<std::tuple<A, B>>& end) {
+FUSELAGE_DETAIL_HD std::pair<A, B> unzipped(const zip_iterator<std::tuple<A, B>>& end) {
   return {std::get<0>(end.get_iterator_tuple()), std::get<1>(end.get_iterator_tuple())};
 }
 
 }  // namespace fuselage::stl::detail::algorithms
+FUSELAGE_DETAIL_END_SHARED

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <fuselage/stl/detail/adaptor.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail {
@@ -14,12 +15,12 @@ struct float_count {
   T start{};
   std::ptrdiff_t steps = 0;
 
-  operator T() const { return start + static_cast<T>(steps); }
-  void operator+=(std::ptrdiff_t by) { steps += by; }
-  std::ptrdiff_t operator-(const float_count& other) const {
+  FUSELAGE_DETAIL_HD operator T() const { return start + static_cast<T>(steps); }
+  FUSELAGE_DETAIL_HD void operator+=(std::ptrdiff_t by) { steps += by; }
+  FUSELAGE_DETAIL_HD std::ptrdiff_t operator-(const float_count& other) const {
     return std::llround(start - other.start) + steps - other.steps;
   }
-  bool operator==(const float_count& other) const { return *this - other == 0; }
+  FUSELAGE_DETAIL_HD bool operator==(const float_count& other) const { return *this - other == 0; }
 };
 
 template <class T>
@@ -27,18 +28,19 @@ using count_cursor = std::conditional_t<std::is_floating_point_v<T>, float_count
 
 }  // namespace detail
 
-template <class T, class System = use_default>
+template <class T, class System = use_default, class Traversal = use_default, class Difference = use_default>
 class counting_iterator
-    : public detail::adaptor<counting_iterator<T, System>, detail::count_cursor<T>, T, T,
+    : public detail::adaptor<counting_iterator<T, System, Traversal, Difference>, detail::count_cursor<T>, T, T,
                              detail::nature_of_system<System> | detail::indirect, detail::category_of<T>> {
   static constexpr bool is_float = std::is_floating_point_v<T>;
 
  public:
   counting_iterator() = default;
-  explicit counting_iterator(T first) : counting_iterator::adaptor(detail::count_cursor<T>{std::move(first)}) {}
+  FUSELAGE_DETAIL_HD explicit counting_iterator(T first)
+      : counting_iterator::adaptor(detail::count_cursor<T>{std::move(first)}) {}
 
-  T operator*() const { return this->cursor_; }
-  std::conditional_t<is_float, T, const T&> base() const { return this->cursor_; }
+  FUSELAGE_DETAIL_HD T operator*() const { return this->cursor_; }
+  FUSELAGE_DETAIL_HD std::conditional_t<is_float, T, const T&> base() const { return this->cursor_; }
 
  private:
   friend detail::dissolve;
@@ -51,7 +53,7 @@ class counting_iterator
 };
 
 template <class T>
-counting_iterator<T> make_counting_iterator(T first) {
+FUSELAGE_DETAIL_HD counting_iterator<T> make_counting_iterator(T first) {
   return counting_iterator<T>(std::move(first));
 }
 
@@ -60,12 +62,12 @@ class constant_iterator
     : public detail::adaptor<constant_iterator<T, Index, System>, detail::or_default<Index, std::ptrdiff_t>, T, T,
                              detail::nature_of_system<System> | detail::indirect> {
  public:
-  constexpr constant_iterator() requires std::is_default_constructible_v<T> : item_() {}
-  constant_iterator(T item, detail::or_default<Index, std::ptrdiff_t> index = {})
+  FUSELAGE_DETAIL_HD constexpr constant_iterator() requires std::is_default_constructible_v<T> : item_() {}
+  FUSELAGE_DETAIL_HD constant_iterator(T item, detail::or_default<Index, std::ptrdiff_t> index = {})
       : constant_iterator::adaptor(index), item_(std::move(item)) {}
 
-  T operator*() const { return item_; }
-  const T& value() const { return item_; }
+  FUSELAGE_DETAIL_HD T operator*() const { return item_; }
+  FUSELAGE_DETAIL_HD const T& value() const { return item_; }
 
  private:
   friend detail::dissolve;
@@ -76,11 +78,11 @@ class constant_iterator
 };
 
 template <class T>
-constant_iterator<T> make_constant_iterator(T item) {
+FUSELAGE_DETAIL_HD constant_iterator<T> make_constant_iterator(T item) {
   return {std::move(item)};
 }
 template <class T, class Index>
-constant_iterator<T, Index> make_constant_iterator(T item, Index index) {
+FUSELAGE_DETAIL_HD constant_iterator<T, Index> make_constant_iterator(T item, Index index) {
   return {std::move(item), index};
 }
 
@@ -88,7 +90,9 @@ namespace detail {
 
 template <bool Traced>
 struct ignored : proxy_base<void, Traced> {
-  const ignored& operator=(const auto&) const { return *this; }  // NOLINT(misc-unconventional-assign-operator)
+  FUSELAGE_DETAIL_HD const ignored& operator=(const auto&) const {
+    return *this;
+  }  // NOLINT(misc-unconventional-assign-operator)
 };
 
 template <class F, class Index>
@@ -96,8 +100,9 @@ struct tabulated : proxy_base<void, traced<Index>> {
   mutable F f;
   Index index;
 
-  const tabulated& operator=(const auto& item) const {  // NOLINT(misc-unconventional-assign-operator)
-    detail::invoke(f, Index(index), detail::loaded(item));
+  FUSELAGE_DETAIL_HD const tabulated& operator=(
+      const auto& item) const {  // NOLINT(misc-unconventional-assign-operator)
+    detail::invoke_for_effect(f, Index(index), detail::loaded(item));
     return *this;
   }
 };
@@ -108,9 +113,9 @@ template <class System = use_default>
 class discard_iterator : public detail::adaptor<discard_iterator<System>, std::ptrdiff_t, detail::ignored<false>,
                                                 detail::ignored<false>, detail::nature_of_system<System>> {
  public:
-  discard_iterator(std::ptrdiff_t index = 0) : discard_iterator::adaptor(index) {}
+  FUSELAGE_DETAIL_HD discard_iterator(std::ptrdiff_t index = 0) : discard_iterator::adaptor(index) {}
 
-  detail::ignored<false> operator*() const { return {}; }
+  FUSELAGE_DETAIL_HD detail::ignored<false> operator*() const { return {}; }
 
  private:
   friend detail::dissolve;
@@ -120,7 +125,7 @@ class discard_iterator : public detail::adaptor<discard_iterator<System>, std::p
   auto for_sinks(const auto&) const { return std::tuple{}; }
 };
 
-inline discard_iterator<> make_discard_iterator(std::ptrdiff_t index = 0) { return index; }
+FUSELAGE_DETAIL_HD inline discard_iterator<> make_discard_iterator(std::ptrdiff_t index = 0) { return index; }
 
 /// Writing an item calls `f(index, item)`.
 template <class F, class System = use_default, class Index = std::ptrdiff_t>
@@ -129,9 +134,9 @@ class tabulate_output_iterator
                              detail::nature_of_system<System> | detail::indirect> {
  public:
   tabulate_output_iterator() = default;
-  tabulate_output_iterator(F f) : f_(std::move(f)) {}
+  FUSELAGE_DETAIL_HD tabulate_output_iterator(F f) : f_(std::move(f)) {}
 
-  detail::tabulated<F, Index> operator*() const { return {{}, *f_, this->base()}; }
+  FUSELAGE_DETAIL_HD detail::tabulated<F, Index> operator*() const { return {{}, *f_, this->base()}; }
 
  private:
   friend detail::dissolve;
@@ -142,8 +147,9 @@ class tabulate_output_iterator
 };
 
 template <class F>
-tabulate_output_iterator<F> make_tabulate_output_iterator(F f) {
+FUSELAGE_DETAIL_HD tabulate_output_iterator<F> make_tabulate_output_iterator(F f) {
   return {std::move(f)};
 }
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

@@ -3,6 +3,7 @@
 
 #include <fuselage/stl/detail/adaptor.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail {
@@ -34,13 +35,23 @@ template <class F, class It, class Given>
 using transformed_t = typename std::conditional_t<std::is_same_v<Given, use_default>, transformed_by<F, It>,
                                                   std::type_identity<Given>>::type;
 
+/// The element that a reference stands for, or `deduced` if it has none.
+template <class Place>
+auto find_value_behind() {
+  if constexpr (element<Place>) return std::type_identity<plain_t<Place>>{};
+  if constexpr (!element<Place>) return std::type_identity<deduced>{};
+}
+template <class Place>
+using value_behind = typename decltype(find_value_behind<Place>())::type;
+
 template <class Place, class Write>
 struct written_through : proxy_base<void, traced<Place>> {
   Place place;
   mutable Write write;
 
-  const written_through& operator=(const auto& item) const {  // NOLINT(misc-unconventional-assign-operator)
-    detail::assign(static_cast<Place>(place), detail::result_of(write, item));
+  FUSELAGE_DETAIL_HD const written_through& operator=(
+      const auto& item) const {  // NOLINT(misc-unconventional-assign-operator)
+    detail::assign(static_cast<Place>(place), detail::result_of<value_behind<Place>>(write, item));
     return *this;
   }
 };
@@ -48,16 +59,18 @@ struct written_through : proxy_base<void, traced<Place>> {
 template <class Place, class Read, class Write, class Value>
 class read_and_written_through : public proxy_base<Value, traced<Place>> {
  public:
-  read_and_written_through(Place place, Read read, Write write)
+  FUSELAGE_DETAIL_HD read_and_written_through(Place place, Read read, Write write)
       : to_{{}, std::forward<Place>(place), std::move(write)}, read_(std::move(read)) {}
   read_and_written_through(const read_and_written_through&) = default;
   ~read_and_written_through() = default;
 
-  operator Value() const { return detail::result_of(read_, to_.place); }
+  FUSELAGE_DETAIL_HD operator Value() const { return detail::result_of(read_, to_.place); }
 
   // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment): they assign the item
-  const read_and_written_through& operator=(const auto& item) const { return to_ = detail::loaded(item), *this; }
-  const read_and_written_through& operator=(const read_and_written_through& other) const {
+  FUSELAGE_DETAIL_HD const read_and_written_through& operator=(const auto& item) const {
+    return to_ = detail::loaded(item), *this;
+  }
+  FUSELAGE_DETAIL_HD const read_and_written_through& operator=(const read_and_written_through& other) const {
     return *this = detail::loaded(other);
   }
   // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
@@ -77,37 +90,41 @@ class transform_iterator
                              detail::transformed_t<F, It, Reference>, detail::nature_of<It>() | detail::indirect> {
  public:
   transform_iterator() = default;
-  transform_iterator(It first, F f) : transform_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
-  explicit transform_iterator(It first) requires std::is_default_constructible_v<F>
+  FUSELAGE_DETAIL_HD transform_iterator(It first, F f)
+      : transform_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
+  FUSELAGE_DETAIL_HD explicit transform_iterator(It first) requires std::is_default_constructible_v<F>
       : transform_iterator::adaptor(std::move(first)) {}
 
-  typename transform_iterator::reference operator*() const {
+  FUSELAGE_DETAIL_HD typename transform_iterator::reference operator*() const {
     return detail::invoke(*f_, detail::loaded(*this->cursor_));
   }
-  F functor() const { return *f_; }
+  FUSELAGE_DETAIL_HD F functor() const { return *f_; }
 
  private:
   friend detail::dissolve;
 
   template <class X>
-  auto of(const X& item) const {
-    return fuselage::detail::to_traced<typename transform_iterator::value_type>(detail::result_of(*f_, item));
+  auto of(X&& item) const {
+    using T = typename transform_iterator::value_type;
+    return fuselage::detail::to_traced<T>(detail::result_of<T>(*f_, item));
   }
 
-  auto place(const detail::position& i) const { return of(detail::dissolve::item(this->base(), i)); }
+  auto place(const detail::position& i) const {
+    if constexpr (detail::links<F>) return of(detail::dissolve::place(this->base(), i));
+    if constexpr (!detail::links<F>) return of(detail::dissolve::item(this->base(), i));
+  }
   auto range(std::int64_t size) const {
-    const auto items = detail::dissolve::range(this->base(), size);
-    return detail::record_checked(size, [&] {
-      return detail::lift(
-          "transform", [&](const auto& item) { return of(item); }, items);
-    });
+    const auto convert = [&](const auto& item) { return of(item); };
+    using T = typename transform_iterator::value_type;
+    if constexpr (detail::links<F>) return detail::dissolve::mapped<T>(*f_, size, this->base());
+    if constexpr (!detail::links<F>) return detail::dissolve::mapped<T>(convert, size, this->base());
   }
 
   detail::held<F> f_;
 };
 
 template <class F, class It>
-transform_iterator<F, It> make_transform_iterator(It first, F f) {
+FUSELAGE_DETAIL_HD transform_iterator<F, It> make_transform_iterator(It first, F f) {
   return {std::move(first), std::move(f)};
 }
 
@@ -118,9 +135,12 @@ class transform_output_iterator
                              detail::written_through<detail::reference_of<It>, F>, detail::nature_of<It>()> {
  public:
   transform_output_iterator() = default;
-  transform_output_iterator(It first, F f) : transform_output_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
+  FUSELAGE_DETAIL_HD transform_output_iterator(It first, F f)
+      : transform_output_iterator::adaptor(std::move(first)), f_(std::move(f)) {}
 
-  typename transform_output_iterator::reference operator*() const { return {{}, *this->cursor_, *f_}; }
+  FUSELAGE_DETAIL_HD typename transform_output_iterator::reference operator*() const {
+    return {{}, *this->cursor_, *f_};
+  }
 
  private:
   friend detail::dissolve;
@@ -133,7 +153,7 @@ class transform_output_iterator
     return detail::dissolve::sinks(this->base(), size, extent);
   }
   auto for_sinks(const auto& item) const {
-    const auto result = detail::result_of(*f_, item);
+    const auto result = detail::result_of<detail::value_of<It>>(*f_, item);
     return detail::dissolve::for_sinks(this->base(),
                                        fuselage::detail::to_traced<detail::plain_t<decltype(result)>>(result));
   }
@@ -142,7 +162,7 @@ class transform_output_iterator
 };
 
 template <class F, class It>
-transform_output_iterator<F, It> make_transform_output_iterator(It first, F f) {
+FUSELAGE_DETAIL_HD transform_output_iterator<F, It> make_transform_output_iterator(It first, F f) {
   return {std::move(first), std::move(f)};
 }
 
@@ -156,10 +176,12 @@ class transform_input_output_iterator
                              detail::nature_of<It>()> {
  public:
   transform_input_output_iterator() = default;
-  transform_input_output_iterator(It first, Read read, Write write)
+  FUSELAGE_DETAIL_HD transform_input_output_iterator(It first, Read read, Write write)
       : transform_input_output_iterator::adaptor(std::move(first)), read_(std::move(read)), write_(std::move(write)) {}
 
-  typename transform_input_output_iterator::reference operator*() const { return {*this->cursor_, *read_, *write_}; }
+  FUSELAGE_DETAIL_HD typename transform_input_output_iterator::reference operator*() const {
+    return {*this->cursor_, *read_, *write_};
+  }
 
  private:
   friend detail::dissolve;
@@ -184,9 +206,11 @@ class transform_input_output_iterator
 };
 
 template <class Read, class Write, class It>
-transform_input_output_iterator<Read, Write, It> make_transform_input_output_iterator(It first, Read read,
-                                                                                      Write write) {
+FUSELAGE_DETAIL_HD transform_input_output_iterator<Read, Write, It> make_transform_input_output_iterator(It first,
+                                                                                                         Read read,
+                                                                                                         Write write) {
   return {std::move(first), std::move(read), std::move(write)};
 }
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

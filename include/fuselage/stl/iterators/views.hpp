@@ -5,6 +5,7 @@
 #include <fuselage/stages.hpp>
 #include <fuselage/stl/detail/adaptor.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail {
@@ -19,12 +20,12 @@ template <class It>
 class reverse_iterator : public detail::view_adaptor<reverse_iterator<It>, It> {
  public:
   reverse_iterator() = default;
-  explicit reverse_iterator(It end) : reverse_iterator::adaptor(std::move(end)) {}
+  FUSELAGE_DETAIL_HD explicit reverse_iterator(It end) : reverse_iterator::adaptor(std::move(end)) {}
   template <std::convertible_to<It> Other>
-  reverse_iterator(const reverse_iterator<Other>& other) : reverse_iterator(It(other.base())) {}
+  FUSELAGE_DETAIL_HD reverse_iterator(const reverse_iterator<Other>& other) : reverse_iterator(It(other.base())) {}
 
-  detail::reference_of<It> operator*() const { return *std::prev(this->base()); }
-  auto operator->() const { return std::addressof(**this); }
+  FUSELAGE_DETAIL_HD detail::reference_of<It> operator*() const { return *detail::moved_by(this->base(), -1); }
+  FUSELAGE_DETAIL_HD auto operator->() const { return std::addressof(**this); }
   static constexpr std::ptrdiff_t stride() { return -1; }
 
  private:
@@ -43,7 +44,7 @@ class reverse_iterator : public detail::view_adaptor<reverse_iterator<It>, It> {
 };
 
 template <class It>
-reverse_iterator<It> make_reverse_iterator(It end) {
+FUSELAGE_DETAIL_HD reverse_iterator<It> make_reverse_iterator(It end) {
   return reverse_iterator<It>(std::move(end));
 }
 
@@ -52,12 +53,15 @@ template <class It>
 class strided_iterator : public detail::view_adaptor<strided_iterator<It>, It> {
  public:
   strided_iterator() = default;
-  strided_iterator(It first, std::ptrdiff_t stride) : strided_iterator::adaptor(std::move(first)), stride_(stride) {
+  FUSELAGE_DETAIL_HD strided_iterator(It first, std::ptrdiff_t stride)
+      : strided_iterator::adaptor(std::move(first)), stride_(stride) {
+#if !FUSELAGE_DETAIL_ON_GPU
     if (stride == 0) throw error("a strided_iterator's stride is 0. To repeat one item, use a constant_iterator.");
+#endif
   }
 
-  detail::reference_of<It> operator*() const { return *this->cursor_; }
-  std::ptrdiff_t stride() const { return stride_; }
+  FUSELAGE_DETAIL_HD detail::reference_of<It> operator*() const { return *this->cursor_; }
+  FUSELAGE_DETAIL_HD std::ptrdiff_t stride() const { return stride_; }
 
  private:
   friend detail::dissolve;
@@ -68,11 +72,11 @@ class strided_iterator : public detail::view_adaptor<strided_iterator<It>, It> {
 };
 
 template <class It>
-strided_iterator<It> make_strided_iterator(It first, std::ptrdiff_t stride) {
+FUSELAGE_DETAIL_HD strided_iterator<It> make_strided_iterator(It first, std::ptrdiff_t stride) {
   return {std::move(first), stride};
 }
 template <auto Stride, class It>
-strided_iterator<It> make_strided_iterator(It first) {
+FUSELAGE_DETAIL_HD strided_iterator<It> make_strided_iterator(It first) {
   return {std::move(first), Stride};
 }
 
@@ -84,18 +88,18 @@ struct offset_cursor {
   It first;
   Offset offset;
 
-  It resolved() const {
+  FUSELAGE_DETAIL_HD It resolved() const {
     if constexpr (iterator<Offset>) return first + static_cast<std::ptrdiff_t>(*offset);
     if constexpr (!iterator<Offset>) return first + offset;
   }
-  void operator+=(std::ptrdiff_t by) {
+  FUSELAGE_DETAIL_HD void operator+=(std::ptrdiff_t by) {
     if constexpr (iterator<Offset>) first += by;
     if constexpr (!iterator<Offset>) offset += by;
   }
-  std::ptrdiff_t operator-(const offset_cursor& other) const {
+  FUSELAGE_DETAIL_HD std::ptrdiff_t operator-(const offset_cursor& other) const {
     return offset == other.offset ? first - other.first : resolved() - other.resolved();
   }
-  bool operator==(const offset_cursor& other) const { return *this - other == 0; }
+  FUSELAGE_DETAIL_HD bool operator==(const offset_cursor& other) const { return *this - other == 0; }
 };
 
 }  // namespace detail
@@ -110,12 +114,13 @@ class offset_iterator : public detail::adaptor<offset_iterator<It, Offset>, deta
   static constexpr bool is_fixed = !detail::iterator<Offset>;
 
  public:
-  offset_iterator(It first = {}, Offset offset = {}) : offset_iterator::adaptor({std::move(first), offset}) {}
+  FUSELAGE_DETAIL_HD offset_iterator(It first = {}, Offset offset = {})
+      : offset_iterator::adaptor({std::move(first), offset}) {}
 
-  detail::reference_of<It> operator*() const { return *this->cursor_.resolved(); }
-  const It& base() const { return this->cursor_.first; }
-  const Offset& offset() const { return this->cursor_.offset; }
-  Offset& offset() { return this->cursor_.offset; }
+  FUSELAGE_DETAIL_HD detail::reference_of<It> operator*() const { return *this->cursor_.resolved(); }
+  FUSELAGE_DETAIL_HD const It& base() const { return this->cursor_.first; }
+  FUSELAGE_DETAIL_HD const Offset& offset() const { return this->cursor_.offset; }
+  FUSELAGE_DETAIL_HD Offset& offset() { return this->cursor_.offset; }
 
  private:
   friend detail::dissolve;
@@ -145,12 +150,12 @@ struct in_shape_of<Product<Index...>, T> : std::type_identity<std::tuple<typenam
 };
 
 template <class Index, class Fetch>
-decltype(auto) fetch_each(const Index& index, const Fetch& fetch) {
+FUSELAGE_DETAIL_HD decltype(auto) fetch_each(const Index& index, const Fetch& fetch) {
   if constexpr (is_product<Index>) {
     const auto all = [&](const auto&... part) {
       return std::tuple<decltype(detail::fetch_each(part, fetch))...>{detail::fetch_each(part, fetch)...};
     };
-    return std::apply(all, index);
+    return detail::apply_parts(all, index);
   } else {
     return fetch(index);
   }
@@ -166,12 +171,12 @@ class permutation_iterator
                              typename detail::in_shape_of<detail::value_of<Indices>, detail::reference_of<Items>>::type,
                              detail::nature_of<Items>() | detail::nature_of<Indices>() | detail::indirect> {
  public:
-  permutation_iterator() requires std::is_default_constructible_v<Items> && std::is_default_constructible_v<Indices>
-      : items_() {}
-  permutation_iterator(Items items, Indices indices)
+  FUSELAGE_DETAIL_HD permutation_iterator() requires std::is_default_constructible_v<Items> &&
+      std::is_default_constructible_v<Indices> : items_() {}
+  FUSELAGE_DETAIL_HD permutation_iterator(Items items, Indices indices)
       : permutation_iterator::adaptor(std::move(indices)), items_(std::move(items)) {}
 
-  typename permutation_iterator::reference operator*() const {
+  FUSELAGE_DETAIL_HD typename permutation_iterator::reference operator*() const {
     const detail::value_of<Indices> index = *this->cursor_;
     return detail::fetch_each(index, [&](std::ptrdiff_t i) -> decltype(auto) { return *(items_ + i); });
   }
@@ -194,7 +199,7 @@ class permutation_iterator
 };
 
 template <class Items, class Indices>
-permutation_iterator<Items, Indices> make_permutation_iterator(Items items, Indices indices) {
+FUSELAGE_DETAIL_HD permutation_iterator<Items, Indices> make_permutation_iterator(Items items, Indices indices) {
   return {std::move(items), std::move(indices)};
 }
 
@@ -203,8 +208,10 @@ template <class Items, class Indices>
 using multi_permutation_iterator = permutation_iterator<Items, Indices>;
 
 template <class Items, class Indices>
-multi_permutation_iterator<Items, Indices> make_multi_permutation_iterator(Items items, Indices indices) {
+FUSELAGE_DETAIL_HD multi_permutation_iterator<Items, Indices> make_multi_permutation_iterator(Items items,
+                                                                                              Indices indices) {
   return {std::move(items), std::move(indices)};
 }
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

@@ -4,6 +4,7 @@
 #include <fuselage/sources.hpp>
 #include <fuselage/stl/detail/adaptor.hpp>
 
+FUSELAGE_DETAIL_BEGIN_SHARED
 namespace fuselage::stl {
 
 namespace detail {
@@ -13,11 +14,13 @@ template <class... It>
 struct in_step {
   std::tuple<It...> all;
 
-  void operator+=(std::ptrdiff_t by) {
-    std::apply([by](It&... each) { (detail::step(each, by), ...); }, all);
+  FUSELAGE_DETAIL_HD void operator+=(std::ptrdiff_t by) {
+    detail::apply_parts([by](It&... each) { (detail::step(each, by), ...); }, all);
   }
-  std::ptrdiff_t operator-(const in_step& other) const { return std::get<0>(all) - std::get<0>(other.all); }
-  bool operator==(const in_step& other) const { return std::get<0>(all) == std::get<0>(other.all); }
+  FUSELAGE_DETAIL_HD std::ptrdiff_t operator-(const in_step& other) const {
+    return std::get<0>(all) - std::get<0>(other.all);
+  }
+  FUSELAGE_DETAIL_HD bool operator==(const in_step& other) const { return std::get<0>(all) == std::get<0>(other.all); }
 };
 
 /// An output iterator has no values, but a tuple cannot hold void.
@@ -37,16 +40,17 @@ class zip_iterator<std::tuple<It...>>
                              (detail::nature_of<It>() | ...), detail::category_of<It...>> {
  public:
   zip_iterator() = default;
-  zip_iterator(std::tuple<It...> all) : zip_iterator::adaptor({std::move(all)}) {}
-  zip_iterator(It... each) : zip_iterator(std::tuple<It...>(std::move(each)...)) {}
+  FUSELAGE_DETAIL_HD zip_iterator(std::tuple<It...> all) : zip_iterator::adaptor({std::move(all)}) {}
+  FUSELAGE_DETAIL_HD zip_iterator(It... each) : zip_iterator(std::tuple<It...>(std::move(each)...)) {}
   template <std::convertible_to<It>... Other>
-  zip_iterator(const zip_iterator<std::tuple<Other...>>& other)
+  FUSELAGE_DETAIL_HD zip_iterator(const zip_iterator<std::tuple<Other...>>& other)
       : zip_iterator(std::tuple<It...>(other.get_iterator_tuple())) {}
 
-  const std::tuple<It...>& get_iterator_tuple() const { return this->base().all; }
+  FUSELAGE_DETAIL_HD const std::tuple<It...>& get_iterator_tuple() const { return this->base().all; }
 
-  std::tuple<detail::reference_of<It>...> operator*() const {
-    return std::apply([](It&... each) { return std::tuple<detail::reference_of<It>...>{*each...}; }, this->cursor_.all);
+  FUSELAGE_DETAIL_HD std::tuple<detail::reference_of<It>...> operator*() const {
+    return detail::apply_parts([](It&... each) { return std::tuple<detail::reference_of<It>...>{*each...}; },
+                               this->cursor_.all);
   }
 
  private:
@@ -82,12 +86,19 @@ template <class A, class B, class... More>
 zip_iterator(A, B, More...) -> zip_iterator<std::tuple<A, B, More...>>;
 
 template <class... It>
-zip_iterator<std::tuple<It...>> make_zip_iterator(std::tuple<It...> all) {
+FUSELAGE_DETAIL_HD zip_iterator<std::tuple<It...>> make_zip_iterator(std::tuple<It...> all) {
   return {std::move(all)};
 }
 template <class... It>
-zip_iterator<std::tuple<It...>> make_zip_iterator(It... each) {
+FUSELAGE_DETAIL_HD zip_iterator<std::tuple<It...>> make_zip_iterator(It... each) {
   return {std::tuple<It...>(std::move(each)...)};
+}
+/// From another library's tuple, such as libcu++'s.
+template <template <class...> class Tuple, class... It>
+requires(detail::has_tuple_size<Tuple<It...>> && !std::is_same_v<Tuple<It...>, std::tuple<It...>>)
+    FUSELAGE_DETAIL_HD zip_iterator<std::tuple<It...>> make_zip_iterator(Tuple<It...> all) {
+  return {detail::converted_to<std::tuple<It...>>(all)};
 }
 
 }  // namespace fuselage::stl
+FUSELAGE_DETAIL_END_SHARED

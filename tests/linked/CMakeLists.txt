@@ -1,0 +1,26 @@
+# Functors that nvcc compiles, and Thrust programs that are built as they are.
+add_library(static_functors STATIC static_library.cu helper.cu)
+target_link_libraries(static_functors PRIVATE fuselage::thrust)
+
+# Its Fuselage is the program's, so that both make one graph.
+add_library(shared_functors SHARED shared_library.cu)
+foreach(property COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+  set_property(TARGET shared_functors APPEND PROPERTY ${property} $<TARGET_PROPERTY:fuselage_thrust,INTERFACE_${property}>)
+endforeach()
+set_target_properties(shared_functors PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+target_compile_features(shared_functors PRIVATE cxx_std_20)
+
+add_executable(linked_suite ../suite/main.cpp ../api/unchanged.cu pipelines.cu)
+target_link_libraries(linked_suite PRIVATE case_options fuselage::thrust static_functors shared_functors)
+set_target_properties(linked_suite PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH $ORIGIN)
+add_dependencies(long_tests linked_suite)
+
+add_test(NAME linked_cpu COMMAND linked_suite)
+add_test(NAME linked_gpu COMMAND linked_suite)
+set_tests_properties(linked_cpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=cpu")
+set_tests_properties(linked_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
+
+add_script(unchanged ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} stored records own_iterators pools)
+add_script(linking ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+set_property(TEST unchanged linking APPEND PROPERTY ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
+set_tests_properties(linked_cpu linked_gpu unchanged linking PROPERTIES LABELS long)

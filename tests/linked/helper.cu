@@ -1,0 +1,1 @@
+__host__ __device__ int tripled(int v) { return 3 * v; }
