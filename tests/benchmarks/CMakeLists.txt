@@ -1,15 +1,18 @@
-add_library(rows OBJECT array_rows.cpp bench.cpp calls.cpp cuts.cpp engine_rows.cpp group_sums.cpp ordering_rows.cpp
+add_library(rows OBJECT array_rows.cpp bench.cpp cuts.cpp engine_rows.cpp group_sums.cpp ordering_rows.cpp
   ported_calls.cpp ported_rows.cpp samples.cpp scan_rows.cpp stencil_rows.cpp table_rows.cpp)
 target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
 target_compile_options(rows PRIVATE -ffp-contract=off)
 
-add_executable(bench_gpu main.cpp cliffs.cpp functor_costs.cpp planner_rows.cpp program_rows.cpp shape_sweep.cpp sweep.cpp
+add_library(unchanged_calls STATIC unchanged_calls.cu)
+target_link_libraries(unchanged_calls PRIVATE fuselage::thrust)
+
+add_executable(bench_gpu main.cpp calls.cpp cliffs.cpp functor_costs.cpp planner_rows.cpp program_rows.cpp shape_sweep.cpp sweep.cpp
   functor_peers.cu gpu_peers.cu option_peer.cu ordering_peers.cu planner_peers.cu program_peers.cu table_peers.cu)
 set_source_files_properties(option_peer.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 target_compile_definitions(bench_gpu PRIVATE PEERS_ON_GPU=1)
 target_include_directories(bench_gpu PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(bench_gpu PRIVATE rows CUDA::cublas CUDA::cusparse)
+target_link_libraries(bench_gpu PRIVATE rows unchanged_calls CUDA::cublas CUDA::cusparse)
 
 add_library(openmp_peers OBJECT plain_peers.cpp plain_ordering_peers.cpp cpu_peers.cpp matrix_peers.cpp)
 target_compile_definitions(openmp_peers PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP)

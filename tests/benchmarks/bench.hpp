@@ -116,8 +116,17 @@ void verify(const row& checked);
 void print_call_costs(const std::string& program);
 void print_first_calls();
 
-/// Each row's plain form in Thrust and in `fuselage::stl`.
-void print_ported_rows(int size, int sorted_size);
+struct ordering_arrays;
+
+/// One way to run Thrust's plain calls on Fuselage.
+struct port {
+  const char* title;
+  peers (*calls)(const arrays&);
+  peers (*ordering_calls)(const ordering_arrays&, int* kept);
+};
+
+/// Each row's plain form in Thrust and in a port.
+void print_ported_rows(int size, int sorted_size, const port& ported_to);
 
 /// Float sums by `reduce_by_index`, for several numbers of groups.
 void print_group_sums(int size);

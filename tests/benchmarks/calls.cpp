@@ -27,6 +27,7 @@ void print_first_calls() {
   };
   time("first map", [&] { x = x * 2.0F + 1.0F; });
   time("next map", [&] { x = x * x - 3.0F; });
+  time("linked map", [&] { map_with_linked_functor(x.data(), small); });
   const auto wealth = x | fl::scan(fl::plus);
   time("two scans", [&] { fl::eval(((wealth | fl::scan(fl::maximum)) - wealth) | fl::max()); });
   time("scan", [&] { fl::eval(x | fl::scan(fl::plus)); });

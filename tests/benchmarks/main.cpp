@@ -1,6 +1,6 @@
 // Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "arrays", "tables", "programs", "shapes", "calls",
-// "sweep", "widths", "sorts", "groups", "keys", "cuts", "cliffs", "functors" or "stl". docs/performance.md gives the
-// method.
+// "sweep", "widths", "sorts", "groups", "keys", "cuts", "cliffs", "functors", "stl" or "unchanged". docs/performance.md
+// gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include <set>
 
 #include "bench.hpp"
+#include "ordering_peers.hpp"
 #include "table_peers.hpp"
 
 namespace {
@@ -83,15 +84,17 @@ int main(int count, char** words) try {
     fmt::print("There is no GPU, so its rows are left out.\n");
     return 0;
   }
+#if PEERS_ON_GPU
   if (names.contains("--first-calls")) {
     print_first_calls();
     return 0;
   }
+#endif
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls",  "cliffs", "cuts", "functors", "groups", "keys",
-                                     "shapes", "sorts",  "stl",  "sweep",    "widths"};
+  const std::set<std::string> tables{"calls",  "cliffs", "cuts", "functors", "groups",    "keys",
+                                     "shapes", "sorts",  "stl",  "sweep",    "unchanged", "widths"};
   const auto wants_any = [&](const auto& is_of_kind) {
     return names.empty() || std::ranges::any_of(names, is_of_kind);
   };
@@ -108,8 +111,10 @@ int main(int count, char** words) try {
   if (wanted("keys")) print_group_sweep(sorted_size);
   if (wanted("groups")) print_group_sums(size);
   if (wanted("cuts")) print_cuts(size);
-  if (wanted("stl")) print_ported_rows(size, sorted_size);
+  if (wanted("stl")) print_ported_rows(size, sorted_size, {"ported", ported_calls, ported_calls});
 #if PEERS_ON_GPU
+  if (wanted("unchanged"))
+    print_ported_rows(size, sorted_size, {"unchanged", unchanged_calls, unchanged_ordering_calls});
   if (wants_any(is_program_row)) {
     print_program_rows(
         size, {[&](const std::string& name) { return wanted("programs") || wanted(name); }, printer.copy_ms_per_byte});

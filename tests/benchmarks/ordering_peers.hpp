@@ -18,6 +18,7 @@ constexpr int histogram_bins = 256;
 
 /// The set operations are among them. Each leaves its count in `*kept`.
 peers plain_ordering_peers(const ordering_arrays& data, int* kept);
+peers unchanged_ordering_calls(const ordering_arrays& data, int* kept);
 peers ported_calls(const ordering_arrays& data, int* kept);
 peers tuned_ordering_peers(const ordering_arrays& data, int* kept);
 

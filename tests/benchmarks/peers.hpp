@@ -37,7 +37,11 @@ peers plain_peers(const arrays& data);
 /// The same calls in `fuselage::stl`.
 peers ported_calls(const arrays& data);
 
-/// Some of those, inside `fl::fuse`.
+/// The source of `plain_peers` itself, built by nvcc against `fuselage::thrust`. It has only the GPU's rows.
+peers unchanged_calls(const arrays& data);
+void map_with_linked_functor(float* items, int size);
+
+/// Some of the calls in `fuselage::stl`, inside `fl::fuse`.
 peers fused_calls(const arrays& data);
 
 /// The fastest form found: fused functors, and on the GPU CUB's calls with reused scratch and no wait.

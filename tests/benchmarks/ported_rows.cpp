@@ -1,4 +1,4 @@
-// Each row's plain form in Thrust, beside the same calls in `fuselage::stl`. Their results are compared first.
+// Each row's plain form in Thrust, beside the same calls in Fuselage. Their results are compared first.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -51,8 +51,8 @@ class ported_table {
   int rows_ = 0;
 };
 
-auto float_rows(ported_table& table, workload& data) {
-  return [&, thrust = plain_peers(data.raw()), ported = ported_calls(data.raw())](const std::string& name) {
+auto float_rows(ported_table& table, workload& data, const port& ported_to) {
+  return [&, thrust = plain_peers(data.raw()), ported = ported_to.calls(data.raw())](const std::string& name) {
     const auto prepare = [&] {
       data.answers.clear();
       data.out = data.y;
@@ -72,7 +72,7 @@ auto float_rows(ported_table& table, workload& data) {
   };
 }
 
-void print_ordering(ported_table& table, int size) {
+void print_ordering(ported_table& table, int size, const port& ported_to) {
   using words = fl::vector<unsigned>;
   const fl::vector<float> x = random_floats(size, 1);
   const words payload = random_bits(size, 3);
@@ -82,7 +82,7 @@ void print_ordering(ported_table& table, int size) {
   int kept = 0;
   const ordering_arrays raw{size, x.data(), source.data(), payload.data(), keys.data(), values.data()};
   const peers thrust = plain_ordering_peers(raw, &kept);
-  const peers ported = ported_calls(raw, &kept);
+  const peers ported = ported_to.ordering_calls(raw, &kept);
   const auto prepare = [&] { fl::eval(source | fl::store(keys), payload | fl::store(values)); };
   const auto agree = [&](const action& theirs, const action& ours) {
     prepare(), theirs();
@@ -105,15 +105,15 @@ void print_ordering(ported_table& table, int size) {
 
 }  // namespace
 
-void print_ported_rows(int size, int sorted_size) {
-  fmt::print("{}: the plain calls, ported\n", describe_peers());
+void print_ported_rows(int size, int sorted_size, const port& ported_to) {
+  fmt::print("{}: the plain calls, {}\n", describe_peers(), ported_to.title);
   ported_table table;
   workload data(size);
-  const auto print = float_rows(table, data);
+  const auto print = float_rows(table, data, ported_to);
   for (const char* name : {"saxpy", "map_bytes", "chain4", "sum", "argmin", "stats", "scan", "copy_if", "filter_scan",
                            "drawdown", "unique", "reduce_by_key", "best_group", "scan_by_key", "softmax", "stencil7"})
     table.count(print(name));
-  print_ordering(table, sorted_size);
+  print_ordering(table, sorted_size, ported_to);
   table.print_mean();
   for (const char* name :
        {"for_each", "transform_if", "gather", "scatter", "reverse", "remove_if", "partition", "partition_copy"})

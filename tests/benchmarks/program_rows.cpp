@@ -19,9 +19,11 @@ bool differ_little(const A& a, const B& b, float fraction) {
 void print_fused_rows(int size, const row_printer& printer) {
   workload data(size);
   const peers thrust = plain_peers(data.raw());
-  const peers fused = fused_calls(data.raw());
-  for (const auto& [name, bytes] : {std::pair{"chain4", 8}, {"drawdown", 4}, {"softmax", 8}}) {
-    const std::string own = name;
+  peers fused = fused_calls(data.raw());
+  fused["linked"] = [calls = unchanged_calls(data.raw()).at("chain4")] { fl::fuse(calls); };
+  for (const auto& [name, bytes] :
+       {std::pair<std::string, int>{"chain4", 8}, {"linked", 8}, {"drawdown", 4}, {"softmax", 8}}) {
+    const std::string own = name == "linked" ? "chain4" : name;
     const auto is_right = [&] {
       const fl::vector<float> ours = data.out;
       thrust.at(own)();
@@ -29,7 +31,7 @@ void print_fused_rows(int size, const row_printer& printer) {
       const float theirs = std::get<float>(data.answers.back());
       return std::abs(std::get<float>(data.answers.end()[-2]) - theirs) <= 1e-3F * theirs;
     };
-    printer.print({"fused_" + own, static_cast<double>(bytes), fused.at(own), is_right}, size, thrust.at(own), {});
+    printer.print({"fused_" + name, static_cast<double>(bytes), fused.at(name), is_right}, size, thrust.at(own), {});
   }
 }
 
