@@ -141,9 +141,10 @@ nvrtc_output link_kernel(const std::string& name, const std::string& lto_ir,
         "code with the same flags, and with no later toolkit than Fuselage's.\n{}",
         functions[0]->title, output_of(link, api.nvJitLinkGetErrorLogSize_, api.nvJitLinkGetErrorLog_).c_str()));
   }
-  return {gives_ptx ? output_of(link, api.nvJitLinkGetLinkedPtxSize_, api.nvJitLinkGetLinkedPtx_).c_str()
-                    : output_of(link, api.nvJitLinkGetLinkedCubinSize_, api.nvJitLinkGetLinkedCubin_),
-          output_of(link, api.nvJitLinkGetInfoLogSize_, api.nvJitLinkGetInfoLog_)};
+  std::string binary = gives_ptx ? output_of(link, api.nvJitLinkGetLinkedPtxSize_, api.nvJitLinkGetLinkedPtx_)
+                                 : output_of(link, api.nvJitLinkGetLinkedCubinSize_, api.nvJitLinkGetLinkedCubin_);
+  if (gives_ptx) std::erase(binary, '\0');
+  return {std::move(binary), output_of(link, api.nvJitLinkGetInfoLogSize_, api.nvJitLinkGetInfoLog_)};
 }
 
 // It is for the latest architecture that there is code for, so that a cache serves any machine.

@@ -10,10 +10,10 @@
 
 namespace fuselage::stl {
 
-namespace mr {
+namespace detail {
 
 /// A block is what one allocation gets. Small ones are cut from chunks, of which each is twice as long as the last.
-struct pool_options {
+struct pool_limits {
   std::size_t min_blocks_per_chunk = 16;
   std::size_t min_bytes_per_chunk = 1024;
   std::size_t max_blocks_per_chunk = std::size_t{1} << 20;
@@ -37,10 +37,6 @@ struct pool_options {
   }
 };
 
-}  // namespace mr
-
-namespace detail {
-
 struct no_lock {
   void lock() {}
   void unlock() {}
@@ -52,13 +48,13 @@ class pool_resource : public mr::memory_resource<typename Upstream::pointer> {
  public:
   using pointer = typename Upstream::pointer;
 
-  static mr::pool_options get_default_options() { return {}; }
+  static pool_limits get_default_options() { return {}; }
 
-  pool_resource(Upstream* upstream, const mr::pool_options& options = {}) : upstream_(upstream), options_(options) {
+  pool_resource(Upstream* upstream, const pool_limits& options = {}) : upstream_(upstream), options_(options) {
     if (!options.validate())
       throw error("a pool's options contradict one another. Give it powers of two, and no least above its most.");
   }
-  pool_resource(const mr::pool_options& options = {}) : pool_resource(mr::get_global_resource<Upstream>(), options) {}
+  pool_resource(const pool_limits& options = {}) : pool_resource(mr::get_global_resource<Upstream>(), options) {}
   pool_resource(const pool_resource&) = delete;
   pool_resource& operator=(const pool_resource&) = delete;
   ~pool_resource() override { release(); }
@@ -140,7 +136,7 @@ class pool_resource : public mr::memory_resource<typename Upstream::pointer> {
   }
 
   Upstream* upstream_;
-  mr::pool_options options_;
+  pool_limits options_;
   Lock lock_;
   std::map<char*, piece> taken_;
   std::map<std::size_t, size_class> sizes_;
@@ -150,14 +146,16 @@ class pool_resource : public mr::memory_resource<typename Upstream::pointer> {
 /// It takes a resource for its records, as Thrust's does, but has no use for it.
 template <class Upstream, class Bookkeeper, class Lock>
 struct disjoint_pool_resource : pool_resource<Upstream, Lock> {
-  disjoint_pool_resource(Upstream* upstream, Bookkeeper*, const mr::pool_options& options = {})
+  disjoint_pool_resource(Upstream* upstream, Bookkeeper*, const pool_limits& options = {})
       : pool_resource<Upstream, Lock>(upstream, options) {}
-  disjoint_pool_resource(const mr::pool_options& options = {}) : pool_resource<Upstream, Lock>(options) {}
+  disjoint_pool_resource(const pool_limits& options = {}) : pool_resource<Upstream, Lock>(options) {}
 };
 
 }  // namespace detail
 
 namespace mr {
+
+using pool_options = detail::pool_limits;
 
 template <class Upstream>
 using unsynchronized_pool_resource = detail::pool_resource<Upstream, detail::no_lock>;

@@ -229,7 +229,7 @@ struct dissolve {
   /// `f` of the first items of each range. A linked functor is given the items themselves if copies would not do.
   template <class Wanted, class F, class... It>
   static auto mapped(F& f, std::int64_t size, const It&... it) {
-    const auto of_copies = mapped_copies<Wanted>(f, size, it...);
+    auto of_copies = mapped_copies<Wanted>(f, size, it...);
     if constexpr (links<F>) {
       using T = value_t<decltype(of_copies)>;
       if (needs_references(*access::node(of_copies)))
