@@ -190,6 +190,11 @@ void free_allocation(const void* address) {
     throw error("device_free is given memory that device_malloc did not give, or that is freed. Free each block once.");
 }
 
+bool lies_in_one_vector(const void* first, std::size_t bytes) {
+  const jit::block_ptr owner = jit::block_at(first);
+  return owner && owner->offset_of(first) + bytes <= owner->bytes;
+}
+
 view borrow(const layout& element, const void* data, std::int64_t length, view_extent reach) {
   bytes_of(element, length);
   auto borrowed = std::make_shared<storage>();

@@ -144,3 +144,24 @@ TEST_CASE("a counting range may pass 2^32, and its functor may read memory") {
   CHECK(stl::reduce(roots, roots + 2) == 5);
   CHECK(roots[1] == 3);
 }
+
+TEST_CASE("partition_copy is one kernel where each output has room for all, and right where it has not") {
+  const stl::device_vector<int> x{1, 2, 3, 4, 6};
+  const auto is_even = [](auto v) { return v % 2 == 0; };
+  stl::device_vector<int> even(5, -1);
+  stl::device_vector<int> odd(5, -1);
+  const auto split = [&](auto yes, auto no) { stl::partition_copy(x.begin(), x.end(), yes, no, is_even); };
+  const auto before = fl::counters().launches;
+  split(even.begin(), odd.begin());
+  CHECK(fl::counters().launches == before + 1);
+  CHECK(even == std::vector<int>{2, 4, 6, -1, -1});
+  CHECK(odd == std::vector<int>{1, 3, -1, -1, -1});
+
+  for (const std::size_t size : {5, 9}) {
+    stl::device_vector<int> both(size);
+    split(both.begin() + 2, both.begin());
+    std::vector<int> wanted{1, 3, 2, 4, 6};
+    wanted.resize(size);
+    CHECK(both == wanted);
+  }
+}

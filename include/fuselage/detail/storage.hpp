@@ -158,6 +158,9 @@ storage allocate_pinned(const layout& element, std::int64_t length, device for_g
 /// Wraps memory that the library does not own, and finds which device it is on.
 view borrow(const layout& element, const void* data, std::int64_t length, view_extent reach = view_extent::exact);
 
+/// Whether these bytes all belong to one of the library's own allocations.
+bool lies_in_one_vector(const void* first, std::size_t bytes);
+
 /// Throws if the memory was lost when its GPU was reset.
 void check_not_reset(const storage& contents);
 

@@ -100,8 +100,11 @@ FUSELAGE_DETAIL_HD std::pair<Yes, No> stable_partition_copy(On, In first, In las
   } else {
     const auto x = items(first, last);
     const auto holds = verdicts(x, stencil, predicate);
+    // Two outputs with unknown ends are taken to overlap, and get a kernel each.
+    const bool are_whole = has_room(yes, last - first) && has_room(no, last - first);
+    const view_extent extent = are_whole ? view_extent::exact : view_extent::open;
     const auto [front, back] =
-        fl::zip(written(keep("filter", x, holds), yes), written(keep("filter", x, !holds), no)).get();
+        fl::zip(written(keep("filter", x, holds), yes, extent), written(keep("filter", x, !holds), no, extent)).get();
     return {yes + front, no + back};
   }
 }

@@ -15,15 +15,6 @@ namespace fuselage::stl {
 
 namespace detail::algorithms {
 
-template <class It>
-auto* address_of(const It& it) {
-  if constexpr (std::contiguous_iterator<It>) {
-    return address_to_wrap(std::to_address(it));
-  } else {
-    return address_to_wrap(it);
-  }
-}
-
 /// A host range as an array of T.
 template <class T, class In>
 std::vector<T> staged(In first, In last) {

@@ -17,6 +17,15 @@ template <class It>
 concept contiguous = std::contiguous_iterator<It> ||(own_iterator<It>&& requires { typename It::element_type; });
 
 template <class It>
+auto* address_of(const It& it) {
+  if constexpr (std::contiguous_iterator<It>) {
+    return address_to_wrap(std::to_address(it));
+  } else {
+    return address_to_wrap(it);
+  }
+}
+
+template <class It>
 auto items(const It& first, const It& last) {
   return dissolve::range(first, last - first);
 }
@@ -139,11 +148,19 @@ Out write(const on_device& on, const X& x, const Out& out) {
   return out + size;
 }
 
-/// Writes any sequence, when its length is read. The output has room for that many, and overlaps no input.
+/// Whether an output is known to go on for `size` items.
+template <class Out>
+bool has_room(const Out& out, std::int64_t size) {
+  if constexpr (contiguous<Out>) return lies_in_one_vector(address_of(out), size * sizeof(value_of<Out>));
+  return false;
+}
+
+/// Writes any sequence, when its length is read. The output has room for that many, and overlaps no input. It may be
+/// called `exact` if it has room for the most that there can be.
 template <class X, class Out>
-scalar_expr<std::int64_t> written(const X& x, const Out& out) {
+scalar_expr<std::int64_t> written(const X& x, const Out& out, view_extent extent = view_extent::open) {
   if constexpr (has_sinks<Out>()) {
-    return into_sinks(x, out, view_extent::open, [](const auto&... to) { return fl::store_prefix(to...); });
+    return into_sinks(x, out, extent, [](const auto&... to) { return fl::store_prefix(to...); });
   } else if constexpr (foreign_iterator<Out> && !can_link) {
     const fl::vector<value_t<X>> all = x;
     write({}, fl::span(all), out);
