@@ -24,6 +24,8 @@ expect "a functor is linked" "1234*xor.b32*1234;*[1-9] compiled" "$("$work/main"
 expect "and cached" "1234*"$'\n'"0 compiled" "$("$work/main")"
 with_fuselage -DMASK=4321 "$work/main.cu" -o "$work/main"
 expect "an edit rebuilds its kernel" "4321*xor.b32*4321;*[1-9] compiled" "$("$work/main")"
+sed -i s/libnvJitLink/libnvJitLost/g "$work/main"
+expect "with no nvJitLink, only the CPU works" "4321*need libnvJitLost*Install*" "$("$work/main")"
 
 with_thrust -DMASK=1 "${headers[@]}" -rdc=true "$work/main.cu" -o "$work/main" "${libraries[@]}"
 expect "a file with no LTO-IR" "*step*no LTO-IR*code=lto_NN*" "$("$work/main")"
