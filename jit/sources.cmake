@@ -3,8 +3,13 @@ target_sources(fuselage PRIVATE ${sources})
 
 if(FUSELAGE_HAS_CUDA)
   # The driver, NVRTC and nvJitLink are opened at run time, so only their headers are needed here.
+  find_path(FUSELAGE_NVJITLINK_INCLUDE nvJitLink.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+  set(linker jit/cuda/no_linker.cpp)
+  if(FUSELAGE_NVJITLINK_INCLUDE)
+    set(linker jit/cuda/linker.cpp)
+  endif()
   target_sources(fuselage PRIVATE jit/cuda/backend.cpp jit/cuda/compiler.cpp jit/cuda/context.cpp jit/cuda/driver.cpp
-    jit/cuda/graphs.cpp jit/cuda/linker.cpp jit/cuda/nvrtc.cpp jit/cuda/pool.cpp jit/cuda/ranges.cpp jit/cuda/streams.cpp
+    jit/cuda/graphs.cpp ${linker} jit/cuda/nvrtc.cpp jit/cuda/pool.cpp jit/cuda/ranges.cpp jit/cuda/streams.cpp
     jit/cuda/toolkit.cpp)
   target_include_directories(fuselage SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   cmake_path(GET CUDA_nvrtc_LIBRARY PARENT_PATH toolkit_libraries)

@@ -49,7 +49,7 @@ if(EXISTS ${oldest})
     set_tests_properties(samples_nvrtc_12.1_${target} PROPERTIES ENVIRONMENT FUSELAGE_DEVICE=cpu)
   endforeach()
 
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)  # For NVTX.
-  add_script(old_headers ${PROJECT_SOURCE_DIR} ${compiler} -I${PROJECT_SOURCE_DIR}
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)  # For NVTX and nvJitLink.
+  add_script(old_headers ${PROJECT_SOURCE_DIR} ${compiler} -I${PROJECT_SOURCE_DIR} -DFUSELAGE_NVJITLINK_PATH="any"
     -isystem ${oldest}/cuda_runtime/include -isystem ${oldest}/cuda_nvrtc/include -idirafter ${cuda_headers})
 endif()
