@@ -2,7 +2,7 @@
 #pragma once
 
 #include <boost/hana/adapt_struct.hpp>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/mirror.hpp>
 #include <fuselage/detail/type_tree.hpp>
 

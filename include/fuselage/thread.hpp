@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 
 namespace fuselage {
 

@@ -1,7 +1,7 @@
 // How a user's functor is called, and what is said when it cannot be.
 #pragma once
 
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/linked_call.hpp>
 #include <tuple>
 #include <type_traits>

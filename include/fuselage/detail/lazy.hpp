@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/graph.hpp>
 #include <memory>
 #include <vector>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/linked_entry.hpp>
 #include <new>
 #include <tuple>

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstddef>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/member_order.hpp>
 #include <tuple>
 #include <utility>

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstddef>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/type_tree.hpp>
 #include <tuple>
 #include <utility>

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <span>
 
 namespace fuselage::detail {

@@ -5,7 +5,7 @@
 #include <boost/hana/string.hpp>
 #include <cstdint>
 #include <fuselage/detail/callee.hpp>
-#include <fuselage/detail/element.hpp>
+#include <fuselage/detail/element_conversions.hpp>
 #include <fuselage/detail/member_order.hpp>
 #include <new>
 #include <string_view>
