@@ -21,6 +21,15 @@ set_tests_properties(linked_cpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE
 set_tests_properties(linked_gpu PROPERTIES ENVIRONMENT "${cache};FUSELAGE_DEVICE=gpu" SKIP_RETURN_CODE 77)
 
 add_script(unchanged ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} stored records own_iterators pools)
-add_script(linking ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+# Linked first, each takes the place of the library's own: one looks for nvJitLink in vain, and one is built without it.
+add_library(lost_linker OBJECT ${PROJECT_SOURCE_DIR}/jit/cuda/linker.cpp)
+add_library(no_linker OBJECT ${PROJECT_SOURCE_DIR}/jit/cuda/no_linker.cpp)
+target_compile_definitions(lost_linker PRIVATE FUSELAGE_NVJITLINK_PATH="libnvJitLost.so")
+target_include_directories(lost_linker SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(lost_linker PRIVATE case_options fmt::fmt-header-only)
+target_link_libraries(no_linker PRIVATE case_options)
+add_dependencies(long_tests lost_linker no_linker)
+add_script(linking ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} $<TARGET_OBJECTS:lost_linker> $<TARGET_OBJECTS:no_linker>)
 set_property(TEST unchanged linking APPEND PROPERTY ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
 set_tests_properties(linked_cpu linked_gpu unchanged linking PROPERTIES LABELS long)
