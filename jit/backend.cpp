@@ -11,6 +11,7 @@ namespace fuselage::detail {
 namespace {
 
 thread_local const std::shared_ptr<allocator>* source_of_temporaries = nullptr;
+thread_local jit::memory_limit* current_limit = nullptr;
 
 }  // namespace
 
@@ -23,7 +24,22 @@ temporaries_scope::~temporaries_scope() { source_of_temporaries = outer_; }
 
 namespace fuselage::detail::jit {
 
+memory_limit::scope::scope(memory_limit* chosen) : outer_(std::exchange(current_limit, chosen)) {}
+memory_limit::scope::~scope() { current_limit = outer_; }
+
 std::shared_ptr<void> backend::allocate(std::size_t bytes) {
+  if (const memory_limit* limit = current_limit; limit != nullptr && &limit->engine_ == this) {
+    if (bytes + *limit->held_ > static_cast<std::size_t>(limit->most_bytes_)) {
+      throw out_of_memory(fmt::format(
+          "an evaluation in chunks holds {} bytes of {}, and needs {} more, but may take {}. Give fl::in_chunks more: "
+          "tables, groups and whole rows must fit beside a chunk, and so must its joins and expansions.",
+          limit->held_->load(), where_.name(), bytes, limit->most_bytes_));
+    }
+    const memory_limit::scope counted(nullptr);
+    std::shared_ptr<void> memory = allocate(bytes);
+    *limit->held_ += bytes;
+    return {memory.get(), [memory, bytes, held = limit->held_](void*) mutable { *held -= bytes, memory = nullptr; }};
+  }
   const std::shared_ptr<allocator>* const lender = source_of_temporaries;
   if (lender == nullptr || !*lender || scope::current() != nullptr || where_ != default_device())
     return allocate_lasting(bytes);

@@ -1,8 +1,10 @@
 // What the runtime asks of a device. Calls take effect in their order, on the calling thread's stream.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <fuselage/allocator.hpp>
 #include <memory>
 #include <mutex>
@@ -99,6 +101,12 @@ class backend : public launcher {
   /// Tells the stream from every other that there is or has been. The default stream's is 0.
   virtual std::uint64_t stream_id() = 0;
 
+  /// A stream for the library's own use. The CPU has none.
+  virtual std::shared_ptr<CUstream_st> make_stream() { return nullptr; }
+
+  /// Lets another library put work on the stream, with the GPU current.
+  virtual void with_stream(const std::function<void(CUstream_st*)>& enqueue) { enqueue(nullptr); }
+
   /// Waits for the stream alone, which may be another GPU's.
   virtual void wait_for_any_stream() {}
 
@@ -126,6 +134,31 @@ class backend : public launcher {
  private:
   std::mutex allocator_lock_;
   std::shared_ptr<allocator> allocator_;
+};
+
+/// Bounds what one thread holds of a device's memory, but for scratch. It is that of `fl::in_chunks`.
+class memory_limit {
+ public:
+  /// While it lives, the calling thread's allocations count against a limit, or with null against none.
+  class scope {
+   public:
+    explicit scope(memory_limit* chosen);
+    scope(const scope&) = delete;
+    scope& operator=(const scope&) = delete;
+    ~scope();
+
+   private:
+    memory_limit* outer_;
+  };
+
+  memory_limit(const backend& engine, std::int64_t most_bytes) : engine_(engine), most_bytes_(most_bytes) {}
+
+ private:
+  friend backend;
+
+  const backend& engine_;
+  std::int64_t most_bytes_;
+  std::shared_ptr<std::atomic<std::size_t>> held_ = std::make_shared<std::atomic<std::size_t>>();
 };
 
 [[noreturn]] void refuse_allocation(device where, std::size_t wanted, std::size_t free);

@@ -111,10 +111,14 @@ void* resolved_in(const jit::block& owner, const void* address) {
 
 }  // namespace
 
-void* storage::resolved_data() const { return resolved_in(*static_cast<const jit::block*>(allocation.get()), data); }
+void* storage::resolved_data() const {
+  if (parts) refuse_sharded();
+  return resolved_in(*static_cast<const jit::block*>(allocation.get()), data);
+}
 
 void* resolve_placeholder(const void* address) {
   if (!is_placeholder(address)) return const_cast<void*>(address);
+  if (jit::bits_of_address(address) == sharded_placeholder) refuse_sharded();
   const jit::block_ptr owner = jit::block_at_or_ending_at(address);
   return owner ? resolved_in(*owner, address) : const_cast<void*>(address);
 }

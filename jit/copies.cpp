@@ -12,6 +12,7 @@
 #include "jit/memory.hpp"
 #include "jit/pinned.hpp"
 #include "jit/scopes/scope.hpp"
+#include "jit/split/split.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -142,6 +143,7 @@ void set_from_host(const layout& element, const void* from, const view& to) {
 
 storage allocate_copy(const layout& element, const view& from, device where) {
   const storage& source = from.current();
+  if (source.parts) return jit::copy_of_shard(element, from, where);
   if (jit::scope* open = source.where == where ? scope_for(element, from) : nullptr) {
     storage made = open->reserve(element, from.length, where);
     open->assign(make_input(&element, from, rank::sequence), jit::room_of(made));

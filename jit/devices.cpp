@@ -37,9 +37,17 @@ device choose_default() {
       fmt::format("FUSELAGE_DEVICE is \"{}\". Set it to cpu, gpu or gpu:N, or unset it.", setting("FUSELAGE_DEVICE")));
 }
 
-device configured_device() {
-  static const device chosen = choose_default();
+std::atomic<device>& default_choice() {
+  static std::atomic<device> chosen = choose_default();
   return chosen;
+}
+
+device configured_device() { return default_choice().load(std::memory_order_relaxed); }
+
+bool is_default_fixed() {
+  static const bool is_fixed =
+      !configured_device().is_gpu() || detail::jit::word_setting("FUSELAGE_DEVICE").starts_with("gpu:");
+  return is_fixed;
 }
 
 thread_local bool follows_current_device = false;
@@ -71,6 +79,11 @@ detail::jit::device_state& detail::jit::state_of(device where) {
   return *made;
 }
 
+void detail::jit::prefer_gpu(int ordinal) {
+  static std::once_flag first;
+  if (!is_default_fixed()) std::call_once(first, [&] { default_choice() = gpu(ordinal % gpu_count()); });
+}
+
 std::string device::name() const { return is_gpu() ? fmt::format("gpu:{}", ordinal_) : "cpu"; }
 
 device gpu(int ordinal) {
@@ -88,8 +101,7 @@ device default_device() { return follows_current_device ? detail::current_device
 
 device detail::current_device() {
   const device configured = configured_device();
-  static const bool is_fixed = !configured.is_gpu() || jit::word_setting("FUSELAGE_DEVICE").starts_with("gpu:");
-  if (is_fixed || gpu_count() == 1) return configured;
+  if (is_default_fixed() || gpu_count() == 1) return configured;
   return gpu(jit::cuda::current_ordinal().value_or(configured.ordinal()));
 }
 

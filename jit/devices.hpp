@@ -25,4 +25,8 @@ struct device_state {
 /// Made on first use, and again after a reset. Never destroyed, as static vectors are freed through it.
 device_state& state_of(device where);
 
+/// Makes another GPU the default device: this one, modulo their number. Only the first call counts, and only if the
+/// default is a GPU that FUSELAGE_DEVICE does not number.
+void prefer_gpu(int ordinal);
+
 }  // namespace fuselage::detail::jit

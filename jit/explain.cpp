@@ -11,6 +11,7 @@
 #include "fusion/emit/source.hpp"
 #include "fusion/plan/planner.hpp"
 #include "jit/cuda/gpus.hpp"
+#include "jit/split/split.hpp"
 
 namespace fuselage {
 namespace detail {
@@ -41,7 +42,17 @@ struct plan_access {
 
   static plan empty() { return {}; }
 
-  static void append(plan& made, fusion::compilation& planned) {
+  static void append(plan& made, planned_transfer transfer) {
+    transfer.kernels_before = made.kernels_.size();
+    made.transfers_.push_back(std::move(transfer));
+  }
+
+  static void append(plan& made, std::span<const node_ptr> roots, const options& how) {
+    fusion::request wanted;
+    wanted.assign(roots, how);
+    const std::vector<fusion::bindings::input>& inputs = wanted.bound().inputs;
+    const device where = how.where.value_or(inputs.empty() ? cpu() : inputs[0].memory->current().where);
+    fusion::compilation planned(wanted, gpu_target_for(where));
     made.dot_ += fusion::dot_of(planned);
     const auto whole = std::make_shared<explanation>();
     whole->kernels = std::move(planned.result().kernels);
@@ -55,12 +66,14 @@ struct plan_access {
 plan explain(std::span<const evaluation_roots> evaluations) {
   plan made = plan_access::empty();
   for (const auto& [roots, how] : evaluations) {
-    fusion::request wanted;
-    wanted.assign(roots, how);
-    const std::vector<fusion::bindings::input>& inputs = wanted.bound().inputs;
-    const device where = how.where.value_or(inputs.empty() ? cpu() : inputs[0].memory->current().where);
-    fusion::compilation planned(wanted, gpu_target_for(where));
-    plan_access::append(made, planned);
+    if (!jit::is_split(roots, how)) {
+      plan_access::append(made, roots, how);
+      continue;
+    }
+    jit::dry_run listed;
+    jit::run_split(roots, how, nullptr, &listed);
+    for (const auto& [of_step, transfer] : listed.steps)
+      of_step.empty() ? plan_access::append(made, transfer) : plan_access::append(made, of_step, listed.how);
   }
   return made;
 }
@@ -109,8 +122,16 @@ std::ostream& operator<<(std::ostream& out, const plan& planned) {
   const auto is_partial = [](const planned_kernel& each) { return detail::plan_access::traffic_of(each).is_partial; };
   out << fmt::format("{} {}, {}{} bytes moved\n", count, count == 1 ? "kernel" : "kernels",
                      std::ranges::any_of(planned.kernels(), is_partial) ? "at least " : "", planned.bytes_moved());
-  int number = 0;
+  std::size_t number = 0;
+  const auto print_transfers = [&] {
+    for (const planned_transfer& each : planned.transfers()) {
+      if (each.kernels_before != number) continue;
+      out << fmt::format("{}: {} bytes{}\n", each.what, each.bytes,
+                         each.times > 1 ? fmt::format(" for each of {} chunks", each.times) : "");
+    }
+  };
   for (const planned_kernel& each : planned.kernels()) {
+    print_transfers();
     out << fmt::format("kernel {}: {}\n", ++number, each.name());
     if (!each.cut_reason().empty()) out << "  cut:   " << each.cut_reason() << '\n';
     out << "  fuses: " << fusion::list_stages(each.fused()) << '\n';
@@ -118,6 +139,7 @@ std::ostream& operator<<(std::ostream& out, const plan& planned) {
     out << fmt::format("  moves: {} bytes{}, with {} bytes of arguments\n", each.bytes_moved(),
                        is_partial(each) ? " and a sequence of unknown length" : "", each.argument_bytes());
   }
+  print_transfers();
   return out;
 }
 

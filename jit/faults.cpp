@@ -24,20 +24,15 @@ void throw_if_set(const parts::fault& found) {
           "min, max and reduce have no result for an empty sequence or segment. Check its size first, or give reduce a "
           "start value.");
     case problem::lengths_differ:
-      throw size_mismatch(
-          fmt::format("sequences of {} and {} items were combined. Zip before filtering, or write a filtered result "
-                      "with fl::store_prefix.",
-                      a, b));
+      fusion::refuse_unequal_lengths(static_cast<std::int64_t>(a), b);
     case problem::output_too_short:
       throw size_mismatch(fmt::format(
           "store_prefix has {} items for an output of {}, and wrote only those that fit. Give it a longer output.", b,
           a));
     case problem::slice_too_long:
-      throw out_of_range(
-          fmt::format("a slice up to {} is not within {} items. Keep it within the filtered length.", a, b));
+      fusion::refuse_long_slice(static_cast<std::int64_t>(a), b);
     case problem::width_does_not_divide:
-      throw size_mismatch(
-          fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.", b, a));
+      fusion::refuse_partial_row(b, static_cast<std::int64_t>(a));
     case problem::negative_count:
       throw out_of_range(fmt::format("expand's count {} is {}. Give counts of 0 or more.", a, b));
     case problem::outputs_overlap:

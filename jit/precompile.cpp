@@ -1,6 +1,7 @@
 // Builds a pipeline's variants side by side, into the disk cache.
 #include <algorithm>
 #include <deque>
+#include <fuselage/error.hpp>
 #include <fuselage/precompile.hpp>
 #include <map>
 
@@ -9,6 +10,7 @@
 #include "jit/cpu/compiler.hpp"
 #include "jit/cuda/gpus.hpp"
 #include "jit/environment.hpp"
+#include "jit/split/split.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -46,6 +48,11 @@ std::vector<fusion::program> programs_for_any_size(fusion::request& wanted, cons
 
 std::int64_t precompile(const std::vector<std::string>& targets, const node_ptr* roots, std::size_t count,
                         const options& how) {
+  if (jit::is_split({roots, count}, how)) {
+    throw error(
+        "precompile takes no shards or chunks, whose kernels depend on how the items are divided. Run the program once "
+        "to fill the cache.");
+  }
   fusion::request wanted;
   wanted.assign({roots, count}, how);
 

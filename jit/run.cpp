@@ -22,6 +22,7 @@
 #include "jit/programs.hpp"
 #include "jit/propagation.hpp"
 #include "jit/scopes/scope.hpp"
+#include "jit/split/split.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -322,11 +323,17 @@ void run(const node_ptr* roots, std::size_t count, const options& how, storage* 
   jit::release_graph_memory();
   std::optional<stream_scope> on_stream;
   if (how.stream) on_stream.emplace(*how.stream);
+  if (jit::is_split({roots, count}, how)) return jit::run_split({roots, count}, how, results);
   if (jit::scope* open = jit::scope::current()) return open->run({roots, count}, how, results);
   evaluation(jit::request_for({roots, count}, how), how).run(results, how.waits);
 }
 
 void run_to_host(const node_ptr& root, void* to) {
+  if (root->is_sharded) {
+    const auto result = std::make_shared<storage>();
+    jit::run_split({&root, 1}, {}, result.get());
+    return copy_to_host(*root->element, {result, 0, 1, 1}, to);
+  }
   jit::scope* open = jit::scope::current();
   open != nullptr ? open->run_to_host(root, to) : jit::evaluate_to_host(root, to);
 }

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS jit/*.cpp jit/cache/*.cpp jit/cpu/*.cpp jit/linking/*.cpp jit/scopes/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS jit/*.cpp jit/cache/*.cpp jit/cpu/*.cpp jit/linking/*.cpp jit/scopes/*.cpp
+  jit/split/*.cpp)
 target_sources(fuselage PRIVATE ${sources})
 
 if(FUSELAGE_HAS_CUDA)

@@ -20,7 +20,11 @@ target_link_libraries(case_options INTERFACE fuselage doctest::doctest Threads::
 # The host's arithmetic is the oracle. The tests themselves need no speed, and build three times as fast without.
 target_compile_options(case_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-O0>")
 
+add_library(suite_main OBJECT suite/main.cpp)
+target_link_libraries(suite_main PRIVATE case_options)
+
 file(GLOB suite_sources CONFIGURE_DEPENDS api/*.cpp suite/*.cpp)
+list(FILTER suite_sources EXCLUDE REGEX "/(main|sharded).cpp$")
 add_library(cases OBJECT ${suite_sources})
 target_link_libraries(cases PUBLIC case_options)
 set_target_properties(cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
@@ -28,10 +32,10 @@ if(FUSELAGE_HAS_CUDA)
   target_include_directories(cases SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 # CUDA's headers define a global `half`, and macros.
-file(GLOB standalone CONFIGURE_DEPENDS api/*.cpp suite/cuda_types.cpp suite/main.cpp)
+file(GLOB standalone CONFIGURE_DEPENDS api/*.cpp suite/cuda_types.cpp)
 set_source_files_properties(${standalone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(suite)
-target_link_libraries(suite PRIVATE cases)
+target_link_libraries(suite PRIVATE cases suite_main)
 
 # These need no runner: `fuselage::stl` has no kernels of its own.
 file(GLOB stl_sources CONFIGURE_DEPENDS stl/*.cpp)
@@ -56,8 +60,8 @@ foreach(part table scope)
   add_library(${part}_cases OBJECT EXCLUDE_FROM_ALL ${sources})
   set_target_properties(${part}_cases PROPERTIES UNITY_BUILD ON)
   target_link_libraries(${part}_cases PUBLIC case_options)
-  add_executable(${part}_suite EXCLUDE_FROM_ALL suite/main.cpp)
-  target_link_libraries(${part}_suite PRIVATE ${part}_cases)
+  add_executable(${part}_suite EXCLUDE_FROM_ALL)
+  target_link_libraries(${part}_suite PRIVATE ${part}_cases suite_main)
   add_dependencies(long_tests ${part}_suite)
 endforeach()
 
@@ -70,6 +74,11 @@ target_link_libraries(script_sources PRIVATE fuselage)
 
 set(dump ${CMAKE_CURRENT_BINARY_DIR}/dump)
 set(cache FUSELAGE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+set(mpirun ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+# Open MPI is let run as root, and more ranks than there are cores. One that waits then yields its core.
+set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1)
 
 function(add_script name)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/${name}.sh ${ARGN})
@@ -170,13 +179,13 @@ if(FUSELAGE_HAS_CUDA)
 
   # Linked first, this copy takes the place of the library's own, under a name that the test can wrap.
   if(NOT BUILD_SHARED_LIBS)
-    add_executable(ballot_sort programs/ballot_sort.cpp suite/main.cpp $<TARGET_OBJECTS:wrapped_nvrtc>)
+    add_executable(ballot_sort programs/ballot_sort.cpp $<TARGET_OBJECTS:wrapped_nvrtc>)
     add_library(wrapped_nvrtc OBJECT ${PROJECT_SOURCE_DIR}/jit/cuda/nvrtc.cpp)
     get_source_file_property(nvrtc_path ${PROJECT_SOURCE_DIR}/jit/cuda/nvrtc.cpp DIRECTORY ${PROJECT_SOURCE_DIR} COMPILE_DEFINITIONS)
     target_compile_definitions(wrapped_nvrtc PRIVATE ${nvrtc_path} run_nvrtc=run_real_nvrtc)
     target_include_directories(wrapped_nvrtc SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     target_link_libraries(wrapped_nvrtc PRIVATE case_options)
-    target_link_libraries(ballot_sort PRIVATE case_options)
+    target_link_libraries(ballot_sort PRIVATE case_options suite_main)
     add_test(NAME ballot_sort_gpu COMMAND ballot_sort)
     set_tests_properties(ballot_sort_gpu PROPERTIES ENVIRONMENT FUSELAGE_DEVICE=gpu SKIP_RETURN_CODE 77)
   endif()
@@ -192,6 +201,7 @@ if(FUSELAGE_HAS_CUDA)
   endforeach()
 endif()
 
+add_subdirectory(split)
 add_subdirectory(machines)
 add_subdirectory(lint)
 

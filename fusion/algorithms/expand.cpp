@@ -268,8 +268,9 @@ class expander {
     const auto fold = [&](value source, value start, const function_ptr& combine) -> value {
       if (in_row()) return rows().reduce({stage_->name, combine, std::move(source), std::move(start)});
       auto made = new_reduction(stage_->name, std::move(source), std::move(start), combine);
-      if (combine != given) return made;
       auto& reduction = std::get<primitives::reduce>(made->op);
+      reduction.is_partial = stage.is_partial;
+      if (combine != given) return made;
       reduction.any_order = bound(stage.any_order);
       if (stage.stops_early) reduction.identity = stage.identity;
       return made;

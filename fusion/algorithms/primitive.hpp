@@ -104,6 +104,7 @@ struct reduce {
   bool has_start;
   function_ptr any_order = {};
   std::optional<std::uint64_t> identity = {};  ///< If set, any item with other bits decides the result.
+  bool is_partial = false;                     ///< Having no items is then no error.
 };
 
 /// The same operands, folded up to each position. With `rows`, it starts again at each chunk.

@@ -49,6 +49,14 @@ node_ptr make_reduction(const char* name, node_ptr operand, node_ptr start, cons
   return made;
 }
 
+node_ptr fusion::make_partial_reduction(const char* name, node_ptr operand, const function_ptr& combine,
+                                        const function_ptr& any_order) {
+  const auto made =
+      std::const_pointer_cast<node>(make_reduction(name, std::move(operand), nullptr, combine, any_order));
+  std::get<stages::reduce>(made->op).is_partial = true;
+  return made;
+}
+
 node_ptr make_scan(const char* name, scan_form form, node_ptr operand, node_ptr start, node_ptr heads,
                    const function_ptr& combine) {
   fusion::draft<fusion::stages::scan> made(name, operand->element, {{}, form, start != nullptr, heads != nullptr});

@@ -13,12 +13,8 @@ namespace fuselage::detail {
 namespace {
 
 namespace stages = fusion::stages;
+using fusion::is_one_of;
 using fusion::use;
-
-template <class... Stage>
-bool is_one_of(const node& n) {
-  return (std::holds_alternative<Stage>(n.op) || ...);
-}
 
 void join_row(node& user, const node& input, use as) {
   const bool takes_rows =
@@ -38,12 +34,33 @@ void fusion::refuse_large_graph() {
                           max_nodes));
 }
 
+void fusion::refuse_row_as_root() {
+  throw error("a row is used outside its per_row or per_segment. Return what is computed from it.");
+}
+
 void fusion::refuse_in_row(const char* stage) {
   throw error(fmt::format(
       "{} cannot be used on a row or segment, which takes maps, scans, sorts, selections and reductions, and in a row "
       "views, stencils and sliding windows. "
       "Apply it before or after.",
       stage));
+}
+
+void fusion::refuse_unequal_lengths(std::int64_t a, std::int64_t b) {
+  throw size_mismatch(
+      fmt::format("sequences of {} and {} items were combined. Zip before filtering, or write a filtered result with "
+                  "fl::store_prefix.",
+                  a, b));
+}
+
+void fusion::refuse_long_slice(std::int64_t last, std::int64_t length) {
+  throw out_of_range(
+      fmt::format("a slice up to {} is not within {} items. Keep it within the filtered length.", last, length));
+}
+
+void fusion::refuse_partial_row(std::int64_t length, std::int64_t width) {
+  throw size_mismatch(
+      fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.", length, width));
 }
 
 void check_length(std::int64_t length) {
@@ -73,6 +90,7 @@ void node::add(node_ptr input, use as) {
   depth = std::max(depth, input->depth + 1);
   effects |= as == use::written_table || input->effects;
   has_pointers |= input->has_pointers;
+  is_sharded |= input->is_sharded;
   if (depth >= fusion::max_nodes) fusion::refuse_large_graph();
   if (input->row != nullptr) join_row(*this, *input, as);
   inputs.push_back({std::move(input), as});

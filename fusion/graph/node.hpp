@@ -49,6 +49,12 @@ node_ptr no_items_like(const node& items);
 [[noreturn]] void refuse_large_graph();
 [[noreturn]] void refuse_rank(std::int64_t rank, std::int64_t length);
 [[noreturn]] void refuse_in_row(const char* stage);
+[[noreturn]] void refuse_row_as_root();
+
+// These are for lengths that were not known when the graph was built.
+[[noreturn]] void refuse_unequal_lengths(std::int64_t a, std::int64_t b);
+[[noreturn]] void refuse_long_slice(std::int64_t last, std::int64_t length);
+[[noreturn]] void refuse_partial_row(std::int64_t length, std::int64_t width);
 
 /// The positions that a sequence has.
 struct domain {
@@ -102,6 +108,7 @@ struct node {
   rank shape = rank::sequence;
   bool effects = false;       ///< Whether any functor in or below it writes to memory, or may.
   bool has_pointers = false;  ///< Whether any input in or below it is a bare pointer.
+  bool is_sharded = false;    ///< Whether any is spread across ranks.
   std::uint32_t depth = 0;
   fusion::domain over;
   const node* row = nullptr;  ///< The `stages::row` that it is computed from, if any.
@@ -109,6 +116,18 @@ struct node {
 };
 
 namespace fusion {
+
+template <class... Stage>
+bool is_one_of(const node& n) {
+  return (std::holds_alternative<Stage>(n.op) || ...);
+}
+
+/// `make_reduction` with no start value, whose result is meaningless, and no error, if there are no items.
+node_ptr make_partial_reduction(const char* name, node_ptr operand, const function_ptr& combine,
+                                const function_ptr& any_order);
+
+/// `make_store`, for any number of destinations.
+node_ptr store_in_order(node_ptr operand, std::span<const node_ptr> destinations);
 
 /// A node that is being built.
 template <class Stage>

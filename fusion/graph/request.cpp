@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fuselage/error.hpp>
 #include <numeric>
 #include <tuple>
 
@@ -46,8 +45,7 @@ void request::assign(std::span<const node_ptr> roots, const options& how) {
   unchecked_ = how.unchecked;
   reproducible_ = how.reproducible;
   for (const node_ptr& root : roots) {
-    if (root->row != nullptr)
-      throw error("a row is used outside its per_row or per_segment. Return what is computed from it.");
+    if (root->row != nullptr) refuse_row_as_root();
     roots_.push_back(visit(root.get()));
   }
   compare_memory();

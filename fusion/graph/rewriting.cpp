@@ -15,18 +15,35 @@ void trace_results(value_id first, const layout& element) {
   for (std::uint32_t leaf = 0; leaf < element.fields.size(); ++leaf) trace_result(first + leaf);
 }
 
-std::vector<value_id> trace_item(table_id table, value_id position, const layout& element) {
-  std::vector<value_id> all;
-  for (std::uint32_t leaf = 0; leaf < element.fields.size(); ++leaf)
-    all.push_back(trace_load(table, position, leaf, false));
-  return all;
-}
-
 }  // namespace
 
 table_id trace_captured(const node_ptr& single) { return trace_table(fusion::with_rank(single, rank::sequence)); }
 
 namespace fusion {
+
+leaves trace_item(table_id table, value_id position, const layout& element) {
+  leaves all;
+  for (std::uint32_t leaf = 0; leaf < element.fields.size(); ++leaf)
+    all.push_back(trace_load(table, position, leaf, false));
+  return all;
+}
+
+std::shared_ptr<node> copy_on(const node& stage, std::span<const node_ptr> inputs) {
+  auto made = std::make_shared<node>(stage.name, stage.element, stage_kind(stage.op));
+  made->shape = stage.shape;
+  made->effects = stage.effects;
+  made->has_pointers = stage.has_pointers;
+  made->over = stage.over;
+  if (stage.over.dynamic != nullptr) made->over.dynamic = made.get();
+  if (stage.row == &stage) made->row = made.get();
+  for (const node_ptr& input : inputs) {
+    made->inputs.push_back({input, stage.inputs[made->inputs.size()].as});
+    made->depth = std::max(made->depth, input->depth + 1);
+    made->is_sharded |= input->is_sharded;
+    if (stage.row != nullptr && input->row != nullptr) made->row = input->row;
+  }
+  return made;
+}
 
 std::vector<node_ptr> with_inputs_replaced(std::span<const node_ptr> roots, std::span<const node* const> nodes,
                                            const input_replacer& replace) {
@@ -42,19 +59,9 @@ std::vector<node_ptr> with_inputs_replaced(std::span<const node_ptr> roots, std:
       node_ptr other = replace(*old, old->inputs.empty() ? nullptr : copy_of(old->inputs[0].to));
       copies[old] = std::move(other);
     } else if (std::ranges::any_of(old->inputs, is_changed)) {
-      const auto made = std::make_shared<node>(old->name, old->element, stage_kind(old->op));
-      made->shape = old->shape;
-      made->effects = old->effects;
-      made->has_pointers = old->has_pointers;
-      made->over = old->over;
-      if (old->over.dynamic != nullptr) made->over.dynamic = made.get();
-      for (const auto& [input, as] : old->inputs) {
-        made->inputs.push_back({copy_of(input), as});
-        made->depth = std::max(made->depth, made->inputs.back().to->depth + 1);
-      }
-      copies[old] = made;
-      const auto row = copies.find(old->row);
-      made->row = row != copies.end() ? row->second.get() : old->row;
+      boost::container::small_vector<node_ptr, 4> inputs;
+      for (const edge& input : old->inputs) inputs.push_back(copy_of(input.to));
+      copies[old] = copy_on(*old, {inputs.data(), inputs.size()});
     }
   }
 

@@ -15,6 +15,9 @@ inline const view* memory_of(const node& any) {
   return input != nullptr ? &input->memory : nullptr;
 }
 
+/// The same stage with the same domain, on other inputs.
+std::shared_ptr<node> copy_on(const node& stage, std::span<const node_ptr> inputs);
+
 /// Gives what is to stand for an input. `count` stands for its count already, if it has one.
 using input_replacer = std::function<node_ptr(const node& input, const node_ptr& count)>;
 
@@ -35,6 +38,9 @@ node_ptr with_rank(node_ptr value, rank wanted);
 node_ptr part_of(node_ptr value, std::int64_t first, std::int64_t count);
 
 node_ptr end_to_end(node_ptr front, node_ptr back);
+
+/// On the innermost trace: the leaves of a table's item, unchecked.
+leaves trace_item(table_id table, value_id position, const layout& element);
 
 /// The element that a value's leaves make up, from `first_leaf` on.
 node_ptr member_of(node_ptr value, const layout& element, std::uint32_t first_leaf);

@@ -24,10 +24,7 @@ node_ptr make_row(node_ptr items, std::int64_t width) {
   if (width < 1) throw error(fmt::format("a row's width is {}. Give a positive one.", width));
   const fusion::domain all = items->over;
   node_ptr made = new_row(std::move(items), width);
-  if (all.dynamic == nullptr && all.length() % width != 0) {
-    throw size_mismatch(fmt::format("{} items do not make whole rows of {}. Give a width that divides the length.",
-                                    all.length(), width));
-  }
+  if (all.dynamic == nullptr && all.length() % width != 0) fusion::refuse_partial_row(all.length(), width);
   return made;
 }
 

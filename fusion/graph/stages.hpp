@@ -136,14 +136,15 @@ struct adjacent {
 };
 
 /// Inputs: the items, and perhaps a start value. `any_order` also takes its operands swapped. If it `stops_early`, any
-/// item but the `identity` decides the result.
+/// item but the `identity` decides the result. If it `is_partial`, having no items is no error.
 struct reduce {
-  static constexpr int members = 5;
+  static constexpr int members = 6;
   functor combine;
   functor any_order;
   bool has_start;
   bool stops_early;
   std::uint64_t identity;
+  bool is_partial = false;
 };
 
 /// Inputs: the items, perhaps a start value, and perhaps the heads at which it starts again.
@@ -314,9 +315,12 @@ void each_field(Stage& whole, const Visit& visit) {
   } else if constexpr (bare::members == 4) {
     auto& [a, b, c, d] = whole;
     each(a, b, c, d);
-  } else {
+  } else if constexpr (bare::members == 5) {
     auto& [a, b, c, d, e] = whole;
     each(a, b, c, d, e);
+  } else {
+    auto& [a, b, c, d, e, f] = whole;
+    each(a, b, c, d, e, f);
   }
 }
 

@@ -34,6 +34,12 @@ storage& view::current() const {
   return *now;
 }
 
+bool view::is_sharded() const {
+  const storage* now = owner.get();
+  while (now->moved_to) now = now->moved_to.get();
+  return now->parts != nullptr;
+}
+
 void* view::address(const layout& element) const {
   return static_cast<char*>(current().address()) + offset * element.size;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "fusion/graph/axes.hpp"
+#include "fusion/graph/rewriting.hpp"
 
 namespace fuselage::detail {
 namespace {
@@ -20,22 +21,23 @@ std::int64_t room_apart(const char* stage, std::span<const node_ptr> destination
   std::int64_t room = fusion::max_length;
   for (const node_ptr& lower : destinations) {
     for (const node_ptr& upper : destinations) {
-      if (&lower == &upper || upper->over.length() == 0 || start_of(upper) < start_of(lower)) continue;
+      if (&lower == &upper || upper->over.length() == 0) continue;
+      // No rank can tell where another's shard lies, but all must agree.
+      if (lower->is_sharded || upper->is_sharded) {
+        const view& below = *fusion::memory_of(*lower);
+        const view& above = *fusion::memory_of(*upper);
+        const std::int64_t between = above.offset - below.offset;
+        if (&below.current() == &above.current() && between >= 0 && between < below.length)
+          room = std::min(room, between);
+        continue;
+      }
+      if (start_of(upper) < start_of(lower)) continue;
       const std::int64_t between = (start_of(upper) - start_of(lower)) / lower->element->size;
       if (between < lower->over.length()) room = std::min(room, between);
     }
   }
   if (room < needed) throw error(fmt::format("two outputs of one fl::{} overlap. Store to them separately.", stage));
   return room;
-}
-
-node_ptr store_in_order(node_ptr operand, std::span<const node_ptr> destinations) {
-  fusion::draft<fusion::stages::store> made("store", nullptr);
-  made->add(std::move(operand), fusion::use::item);
-  room_apart("store", destinations, fusion::max_length);
-  for (const node_ptr& destination : destinations) made->add(destination, fusion::use::destination);
-  made->infer_domain();
-  return made;
 }
 
 /// Whether a view takes all the items of its base, in their order.
@@ -92,8 +94,17 @@ node_ptr store_with_strides(node_ptr operand, std::span<const fusion::strided_vi
 
 }  // namespace
 
+node_ptr fusion::store_in_order(node_ptr operand, std::span<const node_ptr> destinations) {
+  fusion::draft<fusion::stages::store> made("store", nullptr);
+  made->add(std::move(operand), fusion::use::item);
+  room_apart("store", destinations, fusion::max_length);
+  for (const node_ptr& destination : destinations) made->add(destination, fusion::use::destination);
+  made->infer_domain();
+  return made;
+}
+
 node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinations) {
-  return store_in_order(std::move(operand), destinations);
+  return fusion::store_in_order(std::move(operand), destinations);
 }
 
 node_ptr make_tensor_store(node_ptr operand, std::initializer_list<node_ptr> destinations) {
@@ -107,7 +118,7 @@ node_ptr make_tensor_store(node_ptr operand, std::initializer_list<node_ptr> des
                                     fusion::text_of(shape.axes()), fusion::text_of(each->over.axes())));
   }
   operand = make_broadcast(std::move(operand), shape.axes());
-  if (std::ranges::all_of(views, is_whole)) return store_in_order(make_flat(std::move(operand)), ranges);
+  if (std::ranges::all_of(views, is_whole)) return fusion::store_in_order(make_flat(std::move(operand)), ranges);
   room_apart("store", ranges, fusion::max_length);
   return store_with_strides(std::move(operand), views);
 }

@@ -69,6 +69,7 @@ node_ptr make_input(const layout* element, view memory, rank shape) {
   draft<stages::input> made("input", element);
   made->shape = shape;
   made->has_pointers = memory.reach == view_extent::open;
+  made->is_sharded = memory.is_sharded();
   made->over = {memory.length};
   if (memory.dynamic) {
     made->add(memory.dynamic->count, use::count);

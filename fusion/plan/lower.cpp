@@ -109,7 +109,7 @@ class lowering {
       total[0] = code.add(op::subtract, type::i64, length, code.add(op::select, type::i64, any, total[0], zero));
       any = code.add(op::greater, type::boolean, length, zero);
     }
-    if (!graph_[id].has_start()) require_items(id, any);
+    if (!graph_[id].has_start() && !std::get<primitives::reduce>(graph_[id].op).is_partial) require_items(id, any);
     epilogue_.define(id, graph_[id].has_start() ? epilogue_.after_start(id, no_value, total, any) : total);
   }
 

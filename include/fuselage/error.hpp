@@ -28,6 +28,12 @@ class out_of_memory : public error {
   using error::error;
 };
 
+/// A callback of `in_chunks` asked to stop.
+class cancelled : public error {
+ public:
+  using error::error;
+};
+
 /// A generated kernel did not compile. The message holds the compiler's log and the numbered source.
 class compile_error : public error {
  public:

@@ -22,6 +22,7 @@ struct reproducible_option {};
 inline void set(options& how, fast_math_option) { how.fast_math = true; }
 inline void set(options& how, unchecked_option) { how.unchecked = true; }
 inline void set(options& how, reproducible_option) { how.reproducible = true; }
+inline void set(options& how, const chunking& chunks) { how.chunks = &chunks; }
 inline void set(options& how, device where) { how.where = where; }
 inline void set(options& how, const stream& on) {
   how.where = on.where();
@@ -102,7 +103,8 @@ inline constexpr detail::reproducible_option reproducible;
 /// Runs its arguments together, in as few kernels as possible, and does not wait for them.
 /// A sequence gives a `vector`, a tensor a `tensor`, a single value a `scalar`, and an effect nothing.
 /// Several results come as a tuple.
-/// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, `reproducible`, a device or a stream.
+/// Options may stand anywhere among the arguments: `fast_math`, `unchecked`, `reproducible`, `in_chunks`, a device or a
+/// stream.
 template <class... X>
 auto eval(const X&... x) {
   using results = typename detail::owners<std::tuple<>, X...>::type;

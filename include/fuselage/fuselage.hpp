@@ -4,6 +4,7 @@
 #include <fuselage/allocator.hpp>
 #include <fuselage/atomics.hpp>
 #include <fuselage/axes.hpp>
+#include <fuselage/chunks.hpp>
 #include <fuselage/complex.hpp>
 #include <fuselage/config.hpp>
 #include <fuselage/control.hpp>

@@ -57,15 +57,26 @@ class planned_kernel {
   std::size_t number_;
 };
 
+/// Bytes that pass between ranks, or between the host and the device of an evaluation in chunks.
+struct planned_transfer {
+  std::string what;
+  std::int64_t bytes = 0;          ///< That this rank sends, or that one chunk moves.
+  std::int64_t times = 1;          ///< The number of chunks.
+  std::size_t kernels_before = 0;  ///< Its place among the plan's kernels.
+};
+
 class plan {
  public:
   const std::vector<planned_kernel>& kernels() const& { return kernels_; }
   std::vector<planned_kernel> kernels() && { return std::move(kernels_); }
+  /// On shards, the kernels are this rank's. In chunks, they are those of the first chunk of each pass.
+  const std::vector<planned_transfer>& transfers() const& { return transfers_; }
+  std::vector<planned_transfer> transfers() && { return std::move(transfers_); }
   std::int64_t bytes_moved() const;
   /// The graph in Graphviz's DOT language, with a box around each kernel.
   const std::string& dot() const { return dot_; }
 
-  /// Prints each kernel, what it fuses and moves, and the reason for each cut.
+  /// Prints each kernel, what it fuses and moves, the reason for each cut, and each transfer.
   friend std::ostream& operator<<(std::ostream& out, const plan& planned);
 
  private:
@@ -73,6 +84,7 @@ class plan {
   plan() = default;
 
   std::vector<planned_kernel> kernels_;
+  std::vector<planned_transfer> transfers_;
   std::string dot_;
 };
 

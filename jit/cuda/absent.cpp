@@ -17,6 +17,7 @@ int device_count() { return 0; }
 bool has_driver() { return false; }
 std::optional<int> current_ordinal() { return {}; }
 std::string target_of(int) { refuse(); }
+std::int64_t bus_address_of(int) { refuse(); }
 std::string why_unusable(int) { return no_toolkit; }
 fusion::target target_named(const std::string&) { refuse(); }
 recipe loadable_recipe(const fusion::tuned_kernel&) { refuse(); }

@@ -171,6 +171,15 @@ class gpu_backend final : public backend {
     check(api_.cuStreamSynchronize_(streams_.begin()), "finish the GPU's work");
   }
 
+  std::shared_ptr<CUstream_st> make_stream() override {
+    const call_scope call(context_);
+    return context_.make_stream(CU_STREAM_NON_BLOCKING);
+  }
+
+  void with_stream(const std::function<void(CUstream_st*)>& put_work) override {
+    enqueue("use the stream", [&](CUstream on) { return put_work(on), CUDA_SUCCESS; });
+  }
+
   void wait_for_any_stream() override {
     CUstream on = stream_scope::current_handle();
     if (on == nullptr) return;

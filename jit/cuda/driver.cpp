@@ -179,6 +179,12 @@ int device_count() { return driver().device_count; }
 bool has_driver() { return driver().is_installed; }
 std::string target_of(int ordinal) { return fmt::format("sm_{}", architecture_of(ordinal)); }
 
+std::int64_t bus_address_of(int ordinal) {
+  return std::int64_t{attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)} << 16 |
+         attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) << 8 |
+         attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+}
+
 std::optional<int> current_ordinal() {
   CUdevice current = 0;
   if (driver().cuCtxGetDevice_(&current) != CUDA_SUCCESS) return {};

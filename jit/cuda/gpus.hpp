@@ -24,6 +24,9 @@ std::optional<int> current_ordinal();
 /// Such as "sm_90".
 std::string target_of(int ordinal);
 
+/// Tells a GPU from the others in its machine, whichever of them a process sees.
+std::int64_t bus_address_of(int ordinal);
+
 /// The cause and the remedy. Empty if the GPU can be used.
 std::string why_unusable(int ordinal);
 

@@ -10,7 +10,7 @@ endforeach()
 set_target_properties(shared_functors PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 target_compile_features(shared_functors PRIVATE cxx_std_20)
 
-add_executable(linked_suite ../suite/main.cpp ../api/unchanged.cu pipelines.cu stages.cu)
+add_executable(linked_suite $<TARGET_OBJECTS:suite_main> ../api/unchanged.cu pipelines.cu stages.cu)
 target_link_libraries(linked_suite PRIVATE case_options fuselage::thrust static_functors shared_functors)
 set_target_properties(linked_suite PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH $ORIGIN)
 add_dependencies(long_tests linked_suite)

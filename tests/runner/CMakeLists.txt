@@ -15,12 +15,15 @@ add_executable(faults faults.cpp)
 target_include_directories(faults SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(faults PRIVATE runner_compiler)
 
+add_library(runner_main OBJECT main.cpp)
+target_link_libraries(runner_main PRIVATE case_options)
+
 add_executable(runner)
-target_link_libraries(runner PRIVATE cases runner_compiler)
+target_link_libraries(runner PRIVATE cases runner_main runner_compiler)
 
 foreach(part table scope)
-  add_executable(${part}_runner EXCLUDE_FROM_ALL ../suite/main.cpp)
-  target_link_libraries(${part}_runner PRIVATE ${part}_cases runner_compiler)
+  add_executable(${part}_runner EXCLUDE_FROM_ALL)
+  target_link_libraries(${part}_runner PRIVATE ${part}_cases runner_main runner_compiler)
   add_dependencies(long_tests ${part}_runner)
 endforeach()
 

@@ -133,12 +133,15 @@ CUresult describe_pointer(unsigned, CUpointer_attribute*, void** answers, CUdevi
 }
 
 /// Few processors bring many tiles within reach of short inputs.
-CUresult describe_device(int* value, CUdevice_attribute wanted, CUdevice) {
+CUresult describe_device(int* value, CUdevice_attribute wanted, CUdevice gpu) {
   const int architecture = runner::settings().architecture;
   const std::map<CUdevice_attribute, int> known{
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 12},
+      {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0},
+      {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, gpu},
+      {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, runner::settings().has_memory_pools ? 1 : 0},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, runner::model_of(architecture).processor_shared_bytes},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, runner::model_of(architecture).block_shared_bytes}};

@@ -111,6 +111,8 @@ node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinatio
 /// The same into the front of the destinations. It is a scalar: the count.
 node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> destinations);
 
+struct chunking;
+
 struct options {
   bool fast_math = false;
   bool unchecked = false;
@@ -118,6 +120,7 @@ struct options {
   std::optional<device> where;
   std::optional<CUstream_st*> stream = {};
   bool waits = false;  ///< And then throws an error that belongs to these roots.
+  const chunking* chunks = nullptr;
 };
 
 /// Evaluates `count` roots together. Each that is not an effect fills the next of `results`.

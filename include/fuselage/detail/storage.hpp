@@ -11,6 +11,7 @@
 namespace fuselage::detail {
 
 struct node;
+struct shards;
 struct status;
 namespace jit {
 class backend;
@@ -51,6 +52,10 @@ inline bool is_placeholder(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) - first_placeholder < last_placeholder - first_placeholder;
 }
 
+/// Stands for the address of a sharded sequence. Whatever tries to resolve it throws, with `refuse_sharded`.
+inline constexpr std::uint64_t sharded_placeholder = last_placeholder - 1;
+[[noreturn]] void refuse_sharded();
+
 /// The real address, once a placeholder has memory. Anything else stays as it is.
 void* resolve_placeholder(const void* address);
 
@@ -77,6 +82,7 @@ struct storage {
   std::shared_ptr<status> copied_status;  ///< Of what a GPU has copied to pinned memory, until the host touches it.
   status_cell last_status;                ///< Set while the contents may come from an evaluation that failed.
   std::shared_ptr<storage> moved_to;      ///< Set while the variable is moved from: its expressions follow the data.
+  std::shared_ptr<const shards> parts;    ///< Set if the items are spread across ranks.
 
   std::int64_t size() const { return dynamic ? dynamic->get() : length; }
 
@@ -107,6 +113,7 @@ struct view {
   storage& current() const;
   void* address(const layout& element) const;
   view part(std::int64_t first, std::int64_t count) const;
+  bool is_sharded() const;
 };
 
 /// Owns a storage with value semantics.

@@ -1,0 +1,237 @@
+// The rules of scans and totals. Each part folds its own items into a summary, and the same stage then runs on those.
+#include "fusion/graph/axes.hpp"
+#include "fusion/scalar/tracer.hpp"
+#include "fusion/split/rewrite.hpp"
+
+namespace fuselage::detail::fusion::split {
+namespace {
+
+/// Gives a fresh copy of an operator, as each node takes one over.
+using operator_maker = std::function<function_ptr()>;
+
+operator_maker maker_of(const node& stage, const functor& given, const operands& in) {
+  return [made = bound(stage, given, in)] { return made ? std::make_shared<function>(*made) : nullptr; };
+}
+
+/// Asks for the folds of the parts' items, of which one that has none is left out.
+request totals_request(request::kind what, const char* stage, const node_ptr& items, const operator_maker& combine,
+                       const operator_maker& any_order = {}) {
+  const auto fold = [=](node_ptr some) {
+    return make_partial_reduction(stage, std::move(some), combine(), any_order ? any_order() : nullptr);
+  };
+  if (has_dynamic_length(*items)) return {what, fold(items), count_of(items), fold};
+  return {what, length_of(*items) > 0 ? fold(items) : items, nullptr, fold};
+}
+
+/// On pairs of an item and a head: the fold since the last head, and whether there was one.
+function_ptr since_last_head(const function& combine, const layout& pair) {
+  return traced([&] {
+    const leaves a = parameter_leaves(pair);
+    leaves b = parameter_leaves(pair);
+    const value_id restarts = b.back();
+    open_region(op::guard, trace_op(op::logical_not, type::boolean, restarts));
+    const leaves joined = replay(combine, a, b);
+    close_region();
+    for (std::size_t k = 0; k < joined.size(); ++k)
+      b[k] = trace_op(op::select, pair.fields[k].of, restarts, b[k], joined[k]);
+    b.back() = trace_op(op::logical_or, type::boolean, a.back(), restarts);
+    return b;
+  });
+}
+
+/// The maps between a line and its reduction, on some rows of the matrix. Null if there is any other stage.
+node_ptr on_column(const node_ptr& stage, const node_ptr& column, std::int64_t first_row,
+                   const std::function<node_ptr(const node&, const edge&)>& outside) {
+  if (stage.get() == stage->row) return column;
+  const auto* map = std::get_if<stages::map>(&stage->op);
+  if (map == nullptr || stage->shape != rank::sequence || has_own_effects(*stage)) return nullptr;
+  operands in;
+  for (const edge& input : stage->inputs) {
+    if (has_items(input) != (input.to->row != nullptr)) return nullptr;
+    in.push_back(has_items(input) ? on_column(input.to, column, first_row, outside) : outside(*stage, input));
+  }
+  if (!are_ready(in)) return nullptr;
+  return make_map(stage->name, stage->element, counting_from(first_row, bound(*stage, map->body, in)));
+}
+
+}  // namespace
+
+node_ptr regrouped(const node& stage, const stages::group_by& fold, const node_ptr& groups, const operands& in) {
+  const layout& key = *stage.inputs[0].to->element;
+  const node_ptr totals = fold.combine.code ? member_after(key, groups, *stage.inputs[1].to->element) : nullptr;
+  return make_group_by(stage.element, member_of(groups, key, 0), totals, bound(stage, fold.combine, in));
+}
+
+node_ptr rewrite::scan(const node_ptr& stage, const stages::scan& fold, placement& at) {
+  const operands in = operands_of(*stage, &at);
+  if (!are_ready(in)) return nullptr;
+  if (fold.has_heads) return keyed_scan(stage, fold, in, at);
+  const operator_maker combine = maker_of(*stage, fold.combine, in);
+  const node_ptr earlier = ask({{stage.get(), carry}, {}},
+                               [&] { return totals_request(request::kind::earlier, stage->name, in[0], combine); });
+  if (!earlier) return nullptr;
+  node_ptr start = fold.has_start ? in[1] : nullptr;
+  if (length_of(*earlier) > 0) start = site_.keep(make_reduction("carry", earlier, start, combine(), nullptr));
+  return make_scan(stage->name, fold.form, in[0], start, nullptr, combine());
+}
+
+/// A start value would be applied at every head, so the carry goes in front of the items as one more.
+node_ptr rewrite::keyed_scan(const node_ptr& stage, const stages::scan& fold, const operands& in, placement& at) {
+  const node_ptr start = fold.has_start ? in[1] : nullptr;
+  node_ptr pairs = side_by_side(in[0], in[fold.has_start ? 2 : 1]);
+  const operator_maker combine = maker_of(*stage, fold.combine, in);
+  const operator_maker on_pairs = [combine, pair = pairs->element] { return since_last_head(*combine(), *pair); };
+  const node_ptr earlier = ask({{stage.get(), carry}, {}},
+                               [&] { return totals_request(request::kind::earlier, stage->name, pairs, on_pairs); });
+  if (!is_counted(at) || !earlier) return nullptr;
+
+  const std::int64_t carried = std::min<std::int64_t>(length_of(*earlier), 1);
+  const interval own_items{0, own(at).length()};
+  pairs = items_within(pairs, own_items);
+  if (carried > 0)
+    pairs = end_to_end(site_.keep(make_reduction("carry", earlier, nullptr, on_pairs(), nullptr)), pairs);
+  const node_ptr heads = member_after(*stage->element, pairs, *layout_of<bool>());
+  return items_within(make_scan(stage->name, fold.form, member_of(pairs, *stage->element, 0), start, heads, combine()),
+                      own_items.shifted(carried));
+}
+
+node_ptr rewrite::summaries(const node& stage, const std::function<node_ptr(const operands&)>& summarise,
+                            std::function<node_ptr(node_ptr)> shorten) {
+  return ask({{&stage, total}, {}}, [&] {
+    placement* const at = common_home(stage);
+    const operands in = at != nullptr ? operands_of(stage, at) : operands(1);
+    return request{request::kind::all, are_ready(in) ? summarise(in) : nullptr, nullptr, std::move(shorten)};
+  });
+}
+
+node_ptr rewrite::count(const node& stage, const std::function<node_ptr()>& own_items) {
+  const node_ptr counts = ask({{&stage, total}, {}}, [&] {
+    const node_ptr counted = own_items();
+    return request{request::kind::all, counted ? count_of(counted) : nullptr, nullptr, sum_of};
+  });
+  return counts ? sum_of(counts) : nullptr;
+}
+
+node_ptr rewrite::reduce(const node_ptr& stage, const stages::reduce& fold) {
+  operands in = operands_of(*stage, nullptr);
+  const node_ptr start = fold.has_start ? std::exchange(in[1], in[0]) : nullptr;
+  if (!are_ready(in)) return nullptr;
+  const operator_maker combine = maker_of(*stage, fold.combine, in);
+  const node_ptr totals = ask({{stage.get(), total}, {}}, [&] {
+    placement* const at = common_home(*stage);
+    const node_ptr own_items = at != nullptr ? take(in[0], *at) : nullptr;
+    if (!own_items) return request{};
+    return totals_request(request::kind::all, stage->name, own_items, combine, maker_of(*stage, fold.any_order, in));
+  });
+  if (!totals || (fold.has_start && !start)) return nullptr;
+  return make_reduction(stage->name, totals, start, combine(), nullptr);
+}
+
+node_ptr rewrite::reduce_columns(const node_ptr& stage) {
+  const auto refuse = [&] { graph_.refuse("a pipeline along the first axis, other than maps and then reductions,"); };
+  const node& fold = *stage->inputs[0].to;
+  const auto* reduction = std::get_if<stages::reduce>(&fold.op);
+  if (reduction == nullptr) refuse();
+  const node_ptr& matrix = fold.row->inputs[0].to;
+  const std::int64_t width = length_of(*stage);
+  operands in = operands_of(fold, nullptr);
+  if (!are_ready(in)) return nullptr;
+  const operator_maker combine = maker_of(fold, reduction->combine, in);
+  const auto fold_rows = [width, combine, title = fold.name](node_ptr some, const node_ptr& start) {
+    return fold_columns(std::move(some), width, [&](node_ptr column) {
+      return make_reduction(title, std::move(column), start, combine(), nullptr);
+    });
+  };
+
+  const node_ptr totals = ask({{stage.get(), total}, {}}, [&] {
+    placement* const at = graph_.residence_of(*matrix) == residence::divided
+                              ? in_whole_rows(*stage, home(matrix), width)
+                              : &evenly(length_of(*matrix) / width, width);
+    const node_ptr own_rows = at != nullptr ? take(matrix, *at) : nullptr;
+    if (!own_rows) return request{};
+    const std::int64_t height = own(*at).length() / width;
+    // A part with no rows walks the same stages as the others, on a row that it does not evaluate.
+    const node_ptr some =
+        height > 0 ? items_within(own_rows, {0, height * width}) : copies_of(*matrix->element, nullptr, width);
+    const node_ptr column = make_column(some, std::max<std::int64_t>(height, 1), width);
+    bool is_waiting = false;
+    const node_ptr mapped = on_column(in[0], column, own(*at).first / width, [&](const node& user, const edge& input) {
+      node_ptr operand = table_of(user, input);
+      is_waiting |= !operand;
+      return operand;
+    });
+    if (is_waiting) return request{};
+    if (!mapped) refuse();
+    const node_ptr summary = make_all_rows(
+        column, make_reduction(fold.name, mapped, nullptr, combine(), bound(fold, reduction->any_order, in)));
+    return request{request::kind::all, height > 0 ? summary : no_items_like(*summary), nullptr,
+                   [fold_rows](node_ptr several) { return fold_rows(std::move(several), nullptr); }};
+  });
+  return totals ? fold_rows(totals, reduction->has_start ? in[1] : nullptr) : nullptr;
+}
+
+node_ptr rewrite::total_of(const node_ptr& stage) {
+  // For a stage whose result on the parts' summaries is its result.
+  const auto of_summaries = [&](const std::function<node_ptr(const operands&)>& summarise,
+                                const std::function<node_ptr(node_ptr, const operands&)>& fold) -> node_ptr {
+    const operands others = operands_of(*stage, nullptr);
+    if (!are_ready(others)) return nullptr;
+    const node_ptr all =
+        summaries(*stage, summarise, [=](node_ptr several) { return fold(std::move(several), others); });
+    return all ? fold(all, others) : nullptr;
+  };
+  const auto rules = cases{
+      [&](const stages::reduce& fold) { return reduce(stage, fold); },
+      [&](const stages::all_rows&) { return reduce_columns(stage); },
+      [&](const stages::dynamic_length&) {
+        return count(*stage, [&] {
+          placement* const at = home(stage->inputs[0].to);
+          return at != nullptr ? take(stage->inputs[0].to, *at) : nullptr;
+        });
+      },
+      [&](const stages::top_k& top) {
+        const auto best_of = [stage, &top](node_ptr some, const operands& in) {
+          return make_top(std::move(some), top.count.number(), bound(*stage, top.by, in));
+        };
+        return of_summaries([&](const operands& in) { return best_of(in[0], in); }, best_of);
+      },
+      [&](const stages::histogram& histogram) -> node_ptr {
+        const std::optional<std::int64_t> edges =
+            stage->inputs.size() > 1 ? known_length(stage->inputs[1].to) : histogram.bins.number() + 1;
+        if (!edges) return nullptr;
+        const std::int64_t bins = std::max<std::int64_t>(*edges - 1, 0);
+        if (bins == 0) return no_items_like(*stage);
+        return of_summaries(
+            [&](const operands& in) { return make_histogram(in[0], bins); },
+            [bins](node_ptr counts, const operands&) { return fold_columns(std::move(counts), bins, sum_of); });
+      },
+      [&](const stages::group_by& fold) {
+        const auto summarise = [&](const operands& in) {
+          return make_group_by(stage->element, in[0], fold.combine.code ? in[1] : nullptr,
+                               bound(*stage, fold.combine, in));
+        };
+        return of_summaries(summarise, [stage, &fold](const node_ptr& groups, const operands& in) {
+          return regrouped(*stage, fold, groups, in);
+        });
+      },
+      // Its start value is no identity, so a part's summary has only the groups that occur in it.
+      [&](const stages::reduce_by_index& fold) -> node_ptr {
+        const operands others = operands_of(*stage, nullptr);
+        if (!are_ready(others)) return nullptr;
+        const layout* const index = layout_of<std::int64_t>();
+        const layout* const pair = join_layouts({index, stage->element});
+        const operator_maker combine = maker_of(*stage, fold.combine, others);
+        const auto totals_of = [=](const node_ptr& pairs) { return member_after(*index, pairs, *stage->element); };
+        const node_ptr all = summaries(
+            *stage, [&](const operands& in) { return make_group_by(pair, in[0], in[1], combine()); },
+            [=](const node_ptr& pairs) {
+              return make_group_by(pair, member_of(pairs, *index, 0), totals_of(pairs), combine());
+            });
+        if (!all) return nullptr;
+        return make_groups(totals_of(all), member_of(all, *index, 0), fold.groups.number(), others[2], combine());
+      },
+      [&](const auto&) -> node_ptr { graph_.refuse(stage->name); }};
+  return std::visit([&](const auto& kind) -> node_ptr { return rules(kind); }, stage->op);
+}
+
+}  // namespace fuselage::detail::fusion::split
