@@ -1,5 +1,5 @@
-add_library(rows OBJECT array_rows.cpp bench.cpp cuts.cpp engine_rows.cpp group_sums.cpp ordering_rows.cpp
-  ported_calls.cpp ported_rows.cpp samples.cpp scan_rows.cpp stencil_rows.cpp table_rows.cpp)
+add_library(rows OBJECT array_rows.cpp bench.cpp chunks.cpp cuts.cpp engine_rows.cpp group_sums.cpp ordering_rows.cpp
+  ported_calls.cpp ported_rows.cpp samples.cpp scan_rows.cpp stencil_rows.cpp table_rows.cpp timing.cpp)
 target_include_directories(rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rows PUBLIC fuselage fmt::fmt-header-only)
 target_compile_options(rows PRIVATE -ffp-contract=off)
@@ -25,6 +25,11 @@ target_compile_definitions(bench_cpu PRIVATE PEERS_ON_GPU=0)
 target_link_libraries(bench_cpu PRIVATE rows openmp_peers)
 
 add_custom_target(benchmarks DEPENDS bench_gpu bench_cpu)
+if(TARGET fuselage::mpi)
+  add_executable(bench_ranks ranks.cpp timing.cpp)
+  target_link_libraries(bench_ranks PRIVATE fuselage::mpi fmt::fmt-header-only OpenMP::OpenMP_CXX)
+  add_dependencies(benchmarks bench_ranks)
+endif()
 add_custom_target(build_time USES_TERMINAL VERBATIM
   COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/build_time.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
           ${CMAKE_CXX_COMPILER} ${CMAKE_CUDA_COMPILER})

@@ -81,7 +81,9 @@ bool is_table_row(const std::string& name);
 
 /// Thrust's calls inside `fl::fuse`, on `size` items, and recorded programs.
 void print_program_rows(int size, const row_printer& printer);
-bool is_program_row(const std::string& name);
+inline bool is_program_row(const std::string& name) {
+  return name == "programs" || name.starts_with("fused_") || name.starts_with("cg_") || name == "particles";
+}
 
 /// `group_by` beside a sort and `reduce_by_key`, from one group to half as many as there are items.
 void print_group_sweep(int size);
@@ -136,6 +138,9 @@ void print_cuts(int size);
 
 /// Random pipelines, likewise.
 void print_cliffs();
+
+/// A filter, scan and sum of host data that passes through `device_bytes`, beside the bare upload.
+void print_chunks(std::int64_t size, std::int64_t device_bytes);
 
 void print_sweep();
 void print_width_sweep();

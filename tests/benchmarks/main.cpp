@@ -1,6 +1,6 @@
 // Usage: bench_gpu|bench_cpu [NAME...], where a name is a row's, "arrays", "tables", "programs", "shapes", "calls",
-// "sweep", "widths", "sorts", "groups", "keys", "cuts", "cliffs", "functors", "stl" or "unchanged". docs/performance.md
-// gives the method.
+// "sweep", "widths", "sorts", "groups", "keys", "cuts", "cliffs", "chunks", "functors", "stl" or "unchanged".
+// docs/performance.md gives the method.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -93,8 +93,8 @@ int main(int count, char** words) try {
 
   constexpr int size = on_gpu ? 1 << 28 : 1 << 26;
   constexpr int sorted_size = on_gpu ? 1 << 28 : 1 << 23;
-  const std::set<std::string> tables{"calls",  "cliffs", "cuts", "functors", "groups",    "keys",
-                                     "shapes", "sorts",  "stl",  "sweep",    "unchanged", "widths"};
+  const std::set<std::string> tables{"calls",  "chunks", "cliffs", "cuts",  "functors",  "groups", "keys",
+                                     "shapes", "sorts",  "stl",    "sweep", "unchanged", "widths"};
   const auto wants_any = [&](const auto& is_of_kind) {
     return names.empty() || std::ranges::any_of(names, is_of_kind);
   };
@@ -111,6 +111,7 @@ int main(int count, char** words) try {
   if (wanted("keys")) print_group_sweep(sorted_size);
   if (wanted("groups")) print_group_sums(size);
   if (wanted("cuts")) print_cuts(size);
+  if (wanted("chunks")) print_chunks(std::int64_t{16} * size, std::int64_t{4} * size);
   if (wanted("stl")) print_ported_rows(size, sorted_size, {"ported", ported_calls, ported_calls});
 #if PEERS_ON_GPU
   if (wanted("unchanged"))

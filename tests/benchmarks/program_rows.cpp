@@ -108,10 +108,6 @@ void print_particles() {
 
 }  // namespace
 
-bool is_program_row(const std::string& name) {
-  return name == "programs" || name.starts_with("fused_") || name.starts_with("cg_") || name == "particles";
-}
-
 void print_program_rows(int size, const row_printer& printer) {
   print_fused_rows(size, printer);
   if (printer.is_wanted("cg_step")) print_step(printer);
