@@ -12,10 +12,17 @@ if(NOT TARGET PkgConfig::vips)
   list(FILTER examples EXCLUDE REGEX edges.cpp$)
 endif()
 
+if(NOT TARGET fuselage::mpi)
+  list(FILTER examples EXCLUDE REGEX "/sharded_[^/]+$")
+endif()
+
 foreach(source ${examples})
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE fuselage::fuselage)
+  if(example MATCHES ^sharded_)
+    target_link_libraries(${example} PRIVATE fuselage::mpi)
+  endif()
 endforeach()
 
 if(FUSELAGE_HAS_CUDA)
