@@ -69,8 +69,7 @@ cost_model::work cost_model::own_work(node_id id) const {
     if (s.code == op::operand || s.code == op::result) continue;
     made.instructions += outer * instructions_for(s.code);
     if (s.code == op::load && s.leaf == 0 && is_scattered(id, s.a)) made.scattered_reads += outer;
-    made.is_total &=
-        s.code != op::loop && s.code != op::require && !is_call(s.code) && (s.code != op::load || s.bits == 0);
+    made.is_total &= !may_fail(s);
   }
   return made;
 }

@@ -102,6 +102,11 @@ constexpr std::uint32_t instructions_for(op code) {
   return code == op::nothing || is_atom(code) ? 0 : !expands(code) ? 1 : code == op::philox_low ? 12 : 24;
 }
 
+/// Whether it may report an error, or never end, on operands that are not meant for it.
+constexpr bool may_fail(const statement& s) {
+  return s.code == op::loop || s.code == op::require || is_call(s.code) || (s.code == op::load && s.bits != 0);
+}
+
 /// Whether a statement matters even if nothing uses its value.
 bool is_observable(op code);
 

@@ -23,17 +23,29 @@ request totals_request(request::kind what, const char* stage, const node_ptr& it
   return {what, length_of(*items) > 0 ? fold(items) : items, nullptr, fold};
 }
 
+/// The fold of each piece, in their order. Null if they are not ready.
+node_ptr totals_of_pieces(const char* stage, std::optional<std::vector<piece>> pieces, const operator_maker& combine,
+                          const operator_maker& any_order) {
+  if (!pieces) return nullptr;
+  if (pieces->size() == 1) return pieces->front().right_items();
+  std::ranges::sort(*pieces, {}, [](const piece& each) { return each.right.first; });
+  node_ptr totals;
+  for (const piece& each : *pieces) {
+    const node_ptr own =
+        with_rank(make_partial_reduction(stage, each.right_items(), combine(), any_order()), rank::sequence);
+    totals = totals ? end_to_end(totals, own) : own;
+  }
+  return totals;
+}
+
 /// On pairs of an item and a head: the fold since the last head, and whether there was one.
 function_ptr since_last_head(const function& combine, const layout& pair) {
   return traced([&] {
     const leaves a = parameter_leaves(pair);
-    leaves b = parameter_leaves(pair);
-    const value_id restarts = b.back();
-    open_region(op::guard, trace_op(op::logical_not, type::boolean, restarts));
-    const leaves joined = replay(combine, a, b);
-    close_region();
-    for (std::size_t k = 0; k < joined.size(); ++k)
-      b[k] = trace_op(op::select, pair.fields[k].of, restarts, b[k], joined[k]);
+    const leaves given = parameter_leaves(pair);
+    const value_id restarts = given.back();
+    leaves b = guarded(trace_op(op::logical_not, type::boolean, restarts), pair, given,
+                       [&] { return replay(combine, a, given); });
     b.back() = trace_op(op::logical_or, type::boolean, a.back(), restarts);
     return b;
   });
@@ -65,7 +77,7 @@ node_ptr regrouped(const node& stage, const stages::group_by& fold, const node_p
 node_ptr rewrite::scan(const node_ptr& stage, const stages::scan& fold, placement& at) {
   const operands in = operands_of(*stage, &at);
   if (!are_ready(in)) return nullptr;
-  if (fold.has_heads) return keyed_scan(stage, fold, in, at);
+  if (fold.has_heads) return keyed_scan(stage, fold, in);
   const operator_maker combine = maker_of(*stage, fold.combine, in);
   const node_ptr earlier = ask({{stage.get(), carry}, {}},
                                [&] { return totals_request(request::kind::earlier, stage->name, in[0], combine); });
@@ -75,24 +87,37 @@ node_ptr rewrite::scan(const node_ptr& stage, const stages::scan& fold, placemen
   return make_scan(stage->name, fold.form, in[0], start, nullptr, combine());
 }
 
-/// A start value would be applied at every head, so the carry goes in front of the items as one more.
-node_ptr rewrite::keyed_scan(const node_ptr& stage, const stages::scan& fold, const operands& in, placement& at) {
+/// A start value would be applied at every head, so the carry is folded into the first item instead.
+node_ptr rewrite::keyed_scan(const node_ptr& stage, const stages::scan& fold, const operands& in) {
   const node_ptr start = fold.has_start ? in[1] : nullptr;
-  node_ptr pairs = side_by_side(in[0], in[fold.has_start ? 2 : 1]);
+  const node_ptr& heads = in[fold.has_start ? 2 : 1];
+  const node_ptr pairs = side_by_side(in[0], heads);
   const operator_maker combine = maker_of(*stage, fold.combine, in);
   const operator_maker on_pairs = [combine, pair = pairs->element] { return since_last_head(*combine(), *pair); };
   const node_ptr earlier = ask({{stage.get(), carry}, {}},
                                [&] { return totals_request(request::kind::earlier, stage->name, pairs, on_pairs); });
-  if (!is_counted(at) || !earlier) return nullptr;
+  if (!earlier) return nullptr;
+  if (length_of(*earlier) == 0) return make_scan(stage->name, fold.form, in[0], start, heads, combine());
 
-  const std::int64_t carried = std::min<std::int64_t>(length_of(*earlier), 1);
-  const interval own_items{0, own(at).length()};
-  pairs = items_within(pairs, own_items);
-  if (carried > 0)
-    pairs = end_to_end(site_.keep(make_reduction("carry", earlier, nullptr, on_pairs(), nullptr)), pairs);
-  const node_ptr heads = member_after(*stage->element, pairs, *layout_of<bool>());
-  return items_within(make_scan(stage->name, fold.form, member_of(pairs, *stage->element, 0), start, heads, combine()),
-                      own_items.shifted(carried));
+  const layout& element = *stage->element;
+  const node_ptr carried = site_.keep(make_reduction("carry", earlier, nullptr, on_pairs(), nullptr));
+  const auto carry_leaves = [&] { return some_leaves(item_of(carried), 0, element.fields.size()); };
+  // The first item, unless it is a head, becomes `combine` of the two that `left_and_right` gives for it.
+  const auto with_first_changed = [&](const node_ptr& items, const auto& left_and_right) {
+    return make_map("carry", &element, traced([&] {
+                      const leaves item = item_of(items);
+                      const auto [left, right] = left_and_right(item);
+                      const value_id is_first = trace_op(op::equal, type::boolean, trace_op(op::index, type::i64),
+                                                         trace_constant(type::i64, 0));
+                      const value_id goes_on = trace_op(op::logical_not, type::boolean, item_of(heads)[0]);
+                      return guarded(trace_op(op::logical_and, type::boolean, is_first, goes_on), element, item,
+                                     [&, a = left, b = right] { return replay(*combine(), a, b); });
+                    }));
+  };
+  const node_ptr items = with_first_changed(in[0], [&](const leaves& item) { return std::pair(carry_leaves(), item); });
+  node_ptr made = make_scan(stage->name, fold.form, items, start, heads, combine());
+  if (fold.form != scan_form::exclusive) return made;
+  return with_first_changed(made, [&](const leaves& item) { return std::pair(item, carry_leaves()); });
 }
 
 node_ptr rewrite::summaries(const node& stage, const std::function<node_ptr(const operands&)>& summarise,
@@ -119,9 +144,14 @@ node_ptr rewrite::reduce(const node_ptr& stage, const stages::reduce& fold) {
   const operator_maker combine = maker_of(*stage, fold.combine, in);
   const node_ptr totals = ask({{stage.get(), total}, {}}, [&] {
     placement* const at = common_home(*stage);
-    const node_ptr own_items = at != nullptr ? take(in[0], *at) : nullptr;
-    if (!own_items) return request{};
-    return totals_request(request::kind::all, stage->name, own_items, combine, maker_of(*stage, fold.any_order, in));
+    const operator_maker any_order = maker_of(*stage, fold.any_order, in);
+    node_ptr own_items;
+    if (at != nullptr && runs_on_blocks(in[0], *at)) {
+      own_items = totals_of_pieces(stage->name, pieces_of(in[0], *at), combine, any_order);
+    } else if (at != nullptr) {
+      own_items = take(in[0], *at);
+    }
+    return own_items ? totals_request(request::kind::all, stage->name, own_items, combine, any_order) : request{};
   });
   if (!totals || (fold.has_start && !start)) return nullptr;
   return make_reduction(stage->name, totals, start, combine(), nullptr);

@@ -34,13 +34,18 @@ ordering bound(const node& stage, const stages::order& given, const operands& on
   return {given.key_element, bound(stage, given.key, on), bound(stage, given.before, on), given.descends};
 }
 
-function_ptr counting_from(std::int64_t base, function_ptr body) {
+function_ptr counting_from(std::int64_t base, function_ptr body, std::int64_t period) {
   if (!body->has(op::index)) return body;
   return traced([&] {
     const value_id own = trace_op(op::index, type::i64);
-    const value_id first = trace_number(type::i64, base);
+    statement position{.code = op::add, .of = type::i64, .a = own, .b = trace_number(type::i64, base + period)};
+    if (period > 0) {
+      position.a = trace_op(op::add, type::i64, own, position.b);
+      position.b = trace_number(type::i64, period);
+      position.code = op::remainder;
+    }
     return replay(*body, {}, {}, [&](statement& s) {
-      if (s.code == op::index) s = {.code = op::add, .of = type::i64, .a = own, .b = first};
+      if (s.code == op::index) s = position;
     });
   });
 }
@@ -49,6 +54,15 @@ leaves item_of(const node_ptr& items) { return consecutive_leaves(trace_operand(
 
 leaves item_at(const node_ptr& table, value_id position) {
   return trace_item(trace_table(table), position, *table->element);
+}
+
+leaves guarded(value_id condition, const layout& element, leaves usual, const std::function<leaves()>& compute) {
+  open_region(op::guard, condition);
+  const leaves computed = compute();
+  close_region();
+  for (std::size_t k = 0; k < computed.size(); ++k)
+    usual[k] = trace_op(op::select, element.fields[k].of, condition, computed[k], usual[k]);
+  return usual;
 }
 
 node_ptr side_by_side(const node_ptr& a, const node_ptr& b) {
@@ -71,12 +85,16 @@ node_ptr items_within(node_ptr items, interval wanted) {
   return make_slice(std::move(items), wanted.first, wanted.last, 1);
 }
 
-node_ptr all_end_to_end(const std::vector<node_ptr>& sequences) {
-  node_ptr all = sequences[0];
-  for (const node_ptr& next : std::span(sequences).subspan(1)) {
-    if (length_of(*next) > 0) all = length_of(*all) > 0 ? end_to_end(all, next) : next;
-  }
-  return all;
+node_ptr stencil_on(const node& stage, const operands& in, std::int64_t plane_items, std::int64_t block_items) {
+  const std::shared_ptr<node> made = copy_on(stage, in);
+  auto& stencil = std::get<stages::stencil>(made->op);
+  const std::size_t outermost = stencil.form.dimensions - 1;
+  const std::int64_t lost = stencil.form.edge == edge_kind::valid ? stencil.form.highest[2 - outermost] : 0;
+  const std::int64_t planes = length_of(*in[0]) / plane_items - lost;
+  stencil.extents[outermost] = planes;
+  if (stencil.has_shape) stencil.shape_items = length_of(*in[0]);
+  made->over = {planes * block_items};
+  return made;
 }
 
 node_ptr with_dynamic_length(const node& input) {

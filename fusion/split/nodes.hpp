@@ -33,12 +33,17 @@ bool has_own_effects(const node& stage);
 function_ptr bound(const node& stage, const functor& given, const operands& on);
 ordering bound(const node& stage, const stages::order& given, const operands& on);
 
-/// Makes a functor's positions start at `base`.
-function_ptr counting_from(std::int64_t base, function_ptr body);
+/// Makes a functor's positions start at `base`. With a `period`, they wrap round at that, from up to one period before
+/// 0.
+function_ptr counting_from(std::int64_t base, function_ptr body, std::int64_t period = 0);
 
 /// These two act on the innermost trace.
 leaves item_of(const node_ptr& items);
 leaves item_at(const node_ptr& table, value_id position);
+
+/// On the innermost trace: the leaves that `compute` gives, which runs only where the condition holds. Elsewhere, and
+/// after the last of those leaves, they are the `usual` ones.
+leaves guarded(value_id condition, const layout& element, leaves usual, const std::function<leaves()>& compute);
 
 /// The function whose result is the leaves that `trace_results` gives.
 template <class F>
@@ -56,8 +61,8 @@ node_ptr member_after(const layout& front, node_ptr pairs, const layout& element
 /// Some of the items, with a length that the host knows.
 node_ptr items_within(node_ptr items, interval wanted);
 
-/// There must be at least one.
-node_ptr all_end_to_end(const std::vector<node_ptr>& sequences);
+/// The same stencil on other whole planes, of `plane_items` each. A plane of its result has `block_items`.
+node_ptr stencil_on(const node& stage, const operands& in, std::int64_t plane_items, std::int64_t block_items);
 
 /// The same input, as a sequence whose length only the device knows. The users of such a one are built to expect that.
 node_ptr with_dynamic_length(const node& input);

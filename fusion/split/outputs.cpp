@@ -63,11 +63,13 @@ bool rewrite::emit(const node_ptr& effect) {
           return each.within({0, reached});
         });
       }
-      const node_ptr own_items = take(value, *want);
-      const interval range = own(*want).within({0, room});
-      made.push_back({own_items && range != own(*want) ? items_within(own_items, {0, range.length()}) : own_items,
-                      to.to.get(), range});
-      if (own_items) made.back().items = member_of(made.back().items, *to.to->element, first_leaf);
+      const std::optional<std::vector<piece>> pieces = pieces_of(value, *want);
+      if (!pieces) made.emplace_back();
+      for (const piece& each : pieces.value_or(std::vector<piece>{})) {
+        const interval range = each.range.within({0, room});
+        const node_ptr fitting = range != each.range ? items_within(each.items, {0, range.length()}) : each.items;
+        made.push_back({member_of(fitting, *to.to->element, first_leaf), to.to.get(), range});
+      }
       first_leaf += to.to->element->fields.size();
     }
   }

@@ -93,6 +93,8 @@ placement* rewrite::find_home(const node_ptr& stage) {
     return length ? &evenly(*length) : nullptr;
   }
   if (is_window(*stage)) return home_of_window(*stage);
+  if (const std::optional<halo>& reach = halo_of(*stage))
+    return in_whole_rows(*stage, common_home(*stage), reach->plane_items);
   if (is_one_of<stages::concat>(*stage)) return home_of_concat(stage);
   const auto* join = std::get_if<stages::join>(&stage->op);
   const bool changes_counts = is_one_of<stages::filter, stages::expand, stages::sort, stages::group_by>(*stage) ||

@@ -109,7 +109,7 @@ operands rewrite::operands_of(const node& stage, placement* at) {
 node_ptr rewrite::take(const node_ptr& stage, placement& want) {
   return remembered(taken_, request_id{{stage.get()}, want.id}, [&]() -> node_ptr {
     if (graph_.is_whole(*stage)) return take_whole(stage, want);
-    if (is_itemwise(*stage)) return take_itemwise(stage, want);
+    if (is_itemwise(*stage) && !halo_of(*stage)) return take_itemwise(stage, want);
     if (graph_.residence_of(*stage) == residence::divided) return fetch(stage, want);
     return is_counted(want) ? site_.read(*stage, own(want)) : nullptr;
   });
@@ -136,14 +136,18 @@ node_ptr rewrite::fetch(const node_ptr& stage, placement& want) {
   const auto is_at_hand = [](interval wanted, interval had) { return wanted.within(had).length() == wanted.length(); };
   if (!is_in_chunks() && std::ranges::equal(want.parts, have->parts, is_at_hand))
     return items_within(own_items, own(want).shifted(-own(*have).first));
-  return ask({{stage.get()}, want.id},
-             [&] { return request{.what = request::kind::fetch, .items = own_items, .have = have, .want = &want}; });
+  return ask({{stage.get()}, want.id}, [&] {
+    // A rank's items must be in memory to be sent, and its own stages then need not compute them again.
+    if (!is_in_chunks()) own_items = computed_[stage.get()].value = site_.keep(own_items);
+    return request{.what = request::kind::fetch, .items = own_items, .have = have, .want = &want};
+  });
 }
 
 node_ptr rewrite::compute(const node_ptr& stage) {
   return remembered(computed_, stage.get(), [&]() -> node_ptr {
     placement* const at = home(stage);
-    node_ptr made = at != nullptr ? compute_anew(stage, *at) : nullptr;
+    if (at == nullptr) return nullptr;
+    node_ptr made = runs_on_blocks(stage, *at) ? patched(stage, *at) : compute_anew(stage, *at);
     if (!made || !stage->effects) return made;
     // Each round of requests computes its items afresh, and effects must happen once.
     const bool runs_effects = has_own_effects(*stage) || is_one_of<stages::all_rows>(*stage);

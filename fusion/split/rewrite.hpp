@@ -52,6 +52,25 @@ struct output {
   interval range = {};
 };
 
+/// How far the stencils under a value reach along the first axis, in items.
+struct halo {
+  std::int64_t plane_items;
+  std::int64_t before;
+  std::int64_t after;
+  bool wraps;
+
+  bool is_empty() const { return before + after == 0; }
+};
+
+/// A range of a value. Any items that are not `right` are replaced by those of later pieces.
+struct piece {
+  node_ptr items;
+  interval range;
+  interval right;
+
+  node_ptr right_items() const;
+};
+
 /// How a root's items are to lie.
 enum class arrangement : std::uint8_t { as_computed, even, whole };
 
@@ -70,6 +89,9 @@ class site {
 
   /// Evaluates, and gives an input whose length the host knows.
   virtual node_ptr keep(const node_ptr& value) = 0;
+
+  /// Some sequences in one array, on which a stencil is many times faster than on a `concat`.
+  virtual node_ptr join(const operands& sequences) = 0;
 
   virtual device where() const = 0;
 
@@ -112,7 +134,7 @@ class rewrite {
   struct window;
 
   /// Names the several things that one stage may need.
-  enum tag : std::int64_t { items, other_items, carry, total, samples, rows, keys, replies, everything, wrapped };
+  enum tag : std::int64_t { items, other_items, carry, total, samples, rows, keys, replies, everything, halos, blocks };
 
   bool is_in_chunks() const { return graph_.by().is_in_chunks(); }
 
@@ -187,7 +209,7 @@ class rewrite {
   // folds.cpp
 
   node_ptr scan(const node_ptr& stage, const stages::scan& fold, placement& at);
-  node_ptr keyed_scan(const node_ptr& stage, const stages::scan& fold, const operands& in, placement& at);
+  node_ptr keyed_scan(const node_ptr& stage, const stages::scan& fold, const operands& in);
   /// For a stage that `reads_parts` and whose result is whole.
   node_ptr total_of(const node_ptr& stage);
   node_ptr reduce(const node_ptr& stage, const stages::reduce& fold);
@@ -202,9 +224,22 @@ class rewrite {
   std::optional<window> window_of(const node& stage);
   placement* home_of_window(const node& stage);
   node_ptr compute_window(const node_ptr& stage, placement& at);
-  node_ptr items_for(const node& stage, const window& shape, placement& at);
+  /// `take`, for ranges that may pass either end of the sequence, which then repeats. It uses the 3 names after `id`.
+  node_ptr in_laps(const node_ptr& stage, const name& id, const placement& want);
+  node_ptr neighbours(const node_ptr& stage, const functor& f, placement& at);
   node_ptr in_rows(const node_ptr& stage, const node_ptr& row, std::map<const node*, node_ptr>& copies);
   node_ptr concat(const node_ptr& stage, placement& at);
+
+  // stencil_blocks.cpp
+
+  /// Nothing unless the stage is a stencil on shards that keeps its shape, or follows one item by item.
+  const std::optional<halo>& halo_of(const node& stage);
+  bool runs_on_blocks(const node_ptr& stage, const placement& at);
+  /// `take`, without joining the pieces. There is at least one.
+  std::optional<std::vector<piece>> pieces_of(const node_ptr& stage, placement& at);
+  /// The pieces, joined in memory.
+  node_ptr patched(const node_ptr& stage, placement& at);
+  node_ptr on_block(const node_ptr& stage, const name& id, placement& block);
 
   // exchanges.cpp
 
@@ -226,6 +261,7 @@ class rewrite {
   std::map<const node*, memo<node_ptr>> computed_;
   std::map<request_id, memo<node_ptr>> taken_;
   std::map<name, memo<node_ptr>> kept_;
+  std::map<const node*, std::optional<halo>> halos_;
 
   std::vector<request> requests_;
   std::map<request_id, node_ptr> answers_;  ///< Null for those that have only been posted.

@@ -6,6 +6,7 @@
 
 #include "fusion/graph/axes.hpp"
 #include "fusion/graph/shards.hpp"
+#include "fusion/scalar/tracer.hpp"
 #include "fusion/split/rewrite.hpp"
 
 namespace fuselage::detail::fusion::split {
@@ -52,18 +53,6 @@ node_ptr view_on(const node& stage, const node_ptr& items, std::int64_t offset, 
   made.where.offset = within.offset + offset * within.axes[0].stride;
   for (axis& each : made.where.axes) each.stride = each.stride * within.axes[0].stride;
   return make_flat(made.node(stage.name));
-}
-
-node_ptr stencil_on(const node& stage, const operands& in, std::int64_t plane_items, std::int64_t block_items) {
-  const std::shared_ptr<node> made = copy_on(stage, in);
-  auto& stencil = std::get<stages::stencil>(made->op);
-  const std::size_t outermost = stencil.form.dimensions - 1;
-  const std::int64_t lost = stencil.form.edge == edge_kind::valid ? stencil.form.highest[2 - outermost] : 0;
-  const std::int64_t planes = length_of(*in[0]) / plane_items - lost;
-  stencil.extents[outermost] = planes;
-  if (stencil.has_shape) stencil.shape_items = length_of(*in[0]);
-  made->over = {planes * block_items};
-  return made;
 }
 
 }  // namespace
@@ -125,10 +114,8 @@ std::optional<rewrite::window> rewrite::window_of(const node& stage) {
             graph_.residence_of(*input) == residence::divided)
           graph_.refuse("a stencil that wraps round a computed sequence");
       },
-      [&](const stages::with_previous&) {
-        made.blocks = length, made.offset = -1, made.span = 2, made.centre = 1, made.keeps_rim = true;
-      },
-      [&](const stages::adjacent&) { slide(2); },
+      [&](const stages::with_previous&) { made.blocks = length, made.offset = -1, made.span = 2, made.centre = 1; },
+      [&](const stages::adjacent&) { slide(2), made.centre = 1; },
       [&](const stages::sliding& sliding) { slide(sliding.width.number()); },
       [&](const auto&) {
         const auto& lines = std::get<stages::row>(row->op);
@@ -162,17 +149,52 @@ placement* rewrite::home_of_window(const node& stage) {
                 blocks_before);
 }
 
-node_ptr rewrite::items_for(const node& stage, const window& shape, placement& at) {
-  const std::int64_t length = shape.from->length;
-  const auto in_lap = [&](std::int64_t lap) -> node_ptr {
-    const auto needs = [&](interval each) { return shape.reads(each).shifted(-lap * length).within({0, length}); };
-    placement& want = wanted_for({&stage, wrapped, lap}, at, needs);
-    const node_ptr some = take(shape.input, want);
-    return some ? items_within(some, {0, own(want).length()}) : nullptr;
+node_ptr rewrite::in_laps(const node_ptr& stage, const name& id, const placement& want) {
+  const std::int64_t length = want.length;
+  operands laps;
+  for (const std::int64_t lap : {-1, 0, 1}) {
+    placement& part = wanted_for({id.stage, id.a, id.b + 2 + lap}, want, [&](interval each) {
+      return each.shifted(-lap * length).within({0, length});
+    });
+    if (lap != 0 && std::ranges::all_of(part.parts, [](interval each) { return each.length() == 0; })) continue;
+    const node_ptr some = take(stage, part);
+    laps.push_back(some ? items_within(some, {0, own(part).length()}) : nullptr);
+  }
+  if (!are_ready(laps)) return nullptr;
+  if (laps.size() == 1) return laps[0];
+  return remembered(taken_, request_id{{stage.get(), halos}, id}, [&] { return site_.join(laps); });
+}
+
+/// The functor is handed the item before the part's first, so the part's own items are read where they lie.
+node_ptr rewrite::neighbours(const node_ptr& stage, const functor& f, placement& at) {
+  const node_ptr& input = stage->inputs[0].to;
+  const bool has_flag = is_one_of<stages::with_previous>(*stage);
+  placement& later = has_flag ? at : wanted_for({stage.get(), items, 1}, at, [](interval each) {
+    return each.length() > 0 ? each.shifted(1) : each;
+  });
+  placement& before = wanted_for({stage.get(), halos}, later, [](interval each) {
+    return interval{std::max<std::int64_t>(each.first - 1, 0),
+                    each.length() > 0 ? each.first : std::max<std::int64_t>(each.first - 1, 0)};
+  });
+  const node_ptr carried = take(input, before);
+  operands in = operands_of(*stage, nullptr);
+  in[0] = take(input, later);
+  if (!carried || !are_ready(in)) return nullptr;
+  if (own(at).length() == 0) return no_items_like(*stage);
+  const function_ptr given = bound(*stage, f, in);
+  if (own(before).length() == 0) return make_with_previous(stage->name, stage->element, in[0], given);
+
+  const layout& element = *input->element;
+  const auto with_carried = [&] {
+    leaves previous = parameter_leaves(*join_layouts({layout_of<bool>(), &element}));
+    const leaves item = parameter_leaves(element);
+    const leaves first = item_of(with_rank(carried, rank::scalar));
+    for (std::size_t k = 0; k < first.size(); ++k)
+      previous[k + 1] = trace_op(op::select, element.fields[k].of, previous[0], previous[k + 1], first[k]);
+    previous[0] = trace_constant(type::boolean, 1);
+    return replay(*given, has_flag ? previous : some_leaves(previous, 1, first.size()), item);
   };
-  if (!shape.wraps) return in_lap(0);
-  const operands laps{in_lap(-1), in_lap(0), in_lap(1)};
-  return are_ready(laps) ? all_end_to_end(laps) : nullptr;
+  return make_with_previous(stage->name, stage->element, in[0], traced(with_carried));
 }
 
 node_ptr rewrite::in_rows(const node_ptr& stage, const node_ptr& row, std::map<const node*, node_ptr>& copies) {
@@ -185,9 +207,14 @@ node_ptr rewrite::in_rows(const node_ptr& stage, const node_ptr& row, std::map<c
 }
 
 node_ptr rewrite::compute_window(const node_ptr& stage, placement& at) {
+  if (const auto* each = std::get_if<stages::with_previous>(&stage->op)) return neighbours(stage, each->f, at);
+  if (const auto* each = std::get_if<stages::adjacent>(&stage->op)) return neighbours(stage, each->f, at);
   const window shape = *window_of(*stage);
   const node* const row = stage->inputs[0].to->row;
-  operands in{items_for(*stage, shape, at)};
+  placement reads{{}, {}, shape.from->length};
+  for (const interval each : at.parts)
+    reads.parts.push_back(shape.wraps ? shape.reads(each) : shape.reads(each).within({0, reads.length}));
+  operands in{in_laps(shape.input, {stage.get(), halos}, reads)};
   for (const edge& input : later_inputs(*stage)) in.push_back(table_of(*stage, input));
   node_ptr own_row;
   if (row != nullptr) {
@@ -199,8 +226,7 @@ node_ptr rewrite::compute_window(const node_ptr& stage, placement& at) {
   const interval blocks = shape.blocks_of(own(at));
   if (blocks.length() == 0) return no_items_like(*stage);
 
-  const std::int64_t first_read =
-      shape.wraps ? shape.reads(own(at)).first : std::max<std::int64_t>(shape.reads(own(at)).first, 0);
+  const std::int64_t first_read = own(reads).first;
   const auto rules = cases{
       [&](const stages::slice& view) {
         return view_on(*stage, in[0], view.where.offset.number() + blocks.first * shape.step - first_read,
@@ -208,10 +234,6 @@ node_ptr rewrite::compute_window(const node_ptr& stage, placement& at) {
       },
       [&](const stages::reverse&) { return make_reverse(in[0]); },
       [&](const stages::stencil&) { return stencil_on(*stage, in, shape.step, shape.block_items); },
-      [&](const stages::with_previous& each) {
-        return make_with_previous(stage->name, stage->element, in[0], bound(*stage, each.f, in));
-      },
-      [&](const stages::adjacent& each) { return make_adjacent(stage->element, in[0], bound(*stage, each.f, in)); },
       [&](const stages::sliding& each) { return make_sliding(in[0], shape.span, bound(*stage, each.combine, in)); },
       [&](const auto&) { return make_all_rows(own_row, in.back()); }};
   const node_ptr made = std::visit([&](const auto& kind) -> node_ptr { return rules(kind); }, stage->op);

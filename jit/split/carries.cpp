@@ -20,12 +20,7 @@ node_ptr carries::fetch(const request& asked, const node_ptr& items) {
   std::vector pieces{fusion::no_items_like(*items)};
   for (const auto& [range, some] : held)
     pieces.push_back(split::items_within(some, wanted.within(range).shifted(-range.first)));
-
-  // Each number of pieces would be another kernel, so many are joined two at a time.
-  node_ptr all = pieces[0];
-  for (std::size_t k = 1; k < pieces.size(); ++k)
-    all = split::all_end_to_end({fusion::is_one_of<fusion::stages::concat>(*all) ? runner_.run(all) : all, pieces[k]});
-  return all;
+  return runner_.join(pieces);
 }
 
 void carries::add_summary(const request& asked, const node& items) {

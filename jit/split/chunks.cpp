@@ -94,6 +94,11 @@ class chunk final : split::site {
     return on_.runner.run(value);
   }
 
+  node_ptr join(const split::operands& sequences) override {
+    await_uploads();
+    return on_.runner.join(sequences);
+  }
+
   device where() const override { return on_.runner.where(); }
   bool is_dry_run() const override { return on_.runner.is_dry_run(); }
 
@@ -149,7 +154,8 @@ class chunked_evaluation {
     for (const node_ptr& root : stages_.roots()) {
       const node_ptr whole = stages_.is_whole(*root) ? *value++ : nullptr;
       if (!is_effect(*root))
-        *results++ = whole ? allocate_copy(*root->element, *memory_of(*whole), cpu()) : joined(*root);
+        *results++ = whole ? allocate_copy(*root->element, *memory_of(*whole), cpu())
+                           : host_.release(host_.join(pieces_[root.get()]));
     }
   }
 
@@ -184,20 +190,6 @@ class chunked_evaluation {
   node_ptr on_host(const layout& element, std::int64_t length) {
     const memory_limit::scope unlimited(nullptr);
     return host_.allocate(element, length);
-  }
-
-  storage joined(const node& root) {
-    const std::vector<node_ptr>& pieces = pieces_[&root];
-    if (pieces.size() == 1) return host_.release(pieces[0]);
-    std::int64_t length = 0;
-    for (const node_ptr& each : pieces) length += length_of(*each);
-    const node_ptr all = on_host(*root.element, length);
-    length = 0;
-    for (const node_ptr& each : pieces) {
-      copy_memory(*root.element, *memory_of(*each), memory_of(*all)->part(length, length_of(*each)));
-      length += length_of(*each);
-    }
-    return host_.release(all);
   }
 
   /// Gives false if there was nothing left to do. A dry run takes one chunk for all.

@@ -96,6 +96,22 @@ std::vector<node_ptr> part_runner::run(std::span<const node_ptr> roots) {
   return all;
 }
 
+node_ptr part_runner::join(std::vector<node_ptr> sequences) {
+  node_ptr first = sequences[0];
+  std::erase_if(sequences, [](const node_ptr& each) { return length_of(*each) == 0; });
+  if (sequences.size() <= 1) return sequences.empty() ? first : sequences[0];
+  sequences = run(sequences);
+  std::int64_t length = 0;
+  for (const node_ptr& each : sequences) length += length_of(*each);
+  node_ptr all = allocate(*first->element, length);
+  length = 0;
+  for (const node_ptr& each : sequences) {
+    if (!is_dry_run()) copy_memory(*all->element, *memory_of(*each), memory_of(*all)->part(length, length_of(*each)));
+    length += length_of(*each);
+  }
+  return all;
+}
+
 std::vector<contribution> part_runner::contribute(std::span<const fusion::split::request> requests,
                                                   std::span<node_ptr> others) {
   std::vector<node_ptr> roots(others.begin(), others.end());

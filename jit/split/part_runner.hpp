@@ -42,6 +42,9 @@ class part_runner {
   std::vector<node_ptr> run(std::span<const node_ptr> roots);
   node_ptr run(const node_ptr& root) { return run({&root, 1})[0]; }
 
+  /// Some sequences, end to end. Unless at most one has items, they are copied into one array. There must be one.
+  node_ptr join(std::vector<node_ptr> sequences);
+
   /// Evaluates what some requests need, together with `others`, which it replaces as `run` would.
   std::vector<contribution> contribute(std::span<const fusion::split::request> requests,
                                        std::span<node_ptr> others = {});

@@ -107,6 +107,7 @@ class sharded_evaluation final : split::site {
     return fusion::part_of_input(input, range.first, range.length());
   }
   node_ptr keep(const node_ptr& value) override { return runner_.run(value); }
+  node_ptr join(const split::operands& sequences) override { return runner_.join(sequences); }
   device where() const override { return runner_.where(); }
   bool is_dry_run() const override { return runner_.is_dry_run(); }
 
@@ -245,25 +246,12 @@ class sharded_evaluation final : split::site {
       return ranks::message{memory_of(*input)->part(range.first, range.length()).address(element),
                             range.length() * std::size_t{element.size}};
     };
-    const auto own = made.counts_received.begin() + group_->rank();
-    const std::int64_t before = std::reduce(made.counts_received.begin(), own);
-    const std::int64_t after = std::reduce(own + 1, made.counts_received.end());
-    // A halo is only joined to the rank's own items, which stay where they are.
-    const bool is_halo = made.asked->what == split::request::kind::fetch && before + after < *own / 4;
-    const interval kept = is_halo ? std::exchange(made.sent[group_->rank()], {}) : interval{};
-    if (is_halo) *own = 0;
-
-    const node_ptr received = runner_.allocate(element, before + *own + after);
+    made.answer = runner_.allocate(element, std::reduce(made.counts_received.begin(), made.counts_received.end()));
     std::int64_t first = 0;
     for (int k = 0; k < group_->size(); ++k) {
       made.sending.push_back(message_of(made.from, made.sent[k]));
-      made.receiving.push_back(message_of(received, {first, first += made.counts_received[k]}));
+      made.receiving.push_back(message_of(made.answer, {first, first += made.counts_received[k]}));
     }
-    made.answer =
-        !is_halo
-            ? received
-            : split::all_end_to_end({split::items_within(received, {0, before}), split::items_within(made.from, kept),
-                                     split::items_within(received, {before, before + after})});
     return made;
   }
 

@@ -83,6 +83,33 @@ std::vector<stage> views() {
        [](x a, unsigned k) -> items {
          return as_planes(a, k) | fl::stencil(fl::edge::clamp, at{-2, 0, 1}, at{1, -1, 0}) | mix | fl::flatten();
        }},
+      {"two stencils that share their input, and a position",
+       [](x a, unsigned k) -> items {
+         const auto step = fl::stencil(fl::edge::clamp, fl::offset{-1, 1}, fl::offset{2, 0}) | mix;
+         const auto once = as_planes(a, k) | fl::reshape(fl::shape{a.size() / (2 * k) * 2, std::int64_t{k}}) | step;
+         return (once + (once | step)) | fl::flatten() | fl::enumerate() | mix;
+       }},
+      {"stencils of two edge rules, and a position between",
+       [](x a, unsigned) -> items {
+         const auto wrap = fl::stencil(fl::edge::wrap, -1, 2) | mix;
+         return a | wrap | fl::enumerate() | mix | wrap | fl::stencil(fl::edge::clamp, -2, 1) | mix;
+       },
+       true},
+      {"a gather that fails at a false edge",
+       [](x a, unsigned k) -> items {
+         const auto position = fl::iota(a.size());
+         const auto gap = [](auto left, auto own) {
+           return fl::select(own.second == 0, 0, own.second - left.second - 1);
+         };
+         return a + (fl::full(1, k) | fl::gather(fl::zip(a, position) | fl::map([](auto v, auto i) {
+                                                   return std::pair{v, i};
+                                                 }) |
+                                                 fl::stencil(fl::edge::clamp, -1, 0) | fl::map(gap)));
+       }},
+      {"reduction of a stencil",
+       [](x a, unsigned k) -> items {
+         return a + (a | fl::stencil(fl::edge::clamp, -1, 3) | mix | fl::reduce(k, compose));
+       }},
       {"sliding", [](x a, unsigned k) -> items { return a | fl::sliding(k, compose); }},
       {"per_row",
        [](x a, unsigned k) -> items {

@@ -87,6 +87,22 @@ TEST_CASE("tensors shard on their first axis, and a chain of stencils takes its 
   CHECK_MENTIONS(message_of<fl::size_mismatch>([&] { fl::mpi::shard(world(), odd_one); }), "all extents but the first");
 }
 
+TEST_CASE("a chain of stencils is one kernel on a shard's own items, and may store over them") {
+  const fl::tensor<int, 2> whole(fl::shape{100, 64}, random_items(6'400));
+  fl::tensor<int, 2> x = fl::mpi::distribute(world(), whole);
+  fl::tensor<int, 2> y = x;
+  const auto step = fl::stencil(fl::edge::clamp, fl::offset{-1, 1}, fl::offset{1, 0}) | fl::map(fl::minus);
+  const fl::plan planned = fl::explain(x | step | step | fl::store(y));
+  const auto is_long = [](const fl::planned_kernel& each) { return each.bytes_moved() > 6'400 * 4 / world().size(); };
+  CHECK(std::ranges::count_if(planned.kernels(), is_long) == 1);
+
+  const ints expected = (whole | step | step).to_host();
+  y = x | step | step;
+  x = x | step | step;
+  CHECK(gathered(y) == expected);
+  CHECK(gathered(x) == expected);
+}
+
 TEST_CASE("sorts and groups stay balanced on skewed keys") {
   constexpr int length = 60'000;
   const std::int64_t fair = length / world().size();
