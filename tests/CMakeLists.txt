@@ -82,7 +82,7 @@ set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_
 
 function(add_script name)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/${name}.sh ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT ${cache})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${cache};${open_mpi}")
 endfunction()
 
 add_test(NAME empty_dump COMMAND ${CMAKE_COMMAND} -E rm -rf ${dump})
@@ -128,11 +128,22 @@ add_script(package ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_CUDA_COMP
 set(compiler ${CMAKE_CXX_COMPILER} -std=c++20
   -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include -idirafter ${Boost_INCLUDE_DIRS})
 add_script(misuse ${CMAKE_CURRENT_SOURCE_DIR}/programs/misuse.cpp ${compiler})
+set(libraries $<TARGET_FILE:fuselage>)
+if(TARGET fuselage::mpi)
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_headers)
+  list(APPEND compiler ${mpi_headers} ${MPI_CXX_COMPILE_OPTIONS} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
+  list(JOIN MPI_CXX_LIBRARIES " " mpi_libraries)
+  set(libraries "$<TARGET_FILE:fuselage_mpi> ${libraries} ${mpi_libraries}")
+endif()
 add_script(docs ${PROJECT_SOURCE_DIR} ${compiler})
-add_script(snippets $<TARGET_FILE:fuselage> ${PROJECT_SOURCE_DIR} ${compiler})
+add_script(snippets ${libraries} ${PROJECT_SOURCE_DIR} ${compiler})
 
 if(FUSELAGE_EXAMPLES)
   add_script(examples $<TARGET_FILE_DIR:demo>)
+  add_script(file_statistics $<TARGET_FILE:file_statistics>)
+  if(TARGET fuselage::mpi)
+    add_script(sharded_examples $<TARGET_FILE_DIR:demo> ${mpirun})
+  endif()
   if(FUSELAGE_HAS_CUDA)
     list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
   else()
@@ -230,7 +241,7 @@ endforeach()
 
 # `./dev test` leaves these to `./dev test --all`, with those of the other machines.
 foreach(test ${long_parts} suite_cpu_arrays_large suite_runner cubins_sm_90 cubins_sm_75 tables_cpu tables_runner tables_gpu
-    scopes_cpu scopes_runner scopes_gpu table_examples interop planted_bug package)
+    scopes_cpu scopes_runner scopes_gpu table_examples sharded_examples file_statistics interop planted_bug package)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES LABELS long)
   endif()

@@ -5,8 +5,9 @@ cd "$1"
 shift 2
 
 printf '#include <fuselage/%s.hpp>\n' stl dlpack >"$work/all.cpp"
+printf '#if __has_include(<mpi.h>)\n#include <fuselage/mpi.hpp>\n#endif\n' >>"$work/all.cpp"
 clang++-14 "$@" -fsyntax-only -Xclang -ast-list "$work/all.cpp" |
-  grep -P '^fuselage::((stl|random|edge|tuple_io|cuda|placeholders)::)*[a-z]\w*$' | grep -v 'detail$' | sort -u >"$work/names"
+  grep -P '^fuselage::((stl|random|edge|tuple_io|cuda|mpi|placeholders)::)*[a-z]\w*$' | grep -v 'detail$' | sort -u >"$work/names"
 expect "the public names are found" "*fuselage::stl::zip_iterator*" "$(<"$work/names")"
 undocumented() {
   while read -r name; do

@@ -18,6 +18,11 @@ expect "the package names no file of the checkout" "" "$(grep -rlF "$1" "$work/m
 both="cpu: 10"$'\n'"[cg]pu*: 10"
 expect "the command is installed" "[0-9]*" "$("$work/moved/bin/fuselage" --version)"
 expect "find_package" "$both" "$(build_and_run installed -DCMAKE_PREFIX_PATH="$work/moved")"
+expect "the core library needs no MPI" "" "$(ldd "$work/installed/user" | grep -i 'mpi\|nccl' || true)"
+if compgen -G "$2/libfuselage_mpi.*" >/dev/null; then
+  build_and_run installed -DMPI_PROGRAM="$1/examples/sharded_sort.cpp" >/dev/null
+  expect "a program with fuselage::mpi" "Sorted*" "$("$work/installed/mpi_user")"
+fi
 if (($# > 2)); then
   program=$1/tests/unchanged/moments
   build_and_run installed -DTHRUST_PROGRAM="$program.cu" -DCMAKE_CUDA_COMPILER="$3" >/dev/null

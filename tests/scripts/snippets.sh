@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
-# Usage: snippets.sh LIBRARY SOURCE_FOLDER COMPILER [OPTION...]. Joins each page's C++ into a program, and runs it.
+# Usage: snippets.sh LIBRARIES SOURCE_FOLDER COMPILER [OPTION...]. Joins each page's C++ into a program, and runs it.
 source "$(dirname "$0")/expect.sh"
-library=$1 root=$2
+read -ra libraries <<<"$1"
+root=$2
 shift 2
+pages=(README.md docs/{tutorial,functors,tensors,ordering,tables,programs,porting,deployment,reference}.md)
+[[ ${libraries[0]} != *fuselage_mpi* ]] || pages+=(docs/scaling.md)
 
-for page in README.md docs/tutorial.md docs/functors.md docs/tensors.md docs/ordering.md docs/tables.md docs/programs.md docs/porting.md docs/deployment.md docs/reference.md; do
+for page in "${pages[@]}"; do
   awk '
     /^```cpp/ { inside = 1; next }
     /^```/ { inside = 0 }
     inside && /^(#include|namespace|struct|FUSELAGE_)/ { print; next }
     inside { body = body $0 "\n" }
     END { print "#include <iostream>\nint main() {\n" body "}" }' "$root/$page" >"$work/page.cpp"
-  "$@" "$work/page.cpp" "$library" -fopenmp -Wl,-rpath,"$(dirname "$library")" -o "$work/page"
+  "$@" "$work/page.cpp" "${libraries[@]}" -fopenmp -Wl,-rpath,"$(dirname "${libraries[0]}")" -o "$work/page"
   printed=$("$work/page")
   expect "$page runs" "*kernel 1: fused_*" "$printed"
   shown=$(sed -n '/^```cuda/,/^```/{/^```/d;p}' "$root/$page" | tr -d ' \n')
