@@ -126,8 +126,9 @@ bool is_one_of(const node& n) {
 node_ptr make_partial_reduction(const char* name, node_ptr operand, const function_ptr& combine,
                                 const function_ptr& any_order);
 
-/// `make_store`, for any number of destinations.
+/// `make_store` and `make_tensor_store`, for any number of destinations.
 node_ptr store_in_order(node_ptr operand, std::span<const node_ptr> destinations);
+node_ptr store_in_views(node_ptr operand, std::span<const node_ptr> destinations);
 
 /// A node that is being built.
 template <class Stage>

@@ -74,7 +74,6 @@ node_ptr store_with_strides(node_ptr operand, std::span<const fusion::strided_vi
   const trace recording;
   value_id next = trace_operand(std::move(operand));
   for (fusion::strided_view to : destinations) {
-    check_no_item_repeats(to);
     const layout& element = *to.base->element;
     const table_id table = trace_table(to.base);
     to.base = fusion::own_positions(length_of(*to.base));
@@ -108,7 +107,11 @@ node_ptr make_store(node_ptr operand, std::initializer_list<node_ptr> destinatio
 }
 
 node_ptr make_tensor_store(node_ptr operand, std::initializer_list<node_ptr> destinations) {
-  const fusion::domain& shape = (*destinations.begin())->over;
+  return fusion::store_in_views(std::move(operand), destinations);
+}
+
+node_ptr fusion::store_in_views(node_ptr operand, std::span<const node_ptr> destinations) {
+  const fusion::domain& shape = destinations[0]->over;
   std::vector<fusion::strided_view> views;
   std::vector<node_ptr> ranges;
   for (const node_ptr& each : destinations) {
@@ -120,7 +123,16 @@ node_ptr make_tensor_store(node_ptr operand, std::initializer_list<node_ptr> des
   operand = make_broadcast(std::move(operand), shape.axes());
   if (std::ranges::all_of(views, is_whole)) return fusion::store_in_order(make_flat(std::move(operand)), ranges);
   room_apart("store", ranges, fusion::max_length);
-  return store_with_strides(std::move(operand), views);
+  std::ranges::for_each(views, check_no_item_repeats);
+  if (!operand->is_sharded && std::ranges::none_of(ranges, &node::is_sharded))
+    return store_with_strides(std::move(operand), views);
+
+  // The views stay, so that each rank can find its own part of them.
+  fusion::draft<fusion::stages::store> made("store", nullptr);
+  made->add(std::move(operand), fusion::use::item);
+  for (const fusion::strided_view& each : views) made->add(each.node("strided"), fusion::use::destination);
+  made->infer_domain();
+  return made;
 }
 
 node_ptr make_store_prefix(node_ptr operand, std::initializer_list<node_ptr> destinations) {

@@ -1,13 +1,9 @@
 // The rules of scans and totals. Each part folds its own items into a summary, and the same stage then runs on those.
-#include "fusion/graph/axes.hpp"
 #include "fusion/scalar/tracer.hpp"
 #include "fusion/split/rewrite.hpp"
 
 namespace fuselage::detail::fusion::split {
 namespace {
-
-/// Gives a fresh copy of an operator, as each node takes one over.
-using operator_maker = std::function<function_ptr()>;
 
 operator_maker maker_of(const node& stage, const functor& given, const operands& in) {
   return [made = bound(stage, given, in)] { return made ? std::make_shared<function>(*made) : nullptr; };
@@ -44,26 +40,40 @@ function_ptr since_last_head(const function& combine, const layout& pair) {
     const leaves a = parameter_leaves(pair);
     const leaves given = parameter_leaves(pair);
     const value_id restarts = given.back();
-    leaves b = guarded(trace_op(op::logical_not, type::boolean, restarts), pair, given,
-                       [&] { return replay(combine, a, given); });
+    leaves b = replay_if(trace_op(op::logical_not, type::boolean, restarts), pair, given, combine, a, given);
     b.back() = trace_op(op::logical_or, type::boolean, a.back(), restarts);
     return b;
   });
 }
 
-/// The maps between a line and its reduction, on some rows of the matrix. Null if there is any other stage.
-node_ptr on_column(const node_ptr& stage, const node_ptr& column, std::int64_t first_row,
-                   const std::function<node_ptr(const node&, const edge&)>& outside) {
-  if (stage.get() == stage->row) return column;
-  const auto* map = std::get_if<stages::map>(&stage->op);
-  if (map == nullptr || stage->shape != rank::sequence || has_own_effects(*stage)) return nullptr;
-  operands in;
-  for (const edge& input : stage->inputs) {
-    if (has_items(input) != (input.to->row != nullptr)) return nullptr;
-    in.push_back(has_items(input) ? on_column(input.to, column, first_row, outside) : outside(*stage, input));
-  }
-  if (!are_ready(in)) return nullptr;
-  return make_map(stage->name, stage->element, counting_from(first_row, bound(*stage, map->body, in)));
+/// A scan that goes on from the totals of earlier parts. `scan` runs on the items after their first `width` have taken
+/// in what is `carried` for them. An item for which `heads` is true starts afresh.
+node_ptr scan_after(const node_ptr& carried, std::int64_t width, const node_ptr& items, const node_ptr& heads,
+                    scan_form form, const operator_maker& combine, const std::function<node_ptr(node_ptr)>& scan) {
+  const layout& element = *items->element;
+  const auto with_carry = [&](const node_ptr& some, bool goes_first) {
+    const auto changed = [&] {
+      const leaves item = item_of(some);
+      const leaves carry = some_leaves(item_of(carried), 0, item.size());
+      value_id takes_carry = trace_is_within({0, width});
+      if (heads)
+        takes_carry = trace_op(op::logical_and, type::boolean, takes_carry,
+                               trace_op(op::logical_not, type::boolean, item_of(heads)[0]));
+      return replay_if(takes_carry, element, item, *combine(), goes_first ? carry : item, goes_first ? item : carry);
+    };
+    return make_map("carry", &element, traced(changed));
+  };
+  const node_ptr made = scan(with_carry(items, true));
+  // An exclusive scan's first results are its start value alone.
+  return form == scan_form::exclusive ? with_carry(made, false) : made;
+}
+
+/// The fold of each column of a matrix.
+node_ptr reduced_columns(const char* stage, node_ptr items, std::int64_t width, const node_ptr& start,
+                         const operator_maker& combine, const operator_maker& any_order = {}) {
+  return fold_columns(std::move(items), width, [&](node_ptr column) {
+    return make_reduction(stage, std::move(column), start, combine(), any_order ? any_order() : nullptr);
+  });
 }
 
 }  // namespace
@@ -97,27 +107,12 @@ node_ptr rewrite::keyed_scan(const node_ptr& stage, const stages::scan& fold, co
   const node_ptr earlier = ask({{stage.get(), carry}, {}},
                                [&] { return totals_request(request::kind::earlier, stage->name, pairs, on_pairs); });
   if (!earlier) return nullptr;
-  if (length_of(*earlier) == 0) return make_scan(stage->name, fold.form, in[0], start, heads, combine());
-
-  const layout& element = *stage->element;
-  const node_ptr carried = site_.keep(make_reduction("carry", earlier, nullptr, on_pairs(), nullptr));
-  const auto carry_leaves = [&] { return some_leaves(item_of(carried), 0, element.fields.size()); };
-  // The first item, unless it is a head, becomes `combine` of the two that `left_and_right` gives for it.
-  const auto with_first_changed = [&](const node_ptr& items, const auto& left_and_right) {
-    return make_map("carry", &element, traced([&] {
-                      const leaves item = item_of(items);
-                      const auto [left, right] = left_and_right(item);
-                      const value_id is_first = trace_op(op::equal, type::boolean, trace_op(op::index, type::i64),
-                                                         trace_constant(type::i64, 0));
-                      const value_id goes_on = trace_op(op::logical_not, type::boolean, item_of(heads)[0]);
-                      return guarded(trace_op(op::logical_and, type::boolean, is_first, goes_on), element, item,
-                                     [&, a = left, b = right] { return replay(*combine(), a, b); });
-                    }));
+  const auto scan_of = [&](node_ptr some) {
+    return make_scan(stage->name, fold.form, std::move(some), start, heads, combine());
   };
-  const node_ptr items = with_first_changed(in[0], [&](const leaves& item) { return std::pair(carry_leaves(), item); });
-  node_ptr made = make_scan(stage->name, fold.form, items, start, heads, combine());
-  if (fold.form != scan_form::exclusive) return made;
-  return with_first_changed(made, [&](const leaves& item) { return std::pair(item, carry_leaves()); });
+  if (length_of(*earlier) == 0) return scan_of(in[0]);
+  const node_ptr carried = site_.keep(make_reduction("carry", earlier, nullptr, on_pairs(), nullptr));
+  return scan_after(carried, 1, in[0], heads, fold.form, combine, scan_of);
 }
 
 node_ptr rewrite::summaries(const node& stage, const std::function<node_ptr(const operands&)>& summarise,
@@ -157,47 +152,57 @@ node_ptr rewrite::reduce(const node_ptr& stage, const stages::reduce& fold) {
   return make_reduction(stage->name, totals, start, combine(), nullptr);
 }
 
+node_ptr rewrite::column_totals(const node_ptr& stage, request::kind what, const operator_maker& combine,
+                                const operator_maker& any_order) {
+  return ask({{stage.get(), total}, {}}, [&] {
+    const node& fold = *stage->inputs[0].to;
+    const std::int64_t width = std::get<stages::row>(fold.row->op).stride.number();
+    placement* const at = home_of_matrix(*stage);
+    const node_ptr own_rows = at != nullptr ? take(fold.row->inputs[0].to, *at) : nullptr;
+    if (!own_rows) return request{};
+    const auto totals_of = [=, title = fold.name](node_ptr some) {
+      return reduced_columns(title, std::move(some), width, nullptr, combine, any_order);
+    };
+    const interval all{0, own(*at).length()};
+    return request{what, all.length() > 0 ? totals_of(items_within(own_rows, all)) : no_items_like(*stage), nullptr,
+                   totals_of};
+  });
+}
+
 node_ptr rewrite::reduce_columns(const node_ptr& stage) {
-  const auto refuse = [&] { graph_.refuse("a pipeline along the first axis, other than maps and then reductions,"); };
   const node& fold = *stage->inputs[0].to;
-  const auto* reduction = std::get_if<stages::reduce>(&fold.op);
-  if (reduction == nullptr) refuse();
-  const node_ptr& matrix = fold.row->inputs[0].to;
-  const std::int64_t width = length_of(*stage);
-  operands in = operands_of(fold, nullptr);
+  const auto& reduction = std::get<stages::reduce>(fold.op);
+  const operands in = operands_of(fold, nullptr);
   if (!are_ready(in)) return nullptr;
-  const operator_maker combine = maker_of(fold, reduction->combine, in);
-  const auto fold_rows = [width, combine, title = fold.name](node_ptr some, const node_ptr& start) {
+  const operator_maker combine = maker_of(fold, reduction.combine, in);
+  const node_ptr totals = column_totals(stage, request::kind::all, combine, maker_of(fold, reduction.any_order, in));
+  return totals ? reduced_columns(fold.name, totals, length_of(*stage), reduction.has_start ? in[1] : nullptr, combine)
+                : nullptr;
+}
+
+node_ptr rewrite::scan_columns(const node_ptr& stage, placement& at) {
+  const node& fold = *stage->inputs[0].to;
+  const auto& scanning = std::get<stages::scan>(fold.op);
+  const operands in = operands_of(fold, nullptr);
+  if (!are_ready(in)) return nullptr;
+  const operator_maker combine = maker_of(fold, scanning.combine, in);
+  const node_ptr earlier = column_totals(stage, request::kind::earlier, combine);
+  if (!earlier) return nullptr;
+  if (own(at).length() == 0) return no_items_like(*stage);
+
+  const std::int64_t width = std::get<stages::row>(fold.row->op).stride.number();
+  const auto scan_of = [&](node_ptr some) {
     return fold_columns(std::move(some), width, [&](node_ptr column) {
-      return make_reduction(title, std::move(column), start, combine(), nullptr);
+      return make_scan(fold.name, scanning.form, std::move(column), scanning.has_start ? in[1] : nullptr, nullptr,
+                       combine());
     });
   };
-
-  const node_ptr totals = ask({{stage.get(), total}, {}}, [&] {
-    placement* const at = graph_.residence_of(*matrix) == residence::divided
-                              ? in_whole_rows(*stage, home(matrix), width)
-                              : &evenly(length_of(*matrix) / width, width);
-    const node_ptr own_rows = at != nullptr ? take(matrix, *at) : nullptr;
-    if (!own_rows) return request{};
-    const std::int64_t height = own(*at).length() / width;
-    // A part with no rows walks the same stages as the others, on a row that it does not evaluate.
-    const node_ptr some =
-        height > 0 ? items_within(own_rows, {0, height * width}) : copies_of(*matrix->element, nullptr, width);
-    const node_ptr column = make_column(some, std::max<std::int64_t>(height, 1), width);
-    bool is_waiting = false;
-    const node_ptr mapped = on_column(in[0], column, own(*at).first / width, [&](const node& user, const edge& input) {
-      node_ptr operand = table_of(user, input);
-      is_waiting |= !operand;
-      return operand;
-    });
-    if (is_waiting) return request{};
-    if (!mapped) refuse();
-    const node_ptr summary = make_all_rows(
-        column, make_reduction(fold.name, mapped, nullptr, combine(), bound(fold, reduction->any_order, in)));
-    return request{request::kind::all, height > 0 ? summary : no_items_like(*summary), nullptr,
-                   [fold_rows](node_ptr several) { return fold_rows(std::move(several), nullptr); }};
-  });
-  return totals ? fold_rows(totals, reduction->has_start ? in[1] : nullptr) : nullptr;
+  const node_ptr own_rows = items_within(take(fold.row->inputs[0].to, at), {0, own(at).length()});
+  if (length_of(*earlier) == 0) return scan_of(own_rows);
+  const node_ptr carried = site_.keep(reduced_columns("carry", earlier, width, nullptr, combine));
+  const std::array shape{own(at).length() / width, width};
+  return scan_after(make_flat(make_broadcast(carried, shape)), width, own_rows, nullptr, scanning.form, combine,
+                    scan_of);
 }
 
 node_ptr rewrite::total_of(const node_ptr& stage) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fusion/graph/shards.hpp"
+#include "fusion/split/columns.hpp"
 #include "fusion/split/nodes.hpp"
 #include "fusion/split/simplify.hpp"
 
@@ -104,7 +105,11 @@ residence graph::classify(const node& stage) const {
   if (is_one_of<stages::all_rows>(stage)) {
     const node& row = *stage.inputs[0].to->row;
     if (has_parts && row.inputs.size() > 1) refuse("per_segment");
-    if (!has_parts || crosses_parts(row)) return residence::whole;
+    if (!has_parts) return residence::whole;
+    const node* const fold = fold_of_columns(stage);
+    if (fold == nullptr && crosses_parts(row))
+      refuse("a pipeline along the first axis, other than of maps, reductions, plain scans, stencils and slices,");
+    if (fold != nullptr && is_one_of<stages::reduce>(*fold)) return residence::whole;
   }
   const bool is_total = is_one_of<stages::top_k, stages::histogram, stages::reduce_by_index, stages::table_entries,
                                   stages::table_buckets, stages::shared_array>(stage) ||

@@ -56,10 +56,16 @@ leaves item_at(const node_ptr& table, value_id position) {
   return trace_item(trace_table(table), position, *table->element);
 }
 
-leaves guarded(value_id condition, const layout& element, leaves usual, const std::function<leaves()>& compute) {
-  open_region(op::guard, condition);
-  const leaves computed = compute();
-  close_region();
+value_id trace_is_within(interval positions) {
+  const val<std::int64_t> own(from_id{trace_op(op::index, type::i64)});
+  return leaf_access::read(own >= positions.first && own < positions.last);
+}
+
+leaves replay_if(value_id condition, const layout& element, leaves usual, const function& body, const leaves& a,
+                 const leaves& b) {
+  if (!is_harmless(body)) open_region(op::guard, condition);
+  const leaves computed = replay(body, a, b);
+  if (!is_harmless(body)) close_region();
   for (std::size_t k = 0; k < computed.size(); ++k)
     usual[k] = trace_op(op::select, element.fields[k].of, condition, computed[k], usual[k]);
   return usual;

@@ -33,17 +33,28 @@ bool has_own_effects(const node& stage);
 function_ptr bound(const node& stage, const functor& given, const operands& on);
 ordering bound(const node& stage, const stages::order& given, const operands& on);
 
+/// Gives a fresh copy of an operator, as each node takes one over.
+using operator_maker = std::function<function_ptr()>;
+
 /// Makes a functor's positions start at `base`. With a `period`, they wrap round at that, from up to one period before
 /// 0.
 function_ptr counting_from(std::int64_t base, function_ptr body, std::int64_t period = 0);
 
-/// These two act on the innermost trace.
+/// These four act on the innermost trace.
 leaves item_of(const node_ptr& items);
 leaves item_at(const node_ptr& table, value_id position);
 
-/// On the innermost trace: the leaves that `compute` gives, which runs only where the condition holds. Elsewhere, and
-/// after the last of those leaves, they are the `usual` ones.
-leaves guarded(value_id condition, const layout& element, leaves usual, const std::function<leaves()>& compute);
+value_id trace_is_within(interval positions);
+
+/// The `usual` leaves, whose first ones are replaced by the result of `body` where the condition holds. Only there does
+/// it run, unless it can do no harm: a branch would keep the CPU from vectorising.
+leaves replay_if(value_id condition, const layout& element, leaves usual, const function& body, const leaves& a = {},
+                 const leaves& b = {});
+
+/// Whether it can run on any values. With `fl::unchecked`, or from a bare pointer, a load has no check of its own.
+inline bool is_harmless(const function& body) {
+  return std::ranges::none_of(body.statements, may_fail) && !body.has(op::load);
+}
 
 /// The function whose result is the leaves that `trace_results` gives.
 template <class F>

@@ -6,6 +6,7 @@
 
 #include "fusion/graph/shards.hpp"
 #include "fusion/split/rewrite.hpp"
+#include "fusion/split/views.hpp"
 
 namespace fuselage::detail::fusion::split {
 
@@ -46,6 +47,11 @@ bool rewrite::emit(const node_ptr& effect) {
     const std::int64_t reached = is_in_chunks() ? own(*have).last : have->length;
     std::uint32_t first_leaf = 0;
     for (const edge& to : later_inputs(*effect)) {
+      const std::uint32_t leaf = std::exchange(first_leaf, first_leaf + to.to->element->fields.size());
+      if (memory_of(*to.to) == nullptr) {
+        made.push_back(strided_output(*effect, *to.to, leaf));
+        continue;
+      }
       std::int64_t room = exact_length(*memory_of(*to.to));
       if (is_prefix) room = std::min(room, std::get<stages::store_prefix>(effect->op).room_apart.number());
       if (is_prefix && reached > room && !site_.is_dry_run()) {
@@ -59,7 +65,7 @@ bool rewrite::emit(const node_ptr& effect) {
       placement* want = have;
       if (!is_in_chunks()) {
         const placement& owned = graph_.is_whole(*to.to) ? all_of(*to.to, room) : *home(to.to);
-        want = &wanted_for({effect.get(), items, first_leaf}, owned, [&](interval each) {
+        want = &wanted_for({effect.get(), items, leaf}, owned, [&](interval each) {
           return each.within({0, reached});
         });
       }
@@ -68,15 +74,42 @@ bool rewrite::emit(const node_ptr& effect) {
       for (const piece& each : pieces.value_or(std::vector<piece>{})) {
         const interval range = each.range.within({0, room});
         const node_ptr fitting = range != each.range ? items_within(each.items, {0, range.length()}) : each.items;
-        made.push_back({member_of(fitting, *to.to->element, first_leaf), to.to.get(), range});
+        made.push_back({member_of(fitting, *to.to->element, leaf), to.to.get(), range});
       }
-      first_leaf += to.to->element->fields.size();
     }
   }
   if (std::ranges::count(made, nullptr, &output::items) > 0) return false;
   outputs_.insert(outputs_.end(), made.begin(), made.end());
   emitted_.insert(effect.get());
   return true;
+}
+
+output rewrite::strided_output(const node& store, const node& view, std::uint32_t first_leaf) {
+  const node_ptr& base = view.inputs[0].to;
+  const view_blocks blocks(view);
+  const placement& owned = graph_.is_whole(*base) ? all_of(*base, length_of(*base)) : *home(base);
+  const auto blocks_within = [&](interval shard) -> interval {
+    if (shard.length() == 0 || shard.length() == owned.length) return {0, shard.length() > 0 ? blocks.count : 0};
+    const std::int64_t step = blocks.count > 1 ? blocks.step : blocks.span;
+    if (step < blocks.span) graph_.refuse("a store through a view that moves or reverses the first axis");
+    const auto starting_before = [&](std::int64_t at) {
+      return std::min((std::max<std::int64_t>(at - blocks.first, 0) + step - 1) / step, blocks.count);
+    };
+    const interval found{starting_before(shard.first), starting_before(shard.last)};
+    if (found.length() > 0 && blocks.first + (found.last - 1) * step + blocks.span > shard.last)
+      graph_.refuse("a store through a view whose rows lie across two ranks");
+    return found;
+  };
+  placement want{{&store, items, first_leaf}, {}, length_of(view)};
+  for (const interval shard : owned.parts) {
+    const auto [first, last] = blocks_within(shard);
+    want.parts.push_back({first * blocks.items, last * blocks.items});
+  }
+  const node_ptr own_items = take(store.inputs[0].to, place(std::move(want)));
+  const interval own_blocks = blocks_within(own(owned));
+  if (!own_items || own_blocks.length() == 0) return {own_items};
+  const node_ptr to = blocks.on(site_.read(*base, own(owned)), own(owned).first, own_blocks);
+  return {make_tensor_store(make_reshape(member_of(own_items, *view.element, first_leaf), to->over.axes()), {to})};
 }
 
 node_ptr rewrite::store_prefix(const node_ptr& stage) {

@@ -95,6 +95,7 @@ placement* rewrite::find_home(const node_ptr& stage) {
   if (is_window(*stage)) return home_of_window(*stage);
   if (const std::optional<halo>& reach = halo_of(*stage))
     return in_whole_rows(*stage, common_home(*stage), reach->plane_items);
+  if (is_one_of<stages::all_rows>(*stage)) return home_of_matrix(*stage);
   if (is_one_of<stages::concat>(*stage)) return home_of_concat(stage);
   const auto* join = std::get_if<stages::join>(&stage->op);
   const bool changes_counts = is_one_of<stages::filter, stages::expand, stages::sort, stages::group_by>(*stage) ||
@@ -143,6 +144,14 @@ placement* rewrite::common_home(const node& stage) {
   placement made{{&stage, other_items, 1}, homes[0]->parts, length};
   for (interval& each : made.parts) each = shortest(each);
   return &place(std::move(made));
+}
+
+placement* rewrite::home_of_matrix(const node& all_columns) {
+  const node& column = *all_columns.inputs[0].to->row;
+  const node_ptr& matrix = column.inputs[0].to;
+  const std::int64_t width = length_of(*matrix) / length_of(column);
+  return graph_.residence_of(*matrix) == residence::divided ? in_whole_rows(all_columns, home(matrix), width)
+                                                            : &evenly(length_of(column), width);
 }
 
 placement* rewrite::home_of_concat(const node_ptr& stage) {

@@ -6,6 +6,8 @@
 #include <fuselage/error.hpp>
 
 #include "fusion/graph/shards.hpp"
+#include "fusion/split/columns.hpp"
+#include "fusion/split/views.hpp"
 
 namespace fuselage::detail::fusion::split {
 namespace {
@@ -52,8 +54,10 @@ node_ptr rewrite::whole(const node_ptr& stage) {
     node_ptr made = compute_whole(stage);
     if (!made || stage->row != nullptr || is_effect(*stage)) return made;
     const bool lacks_count = has_dynamic_length(*stage) && !has_dynamic_length(*made);
-    if (lacks_count || has_own_effects(*stage) || (is_in_chunks() && graph_.by().parts > 1 && !is_cheap(*stage)))
-      made = site_.keep(made);
+    // Other chunks would compute it again. Of totals there are so few that each item that uses one would fold them.
+    const bool is_repeated =
+        (is_in_chunks() && graph_.by().parts > 1 && !is_cheap(*stage)) || fold_of_columns(*stage) != nullptr;
+    if (lacks_count || has_own_effects(*stage) || is_repeated) made = site_.keep(made);
     return has_dynamic_length(*stage) && !has_dynamic_length(*made) ? with_dynamic_length(*made) : made;
   });
 }
@@ -116,8 +120,21 @@ node_ptr rewrite::take(const node_ptr& stage, placement& want) {
 }
 
 node_ptr rewrite::take_whole(const node_ptr& stage, placement& want) {
+  // A slice of a broadcast would cost a division for each item. So the range is passed down, and goes into the view.
+  const auto is_counted_late = [](const edge& input) { return has_dynamic_length(*input.to); };
+  const bool is_plain = !is_in_chunks() && !stage->effects && std::ranges::none_of(stage->inputs, is_counted_late);
+  if (is_plain && is_itemwise(*stage)) return is_counted(want) ? compute_anew(stage, want) : nullptr;
+
   const node_ptr all = has_dynamic_length(*stage) ? kept({stage.get()}, [&] { return whole(stage); }) : whole(stage);
-  return is_counted(want) && all ? items_within(all, own(want)) : nullptr;
+  if (!is_counted(want) || !all) return nullptr;
+  const interval range = own(want);
+  if (is_plain && is_one_of<stages::slice>(*all) && range.length() > 0) {
+    const view_blocks blocks(*all);
+    if (range.first % blocks.items == 0 && range.last % blocks.items == 0)
+      return make_flat(
+          blocks.on(make_flat(all->inputs[0].to), 0, {range.first / blocks.items, range.last / blocks.items}));
+  }
+  return items_within(all, range);
 }
 
 node_ptr rewrite::take_itemwise(const node_ptr& stage, placement& want) {
@@ -216,6 +233,7 @@ node_ptr rewrite::compute_anew(const node_ptr& stage, placement& at) {
       },
       [&](const stages::concat&) { return concat(stage, at); },
       [&](const stages::scan& fold) { return scan(stage, fold, at); },
+      [&](const stages::all_rows&) { return scan_columns(stage, at); },
       [&](const stages::sort& sorting) { return sort(stage, sorting); },
       [&](const stages::group_by& fold) { return group_by(stage, fold); },
       [&](const auto&) -> node_ptr { graph_.refuse(stage->name); }};

@@ -179,6 +179,8 @@ class rewrite {
 
   std::optional<result> root(const node_ptr& stage, arrangement wanted);
   bool emit(const node_ptr& effect);
+  /// It has no items while they await an answer.
+  output strided_output(const node& store, const node& view, std::uint32_t first_leaf);
   node_ptr store_prefix(const node_ptr& stage);
 
   // placements.cpp
@@ -189,6 +191,8 @@ class rewrite {
   /// Where a stage's per-item inputs meet.
   placement* common_home(const node& stage);
   placement* home_of_concat(const node_ptr& stage);
+  /// For a reduction or a scan of its columns.
+  placement* home_of_matrix(const node& all_columns);
 
   /// Whether `parts` is filled in. If not, it asks for that.
   bool is_counted(placement& where);
@@ -215,6 +219,10 @@ class rewrite {
   node_ptr reduce(const node_ptr& stage, const stages::reduce& fold);
   node_ptr count(const node& stage, const std::function<node_ptr()>& items);
   node_ptr reduce_columns(const node_ptr& stage);
+  node_ptr scan_columns(const node_ptr& stage, placement& at);
+  /// A row of totals for each part that has rows: of all parts, or of the earlier ones.
+  node_ptr column_totals(const node_ptr& stage, request::kind what, const operator_maker& combine,
+                         const operator_maker& any_order = {});
   /// All parts' results of `summarise`, end to end.
   node_ptr summaries(const node& stage, const std::function<node_ptr(const operands&)>& summarise,
                      std::function<node_ptr(node_ptr)> shorten);

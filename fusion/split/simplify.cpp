@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "fusion/algorithms/wide_sums.hpp"
+#include "fusion/split/columns.hpp"
 #include "fusion/split/nodes.hpp"
 
 namespace fuselage::detail::fusion::split {
@@ -69,20 +70,8 @@ node_ptr simpler(const node_ptr& stage, const stages::reduce_by_key& fold, const
   return make_filter("run_ends", member_of(side_by_side(firsts, totals), *stage->element, 0), tails);
 }
 
-/// What is computed from the totals of a line, for all lines. Null unless only maps lie above those reductions.
-node_ptr for_all_lines(const node_ptr& single, const node_ptr& line) {
-  if (single->row == nullptr) return single;
-  if (is_one_of<stages::reduce>(*single)) return make_all_rows(line, single);
-  const auto* map = std::get_if<stages::map>(&single->op);
-  if (map == nullptr || single->shape != rank::scalar) return nullptr;
-  operands in = inputs_of(*single);
-  for (node_ptr& each : in) each = for_all_lines(each, line);
-  return are_ready(in) ? make_map(single->name, single->element, bound(*single, map->body, in)) : nullptr;
-}
-
 node_ptr simpler(const node_ptr& stage, const stages::all_rows&, const operands& in) {
-  const node_ptr line(in[0], in[0]->row);
-  const node_ptr apart = crosses_parts(*line) ? for_all_lines(in[0], line) : nullptr;
+  const node_ptr apart = crosses_parts(*in[0]->row) ? as_stages_on_matrix(*stage) : nullptr;
   return apart ? apart : stage;
 }
 
@@ -121,11 +110,6 @@ class simplifier {
 };
 
 }  // namespace
-
-bool crosses_parts(const node& row) {
-  const auto& lines = std::get<stages::row>(row.op);
-  return lines.stride > 1 && length_of(*row.inputs[0].to) == (lines.width * lines.stride).number();
-}
 
 std::vector<node_ptr> simplified(std::span<const node_ptr> roots, bool is_in_chunks) {
   simplifier simplify(is_in_chunks);

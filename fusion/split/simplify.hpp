@@ -14,7 +14,4 @@ constexpr std::uint32_t max_depth = 1000;
 /// The same values. For shards, only the stages that depend on one are changed. Throws if a root is too deep.
 std::vector<node_ptr> simplified(std::span<const node_ptr> roots, bool is_in_chunks);
 
-/// Whether a `stages::row` runs along a tensor's first axis, so that each of its lines crosses all the parts.
-bool crosses_parts(const node& row);
-
 }  // namespace fuselage::detail::fusion::split

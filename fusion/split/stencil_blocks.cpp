@@ -3,9 +3,6 @@
 // A rank runs those stages on its own block of planes as if that were the whole array. So it uses the kernel that one
 // device would, chains included, and copies no shard to put a halo beside it. The planes at the block's ends come out
 // wrong. Each end is computed again, by the same stages, from a small block that reaches into the neighbour's shard.
-#include <fuselage/operators.hpp>
-
-#include "fusion/scalar/tracer.hpp"
 #include "fusion/split/rewrite.hpp"
 
 namespace fuselage::detail::fusion::split {
@@ -21,19 +18,13 @@ interval right_within(interval block, const halo& reach, std::int64_t length) {
           block.last - (reach.wraps || block.last < length ? reach.after : 0)};
 }
 
-value_id trace_is_within(interval range) {
-  const val<std::int64_t> position(from_id{trace_op(op::index, type::i64)});
-  return leaf_access::read(position >= range.first && position < range.last);
-}
-
 /// Keeps a functor that may fail, or never end, from the wrong values at a block's ends. It gives zeros there.
 function_ptr only_within(interval range, function_ptr body, const layout& element) {
-  // With `fl::unchecked`, or from a bare pointer, a load has no check of its own.
-  if (std::ranges::none_of(body->statements, may_fail) && !body->has(op::load)) return body;
+  if (is_harmless(*body)) return body;
   return traced([&] {
     leaves zeros;
     for (const field& leaf : element.fields) zeros.push_back(trace_constant(leaf.of, 0));
-    return guarded(trace_is_within(range), element, zeros, [&] { return replay(*body, {}); });
+    return replay_if(trace_is_within(range), element, zeros, *body);
   });
 }
 

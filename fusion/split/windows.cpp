@@ -7,7 +7,9 @@
 #include "fusion/graph/axes.hpp"
 #include "fusion/graph/shards.hpp"
 #include "fusion/scalar/tracer.hpp"
+#include "fusion/split/columns.hpp"
 #include "fusion/split/rewrite.hpp"
+#include "fusion/split/views.hpp"
 
 namespace fuselage::detail::fusion::split {
 
@@ -36,30 +38,10 @@ struct rewrite::window {
   }
 };
 
-namespace {
-
-/// Leading axes of extent 1 are left out, so that the first is one along which the items can be divided.
-std::span<const axis> axes_from_first_long(const index_map& where) {
-  std::span<const axis> axes = where.axes;
-  while (axes.size() > 1 && axes[0].extent == 1) axes = axes.subspan(1);
-  return axes;
-}
-
-node_ptr view_on(const node& stage, const node_ptr& items, std::int64_t offset, std::int64_t blocks) {
-  const std::span<const axis> axes = axes_from_first_long(std::get<stages::slice>(stage.op).where);
-  strided_view made(items);
-  const index_map within = std::exchange(made.where, {0, {axes.begin(), axes.end()}});
-  made.where.axes[0].extent = blocks;
-  made.where.offset = within.offset + offset * within.axes[0].stride;
-  for (axis& each : made.where.axes) each.stride = each.stride * within.axes[0].stride;
-  return make_flat(made.node(stage.name));
-}
-
-}  // namespace
-
 bool is_window(const node& stage) {
   return is_one_of<stages::slice, stages::reverse, stages::stencil, stages::with_previous, stages::adjacent,
-                   stages::sliding, stages::all_rows>(stage);
+                   stages::sliding, stages::all_rows>(stage) &&
+         fold_of_columns(stage) == nullptr;
 }
 
 std::optional<rewrite::window> rewrite::window_of(const node& stage) {
@@ -77,17 +59,9 @@ std::optional<rewrite::window> rewrite::window_of(const node& stage) {
   const auto rules = cases{
       [&](const stages::slice& view) {
         if (checks_length && length < view.needed.number()) refuse_long_slice(view.needed.number(), length);
-        const std::span<const axis> axes = axes_from_first_long(view.where);
-        made.blocks = axes[0].extent.number();
-        made.step = axes[0].stride.number();
-        made.offset = view.where.offset.number();
-        for (const axis& inner : axes.subspan(1)) {
-          const std::int64_t reach = (std::max<std::int64_t>(inner.extent.number(), 1) - 1) * inner.stride.number();
-          made.block_items *= inner.extent.number();
-          made.offset += std::min<std::int64_t>(reach, 0);
-          made.span += std::abs(reach);
-        }
-        if (made.blocks > 1 && made.span > std::abs(made.step) && !graph_.is_whole(*input))
+        const view_blocks blocks(stage);
+        made = {input, made.from, blocks.count, blocks.items, blocks.first, blocks.step, blocks.span};
+        if (!blocks.are_separate() && !graph_.is_whole(*input))
           graph_.refuse(fmt::format("{}, which moves or repeats the first axis,", stage.name));
       },
       [&](const stages::reverse&) { made.blocks = length, made.offset = length - 1, made.step = -1; },
@@ -228,10 +202,7 @@ node_ptr rewrite::compute_window(const node_ptr& stage, placement& at) {
 
   const std::int64_t first_read = own(reads).first;
   const auto rules = cases{
-      [&](const stages::slice& view) {
-        return view_on(*stage, in[0], view.where.offset.number() + blocks.first * shape.step - first_read,
-                       blocks.length());
-      },
+      [&](const stages::slice&) { return make_flat(view_blocks(*stage).on(in[0], first_read, blocks)); },
       [&](const stages::reverse&) { return make_reverse(in[0]); },
       [&](const stages::stencil&) { return stencil_on(*stage, in, shape.step, shape.block_items); },
       [&](const stages::sliding& each) { return make_sliding(in[0], shape.span, bound(*stage, each.combine, in)); },

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fuselage/error.hpp>
 
+#include "fusion/graph/shards.hpp"
 #include "fusion/split/rewrite.hpp"
 
 namespace fuselage::detail::jit {
@@ -37,9 +38,16 @@ fusion::split::division divide_into_chunks(const fusion::split::graph& stages, c
       most = std::max(most, fusion::split::has_items(input) ? length_of(*input.to) : 0);
     return most;
   };
+  // A length that only the device knows has a bound that may be far too large, as after a join.
   std::int64_t longest = 1;
   for (const node* stage : stages.nodes()) {
-    if (!fusion::is_unbounded(items_of(*stage))) longest = std::max(longest, items_of(*stage));
+    if (const view* memory = fusion::memory_of(*stage)) longest = std::max(longest, fusion::exact_length(*memory));
+    for (const fusion::edge& input : stage->inputs) {
+      if (fusion::split::has_items(input) && !has_dynamic_length(*input.to))
+        longest = std::max(longest, length_of(*input.to));
+    }
+    if (!has_dynamic_length(*stage) && !fusion::is_one_of<fusion::stages::tabulate>(*stage))
+      longest = std::max(longest, length_of(*stage));
   }
   double bytes = 0;
   for (const node* stage : stages.nodes())

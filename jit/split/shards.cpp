@@ -119,6 +119,8 @@ class sharded_evaluation final : split::site {
     if (memory_of(*stage) != nullptr) return copy = read(*stage, {0, length_of(*stage)});
     split::operands in = split::inputs_of(*stage);
     for (node_ptr& each : in) each = on_own_items(each);
+    if (fusion::is_one_of<fusion::stages::store>(*stage) && memory_of(*in[1]) == nullptr)
+      return copy = fusion::store_in_views(in[0], std::span(in).subspan(1));
     return copy = fusion::copy_on(*stage, in);
   }
 

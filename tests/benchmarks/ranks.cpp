@@ -28,7 +28,7 @@ struct workload_on_ranks {
   void (*run)(const cube& x, cube& out);
 };
 
-const std::array<workload_on_ranks, 4> workloads{{
+const std::array<workload_on_ranks, 5> workloads{{
     {"sum", 512, [](const cube& x, cube&) { (x | fl::sum()).get(); }},
     {"stencil", 512,
      [](const cube& x, cube& out) {
@@ -40,6 +40,11 @@ const std::array<workload_on_ranks, 4> workloads{{
      }},
     {"scan", 512,
      [](const cube& x, cube& out) { out = x | fl::flatten() | fl::scan(fl::maximum) | fl::reshape(x.shape()); }},
+    {"by key", 128,
+     [](const cube& x, cube& out) {
+       const auto items = x | fl::flatten();
+       out = items | fl::scan_by_key(items > 0.1F, fl::maximum) | fl::reshape(x.shape());
+     }},
     {"sort", 128, [](const cube& x, cube& out) { out = x | fl::flatten() | fl::sort() | fl::reshape(x.shape()); }},
 }};
 

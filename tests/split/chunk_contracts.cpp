@@ -114,6 +114,16 @@ TEST_CASE("progress is reported for each chunk of each pass, and can cancel") {
   CHECK(fl::eval(below_most, small_chunks())[9'999] == 0);
 }
 
+TEST_CASE("the number of chunks follows the data, and not the most that a join could give") {
+  const ints x = counting(10'000);
+  const auto own = [](auto v) { return v; };
+  std::int64_t chunks = 0;
+  const auto note = [&](const fl::progress& at) { return (chunks = at.chunks) == 10; };
+  const auto matches = fl::span(x) | fl::join(fl::lookup_table(fl::iota<int>(100), own), own) | fl::count();
+  CHECK(fl::eval(matches, small_chunks(note)).get() == 100);
+  CHECK(chunks == 10);
+}
+
 TEST_CASE("chunks stay within their memory") {
   const ints x(4 << 20, 1);
   const auto total = fl::span(x) | fl::filter(is_odd) | fl::scan(fl::plus) | fl::sum();

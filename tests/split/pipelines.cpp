@@ -123,6 +123,28 @@ std::vector<stage> views() {
          const auto planes = as_planes(a, k);
          return (planes + (planes | fl::along(0, fl::reduce(k, compose)))) | fl::flatten();
        }},
+      {"scans along the first axis",
+       [](x a, unsigned k) -> items {
+         const auto both = [=](auto line) {
+           return (line | fl::scan(compose)) ^ (line | fl::exclusive_scan(k, compose));
+         };
+         return as_planes(a, k) | fl::along(0, both) | fl::flatten();
+       }},
+      {"stencils, a slice and a total along the first axis",
+       [](x a, unsigned k) -> items {
+         const auto pipeline = [=](auto line) {
+           const auto near =
+               line | fl::stencil(fl::edge::constant(k), -1, 2) | mix | fl::stencil(fl::edge::valid, -3, -2) | mix;
+           return (near | fl::slice(near.size() / 4, near.size(), 2) | fl::enumerate() | mix) +
+                  (line | fl::reduce(k, compose));
+         };
+         return as_planes(a, k) | fl::along(0, pipeline) | fl::flatten();
+       }},
+      {"a broadcast row, and indices",
+       [](x a, unsigned k) -> items {
+         const auto planes = as_planes(a, k);
+         return (planes * fl::iota<unsigned>(k) + (fl::indices(planes.shape()) | mix)) | fl::flatten();
+       }},
       {"permute the inner axes",
        [](x a, unsigned k) -> items { return as_planes(a, k) | fl::permute(0, 2, 1) | fl::flatten(); }}};
 }

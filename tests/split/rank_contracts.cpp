@@ -103,6 +103,25 @@ TEST_CASE("a chain of stencils is one kernel on a shard's own items, and may sto
   CHECK(gathered(x) == expected);
 }
 
+TEST_CASE("a store through a view reaches the ranks that have its rows") {
+  const auto relax = [](fl::tensor<int, 2>& x) {
+    const fl::tensor_span<int, 2> all(x);
+    const auto step = fl::stencil(fl::edge::valid, fl::offset{-1, 1}, fl::offset{1, -1}) | fl::map(fl::plus);
+    fl::eval(x | step | fl::store(all.slice(0, 1, 9).slice(1, 1, 5)));
+    fl::eval((all.slice(0, 9, 10).slice(1, 0, 3) + 1) | fl::store(all.slice(0, 0, 1).slice(1, 0, 6, 2)));
+  };
+  fl::tensor<int, 2> whole(fl::shape{10, 6}, random_items(60));
+  fl::tensor<int, 2> x = fl::mpi::distribute(world(), whole);
+  relax(whole);
+  relax(x);
+  CHECK(gathered(x) == whole.to_host());
+
+  fl::tensor<int, 2> wide(fl::shape{10, 12});
+  const auto odd_columns = fl::tensor_span<int, 2>(wide).slice(1, 1, 12, 2);
+  fl::eval(x | fl::store(odd_columns));
+  CHECK(odd_columns.to_host() == whole.to_host());
+}
+
 TEST_CASE("sorts and groups stay balanced on skewed keys") {
   constexpr int length = 60'000;
   const std::int64_t fair = length / world().size();
