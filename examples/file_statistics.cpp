@@ -59,9 +59,10 @@ int main(int count, char** words) try {
 
   // A line's length so far is the distance from the last newline. A carriage return does not lengthen it.
   const auto position = fl::iota(bytes.size());
-  const auto column = position - (fl::select(bytes == '\n', position, -1) | fl::scan(fl::maximum));
-  const auto [counts, longest] = fl::eval(bytes | fl::histogram(256, 0, 256),
-                                          fl::select(bytes == '\r', 0, column) | fl::reduce(0, fl::maximum), chunks);
+  const auto column = position - (fl::select(bytes == std::uint8_t{'\n'}, position, -1) | fl::scan(fl::maximum));
+  const auto [counts, longest] =
+      fl::eval(bytes | fl::histogram(256, 0, 256),
+               fl::select(bytes == std::uint8_t{'\r'}, 0, column) | fl::reduce(0, fl::maximum), chunks);
 
   const auto shares = fl::cast<double>(counts | fl::filter([](auto n) { return n > 0; })) / bytes.size();
   const bool has_open_line = !bytes.empty() && bytes.data()[bytes.size() - 1] != '\n';

@@ -64,7 +64,7 @@ node_ptr rewrite::splitters(const name& id, const node_ptr& own_items, const com
     return nullptr;
   }
   const std::int64_t ranks = graph_.by().parts;
-  const node_ptr sample = ask({id, {}}, [&] {
+  node_ptr sample = ask({id, {}}, [&] {
     // One item from each stride, at a place that no period in the data can follow.
     const std::int64_t stride = std::max<std::int64_t>(at.length / (sample_items * ranks), 1);
     const node_ptr all = with_positions(own_items, own(at).first);

@@ -105,7 +105,7 @@ output rewrite::strided_output(const node& store, const node& view, std::uint32_
     const auto [first, last] = blocks_within(shard);
     want.parts.push_back({first * blocks.items, last * blocks.items});
   }
-  const node_ptr own_items = take(store.inputs[0].to, place(std::move(want)));
+  const node_ptr own_items = take(store.inputs[0].to, place(want));
   const interval own_blocks = blocks_within(own(owned));
   if (!own_items || own_blocks.length() == 0) return {own_items};
   const node_ptr to = blocks.on(site_.read(*base, own(owned)), own(owned).first, own_blocks);

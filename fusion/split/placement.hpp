@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <compare>
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "fusion/graph/node.hpp"
@@ -29,7 +29,9 @@ struct name {
   std::int64_t a = 0;
   std::int64_t b = 0;
 
-  friend std::strong_ordering operator<=>(const name&, const name&) = default;
+  friend bool operator<(const name& x, const name& y) {
+    return std::tie(x.stage, x.a, x.b) < std::tie(y.stage, y.a, y.b);
+  }
 };
 
 /// The length of a filtered sequence, before its last chunk.

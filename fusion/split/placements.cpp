@@ -4,15 +4,14 @@
 
 namespace fuselage::detail::fusion::split {
 
-placement& rewrite::place(placement made) {
+placement& rewrite::place(const placement& made) {
   // Ranks see all of a placement, so they can tell when two are the same.
   if (!is_in_chunks() && !made.parts.empty()) {
     for (auto& [id, known] : placements_) {
       if (!known.counted_by && known.parts == made.parts && known.length == made.length) return known;
     }
   }
-  const name id = made.id;
-  return placements_.try_emplace(id, std::move(made)).first->second;
+  return placements_.try_emplace(made.id, made).first->second;
 }
 
 placement& rewrite::evenly(std::int64_t blocks, std::int64_t block_items) {
@@ -25,7 +24,7 @@ placement& rewrite::evenly(std::int64_t blocks, std::int64_t block_items) {
   placement made{{nullptr, blocks, block_items}, {}, blocks * block_items};
   for (std::int64_t k = is_in_chunks() ? part_ : 0; k < (is_in_chunks() ? part_ + 1 : by.parts); ++k)
     made.parts.push_back({start(k), start(k + 1)});
-  return place(std::move(made));
+  return place(made);
 }
 
 placement& rewrite::all_of(const node& stage, std::int64_t length) {
@@ -39,13 +38,13 @@ placement& rewrite::moved(const name& id, const placement& from, std::int64_t le
   for (const interval each : from.parts) made.parts.push_back({boundary(each.first), boundary(each.last)});
   if (!is_in_chunks() || part_ == 0) made.parts.front().first = 0;
   if (!is_in_chunks() || part_ == graph_.by().parts - 1) made.parts.back().last = length;
-  return place(std::move(made));
+  return place(made);
 }
 
 placement& rewrite::wanted_for(const name& id, const placement& from, const std::function<interval(interval)>& needs) {
   placement made{id, {}, from.length};
   for (const interval each : from.parts) made.parts.push_back(needs(each));
-  return place(std::move(made));
+  return place(made);
 }
 
 placement* rewrite::in_whole_rows(const node& stage, placement* from, std::int64_t width) {
@@ -86,7 +85,7 @@ placement* rewrite::find_home(const node_ptr& stage) {
     placement made{{stage.get()}, {}, memory->length};
     for (std::size_t k = 1; k < starts.size(); ++k)
       made.parts.push_back(interval{starts[k - 1], starts[k]}.shifted(-memory->offset).within({0, memory->length}));
-    return &place(std::move(made));
+    return &place(made);
   }
   if (memory != nullptr || graph_.is_whole(*stage) || is_one_of<stages::tabulate>(*stage)) {
     const std::optional<std::int64_t> length = known_length(stage);
@@ -143,7 +142,7 @@ placement* rewrite::common_home(const node& stage) {
   if (homes.size() == 1 && homes[0]->length == length) return homes[0];
   placement made{{&stage, other_items, 1}, homes[0]->parts, length};
   for (interval& each : made.parts) each = shortest(each);
-  return &place(std::move(made));
+  return &place(made);
 }
 
 placement* rewrite::home_of_matrix(const node& all_columns) {

@@ -200,7 +200,7 @@ class rewrite {
   std::optional<std::int64_t> known_length(const node_ptr& stage);
   void check_equal(std::int64_t a, std::int64_t b) const;
 
-  placement& place(placement made);
+  placement& place(const placement& made);
   placement& evenly(std::int64_t blocks, std::int64_t block_items = 1);
   placement& all_of(const node& stage, std::int64_t length);
   /// Each boundary of `from` moved, but for the last, which is `length`.

@@ -119,7 +119,7 @@ std::optional<std::vector<piece>> rewrite::pieces_of(const node_ptr& stage, plac
       const interval read{wanted.first - reach.before, wanted.last + reach.after};
       return k == 0 ? shard : reach.wraps ? read : read.within({0, at.length});
     });
-    const node_ptr all = on_block(stage, id, block);
+    node_ptr all = on_block(stage, id, block);
     is_ready &= all != nullptr;
     const interval wanted = thirds[k](own(at));
     if (!all || wanted.length() == 0) continue;

@@ -80,7 +80,7 @@ class chunk final : split::site {
 
  private:
   node_ptr read(const node& input, split::interval range) override {
-    const node_ptr part = fusion::part_of_input(input, range.first, range.length());
+    node_ptr part = fusion::part_of_input(input, range.first, range.length());
     if (range.length() > 0 && memory_of(*part)->current().where == where()) return part;
     node_ptr copy = on_.runner.allocate(*input.element, range.length(), input.shape);
     if (range.length() > 0) uploads_.push_back(on_.start_copy(*part, *copy));

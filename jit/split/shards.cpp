@@ -134,6 +134,7 @@ class sharded_evaluation final : split::site {
       results = own.walk(stages.roots(), wanted);
     }
     std::vector<node_ptr> values;
+    values.reserve(results.size() + own.outputs().size());
     for (const std::optional<split::result>& each : results)
       values.push_back(each.value().items ? each->items : runner_.allocate(*layout_of<bool>(), 0));
     for (const auto& [items, destination, range] : own.outputs())
@@ -149,8 +150,8 @@ class sharded_evaluation final : split::site {
   }
 
   static std::vector<std::int64_t> one_from_each(std::vector<std::string_view>& unread) {
-    std::vector<std::int64_t> numbers;
-    for (std::string_view& each : unread) numbers.push_back(next_number(each));
+    std::vector<std::int64_t> numbers(unread.size());
+    std::ranges::transform(unread, numbers.begin(), next_number);
     return numbers;
   }
 

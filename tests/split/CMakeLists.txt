@@ -39,6 +39,10 @@ endif()
 if(NOT TARGET fuselage::mpi)
   return()
 endif()
+# Where there is an NCCL, nothing else compiles this.
+add_library(no_nccl OBJECT ${PROJECT_SOURCE_DIR}/jit/mpi/no_nccl.cpp)
+target_link_libraries(no_nccl PRIVATE case_options fuselage::mpi)
+
 add_executable(sharded ../api/sharded.cpp)
 target_link_libraries(sharded PRIVATE case_options fuselage::mpi suite_main)
 add_split_programs(rank fuselage::mpi OpenMP::OpenMP_CXX)
