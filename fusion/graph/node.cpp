@@ -130,7 +130,9 @@ void node::infer_domain() {
   shape = element == nullptr ? rank::effect : is_sequence ? rank::sequence : rank::scalar;
   if (has_row_items && !is_sequence) fusion::refuse_in_row("a search for a single value");
   if (row == nullptr || !is_sequence || over == row->over) return;
-  const bool is_part_of_row = has_row_items && over.dynamic != this;
+  // A view of a row that keeps no items is a plain empty sequence, and so is a map of it.
+  const bool maps_nothing = over == fusion::domain{0} && is_one_of<stages::map>(*this);
+  const bool is_part_of_row = (has_row_items && over.dynamic != this) || maps_nothing;
   if (!is_part_of_row) fusion::refuse_in_row("a sequence of another length");
 }
 

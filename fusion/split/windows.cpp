@@ -61,7 +61,9 @@ std::optional<rewrite::window> rewrite::window_of(const node& stage) {
         if (checks_length && length < view.needed.number()) refuse_long_slice(view.needed.number(), length);
         const view_blocks blocks(stage);
         made = {input, made.from, blocks.count, blocks.items, blocks.first, blocks.step, blocks.span};
-        if (!blocks.are_separate() && !graph_.is_whole(*input))
+        // Each chunk can read a broadcast row from the host, however long it is.
+        const bool is_repeated_row = blocks.step == 0 && graph_.residence_of(*input) == residence::addressable;
+        if (!blocks.are_separate() && !graph_.is_whole(*input) && !is_repeated_row)
           graph_.refuse(fmt::format("{}, which moves or repeats the first axis,", stage.name));
       },
       [&](const stages::reverse&) { made.blocks = length, made.offset = length - 1, made.step = -1; },

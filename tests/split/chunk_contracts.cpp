@@ -91,6 +91,9 @@ TEST_CASE("a tensor passes in chunks, and keeps its shape") {
   CHECK(rows.to_host().back() == 9'999);
   CHECK(columns.to_host() == counting(10));
   CHECK(fl::eval(matrix + 1, small_chunks()).shape() == matrix.shape());
+
+  const auto wide = matrix | fl::reshape(fl::shape{5, 2'000});
+  CHECK(fl::eval(wide - fl::span(x).subspan(0, 2'000), small_chunks()).to_host().back() == 8'000);
 }
 
 TEST_CASE("progress is reported for each chunk of each pass, and can cancel") {

@@ -175,3 +175,12 @@ TEST_CASE("pipelines down columns and along wide rows transpose nothing, and rea
     CHECK(bytes_each(centred, wide.size()) == 8);
   }
 }
+
+TEST_CASE("a line that a view has emptied can meet the line's own total") {
+  const fl::tensor<int, 2> x(fl::shape{2, 3}, ints{1, 2, 3, 4, 5, 6});
+  const auto far = [](auto line) {
+    return (line | fl::stencil(fl::edge::valid, 0, 5) | fl::map(fl::plus)) + (line | fl::max());
+  };
+  CHECK(fl::eval(x | fl::along(0, far)).shape() == fl::shape{0, 3});
+  CHECK(fl::eval(x | fl::along(1, far)).shape() == fl::shape{2, 0});
+}
