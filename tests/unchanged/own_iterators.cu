@@ -1,12 +1,17 @@
 // Iterators that are written with iterator_adaptor and iterator_facade.
+#include <thrust/binary_search.h>
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/iterator_adaptor.h>
 #include <thrust/iterator/iterator_facade.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/sort.h>
 #include <thrust/transform.h>
+
+#include <iterator>
+#include <sstream>
 
 #include "show.hpp"
 
@@ -59,5 +64,13 @@ int main() {
   thrust::for_each(inward, inward + 4, [] __host__ __device__(int& item) { item = 0; });
   show("ends cleared", x);
   std::cout << thrust::reduce(squares(), squares(100000)) << '\n';
+
+  // These two build with no warning, though a stream's iterator is only for the host.
+  std::ostringstream text;
+  const auto negated = thrust::make_transform_iterator(y.begin(), thrust::negate<int>());
+  thrust::copy(negated, negated + 1, std::ostream_iterator<int>(text));
+  thrust::device_vector<thrust::tuple<float, float>> points(1);
+  thrust::lower_bound(points.begin(), points.end(), points.begin(), points.end(), x.begin());
+  if (text.str() != std::to_string(-int(y[0])) || x[0] != 0) return 1;
   static_assert(std::is_convertible_v<thrust::iterator_traversal<squares>::type, thrust::forward_traversal_tag>);
 }

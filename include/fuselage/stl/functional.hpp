@@ -20,6 +20,7 @@ concept tuple_like = requires {
 &&requires(X x) { std::get<0>(x); };
 
 /// Folds `step(a_part, b_part, so_far)` over the parts of two tuples, from the last.
+FUSELAGE_DETAIL_UNCHECKED
 template <std::size_t I = 0, class A, class B, class Step>
 FUSELAGE_DETAIL_HD std::conditional_t<traced<A> || traced<B>, val<bool>, bool> over_parts(const A& a, const B& b,
                                                                                           bool if_none,

@@ -188,6 +188,7 @@ class algorithm {
     static auto overload(X&&... x) -> decltype(name(std::forward<X>(x)...)) { \
       return name(std::forward<X>(x)...);                                     \
     }                                                                         \
+    FUSELAGE_DETAIL_UNCHECKED                                                 \
     template <class... X>                                                     \
     FUSELAGE_DETAIL_HD static auto run(X&&... x) {                            \
       return algorithms::name(std::forward<X>(x)...);                         \
