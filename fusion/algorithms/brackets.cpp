@@ -83,7 +83,7 @@ class bracketing {
       val<bool> all = literal(true);
       const leaves counted = counts ? lines_.of_line(counts, line) : leaves{};
       for (std::size_t number = 0; number < wanted_.ranges; ++number) {
-        const rank_range ranks = wanted_.range(number, length);
+        const rank_range ranks = wanted_.range(literal(static_cast<std::int64_t>(number)), length);
         if (wanted_.ranges == 1) {
           const position_value dropped = counts ? as_position(counted[dropped_before]) : position_value(literal(0));
           all = dropped <= ranks.first && ranks.last - dropped < kept_start(line + literal(1)) - kept_start(line);
@@ -161,7 +161,7 @@ class bracketing {
             }
           };
           for (std::uint32_t number = 0; number < wanted_.ranges; ++number) {
-            const rank_range ranks = wanted_.range(number, length);
+            const rank_range ranks = wanted_.range(literal(static_cast<std::int64_t>(number)), length);
             add_end(ranks.first, -1, !wanted_.front);
             add_end(ranks.last, 1, true);
           }

@@ -58,9 +58,10 @@ struct rank_range {
 
 /// Which ranks of each line are wanted.
 struct wanted_ranks {
-  std::uint32_t ranges;
+  size all_ranges;
+  std::uint32_t ranges;  ///< The same, but at least 1 and at most `most_brackets` + 1, so that few plans are needed.
   /// Inside a functor: range `number` of a line of this length, which is not 0.
-  std::function<rank_range(std::uint32_t number, const position_value& length)> range;
+  std::function<rank_range(const position_value& number, const position_value& length)> range;
   /// If set, the one range is so many ranks from 0 on.
   std::optional<size> front = {};
   bool finds_nan = false;

@@ -7,88 +7,116 @@ namespace fuselage::detail::fusion {
 namespace {
 
 using answers = primitives::rank_select::answers;
+using method = primitives::rank_select::method;
 
 /// The kernel counts a line's items in an int, and may step a little past the last.
 constexpr std::int64_t most_line_items = (std::int64_t{1} << 31) - (1 << 20);
 
-/// A front is sorted in time that grows as the square of its length.
+/// Narrowing sorts a front in time that grows as the square of its length.
 constexpr std::int64_t most_front_items = 128;
 
 /// Each rank of a tall column needs room for over half of its bytes, so more ranks are best taken from a transposed
 /// copy.
-constexpr std::uint32_t most_column_ranges = 3;
+constexpr std::uint32_t most_tall_column_ranges = 3;
 
-/// Shorter columns are faster from a transposed copy too. On an H100, medians of 2^28 floats take 2.8 ms in place
-/// and 2.3 from a copy at a height of 4,096, and 2.2 and 3.5 at 8,192. A front gains from a height of 1,024.
-std::int64_t least_column_height(const wanted_ranks& wanted) { return wanted.front ? 1024 : 8192; }
+/// Shorter columns are sorted faster than they are narrowed down.
+constexpr std::int64_t least_narrowed_height = 1024;
+
+/// A warp has room for what a bracket keeps of a column up to this height. Larger items mean a smaller sample, and so a
+/// wider bracket, as well as less room.
+std::int64_t most_short_height(std::int64_t item_bytes) {
+  const std::int64_t words = (item_bytes + 3) / 4;
+  return 6144 / (words * words);
+}
 
 size longest_line(const line_set& lines) {
   return lines.bounds().is_even ? lines.mean_length() : lines.items()->length;
 }
 
-/// `query` gives the numbers of one, from its position.
-template <class Query>
-value answers_to(const line_set& lines, value items, const ordering& order, answers gives, std::uint32_t per_line,
-                 const extent& over, const Query& query) {
-  const extent& rows = lines.bounds().rows;
-  const extent all = derived(rows, rows.bound * per_line, [&](const auto& count) { return count * literal(per_line); });
-  const layout* number = layout_of<std::int64_t>();
-  const layout* element = join_layouts({number, number, number, number, lines.stride() ? number : nullptr});
-  const value queries = over_positions("ranks", element, all, [&](const auto& i) {
-    leaves numbers;
-    for (const position_value& each : query(i)) numbers.push_back(leaf_access::read(each));
-    if (lines.stride()) numbers.push_back(leaf_access::read(traced(*lines.stride())));
-    return numbers;
-  });
-  return selected_by_ranks(std::move(items), order,
-                           {nullptr, gives, lines.stride().has_value(), per_line, all.bound, longest_line(lines)},
-                           queries, over);
-}
-
-}  // namespace
-
-bool suits_line_ranks(const line_set& lines, const wanted_ranks& wanted) {
-  if (lines.is_whole() || is_unbounded(lines.items()->length) || is_unbounded(lines.bounds().rows.bound) ||
-      choose_if_less(most_line_items, longest_line(lines)))
-    return false;
-  if (lines.stride() && choose_if_less(lines.mean_length(), least_column_height(wanted))) return false;
-  if (wanted.front) return *wanted.front <= most_front_items;
-  if (lines.stride()) return wanted.ranges <= most_column_ranges;
-
-  // On an H200, a rank of 2^28 floats takes 3 ms in lines of 512, and 0.9 in lines of 2^20. To sort them takes about
-  // 12, or 3 to 4 in rows that fit a block and in segments of up to 32.
+/// On an H200, a rank of 2^28 floats takes 3 ms in lines of 512, and 0.9 in lines of 2^20. To sort them takes about 12,
+/// or 3 to 4 in rows that fit a block and in segments of up to 32.
+bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted) {
+  if (lines.stride() && choose_if_less(lines.mean_length(), least_narrowed_height)) return false;
+  if (wanted.front) return (lines.stride() || !lines.bounds().is_even) && *wanted.front <= most_front_items;
   const size bits = bit_width(lines.mean_length());
   const size most_ranges = lines.bounds().is_even ? bits - 9 : larger(bits - 9, smaller(larger(bits - 6, 1), 4));
   return wanted.ranges <= most_brackets && !choose_if_less(most_ranges, wanted.ranges);
 }
 
-value pairs_at_ranks(const line_set& lines, const wanted_ranks& wanted, const ordering& order) {
-  const auto each = literal(std::int64_t{wanted.ranges});
-  const bool is_widened = wanted.finds_nan && is_narrow(lines.items()->element->fields[0].of);
-  const value items = is_widened ? converted(lines.items(), layout_of<float>()) : lines.items();
-  const extent& rows = lines.bounds().rows;
-  const extent over =
-      derived(rows, rows.bound * wanted.ranges * 2, [&](const auto& count) { return count * each * literal(2); });
-  return answers_to(lines, items, is_widened ? ordering{items->element, nullptr, nullptr, false} : order,
-                    wanted.finds_nan ? answers::pair_or_nan : answers::pair, wanted.ranges, over,
-                    [&](const position_value& i) {
-                      const position_value line = i / each;
-                      const position_value length = lines.length(line);
-                      position_value rank = wanted.range(0, length).first;
-                      for (std::uint32_t k = 1; k < wanted.ranges; ++k)
-                        rank = select(i % each == literal(k), wanted.range(k, length).first, rank);
-                      return std::array<position_value, 4>{lines.start(line), length, rank, i * literal(2)};
-                    });
+}  // namespace
+
+line_ranks::line_ranks(const line_set& lines, const wanted_ranks& wanted, const ordering& order)
+    : lines_(lines), wanted_(wanted), items_(lines.items()), order_(order) {
+  if (!wanted.finds_nan || !is_narrow(items_->element->fields[0].of)) return;
+  items_ = converted(items_, layout_of<float>());
+  order_ = {items_->element, nullptr, nullptr, false};
 }
 
-value fronts_of_lines(const line_set& lines, const value& offsets, const extent& over, const ordering& order) {
-  return answers_to(lines, lines.items(), order, answers::front, 1, over, [&](const position_value& line) {
+std::optional<line_ranks> line_ranks::of(const line_set& lines, const wanted_ranks& wanted, const ordering& order,
+                                         const target& on) {
+  if (lines.is_whole() || is_unbounded(lines.items()->length) || is_unbounded(lines.bounds().rows.bound) ||
+      choose_if_less(most_line_items, longest_line(lines)))
+    return {};
+  line_ranks made(lines, wanted, order);
+  const std::optional<method> chosen = made.choose_method(on);
+  if (!chosen) return {};
+  made.method_ = *chosen;
+  return made;
+}
+
+std::optional<method> line_ranks::choose_method(const target& on) const {
+  const size length = lines_.mean_length();
+  const std::uint32_t bytes = moved_bytes(items_, order_);
+  if (is_narrowing_faster(lines_, wanted_)) {
+    if (!lines_.stride()) return method::narrowing;
+    if (!wanted_.front && !choose_if_less(most_short_height(bytes), length)) return method::short_columns;
+    if (wanted_.ranges <= most_tall_column_ranges) return method::tall_columns;
+  }
+  if (on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) && wanted_.all_ranges <= length)
+    return method::sorting;
+  return {};
+}
+
+template <class Query>
+value line_ranks::answers_to(answers gives, const extent& over, const Query& query) const {
+  const extent& rows = lines_.bounds().rows;
+  const size each = wanted_.all_ranges;
+  const extent all = derived(rows, rows.bound * each, [&](const auto& count) { return count * traced(each); });
+  const layout* number = layout_of<std::int64_t>();
+  const layout* element = join_layouts({number, number, number, number, lines_.stride() ? number : nullptr});
+  const value queries = over_positions("ranks", element, all, [&](const auto& i) {
+    leaves numbers;
+    for (const position_value& part : query(i)) numbers.push_back(leaf_access::read(part));
+    if (lines_.stride()) numbers.push_back(leaf_access::read(traced(*lines_.stride())));
+    return numbers;
+  });
+  return selected_by_ranks(
+      items_, order_,
+      {nullptr, gives, method_, lines_.stride().has_value(), wanted_.ranges, all.bound, longest_line(lines_)}, queries,
+      over);
+}
+
+value line_ranks::pairs() const {
+  const size each = wanted_.all_ranges;
+  const extent& rows = lines_.bounds().rows;
+  const extent over = derived(rows, rows.bound * each * 2, [&](const auto& count) { return count * traced(each * 2); });
+  return answers_to(wanted_.finds_nan ? answers::pair_or_nan : answers::pair, over, [&](const position_value& i) {
+    const position_value width = traced(each);
+    const position_value line = i / width;
+    const position_value length = lines_.length(line);
+    return std::array<position_value, 4>{lines_.start(line), length, wanted_.range(i - line * width, length).first,
+                                         i * literal(2)};
+  });
+}
+
+value line_ranks::fronts(const value& offsets, const extent& over) const {
+  return answers_to(answers::front, over, [&](const position_value& line) {
     // Segments that overlap may ask for more than there is room for.
     const position_value first = number_at(offsets, line);
     const position_value room = over.count ? item_of(over.count) : traced(over.bound);
     const position_value count = minimum(number_at(offsets, line + literal(1)), room) - first;
-    const position_value length = select(count > literal(0), lines.length(line), literal(0));
-    return std::array<position_value, 4>{lines.start(line), length, count - literal(1), first};
+    const position_value length = select(count > literal(0), lines_.length(line), literal(0));
+    return std::array<position_value, 4>{lines_.start(line), length, count - literal(1), first};
   });
 }
 

@@ -47,7 +47,6 @@ real interpolated(const real& low, const real& high, const real& beyond) {
   return select(beyond == literal(0), low, select(isfinite(gap), near, weighted));
 }
 
-/// Any number over `most_brackets` counts as one over, so that those share a plan.
 std::uint32_t count_ranges(const primitive& which) {
   std::uint32_t count = 1;
   while (!which.single && count <= most_brackets && which.length > count) ++count;
@@ -55,28 +54,32 @@ std::uint32_t count_ranges(const primitive& which) {
 }
 
 wanted_ranks ranks_for(const statistic& wanted, const layout& item) {
-  const auto range = [&wanted](std::uint32_t number, const position_value& length) {
-    const place_in_order place = place_of(wanted, literal(number), length);
+  const auto range = [&wanted](const position_value& number, const position_value& length) {
+    const place_in_order place = place_of(wanted, number, length);
     return rank_range{place.rank, place.rank + position_value(place.beyond > literal(0))};
   };
-  return {count_ranges(*wanted.which), range, {}, wanted.interpolates && is_float(item.fields[0].of)};
+  return {wanted.which->single ? size(1) : wanted.which->length,
+          count_ranges(*wanted.which),
+          range,
+          {},
+          wanted.interpolates && is_float(item.fields[0].of)};
 }
 
 /// The scheme's lines where they lie, if they are columns and need no transposed copy. A CPU's cache serves strides
 /// badly, and its copy costs little beside the selection.
 std::optional<line_set> as_columns(const row_scheme& rows, const value& source, const wanted_ranks& ranks,
-                                   const target& on) {
+                                   const ordering& order, const target& on) {
   if (!on.is_gpu() || rows.stride() == 1) return {};
   const line_set columns(source, rows.width(), rows.stride());
-  return suits_line_ranks(columns, ranks) ? std::optional(columns) : std::nullopt;
+  return line_ranks::of(columns, ranks, order, on) ? std::optional(columns) : std::nullopt;
 }
 
 value statistic_of_lines(const line_set& lines, const statistic& wanted, const target& on) {
   const wanted_ranks ranks = ranks_for(wanted, *lines.items()->element);
   value pairs;
   std::optional<ranked_items> ranked;
-  if (suits_line_ranks(lines, ranks)) {
-    pairs = pairs_at_ranks(lines, ranks, wanted.order);
+  if (const auto in_one_kernel = line_ranks::of(lines, ranks, wanted.order, on)) {
+    pairs = in_one_kernel->pairs();
   } else {
     ranked.emplace(lines, ranks, wanted.order, on);
   }
@@ -86,7 +89,7 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
     const place_in_order place = place_of(wanted, number, length);
     const auto item = [&](int later) {
       if (ranked) return ranked->at(line, number, place.rank + literal(later));
-      return nearest_leaves(pairs, (line * literal(ranks.ranges) + number) * literal(2) + literal(later));
+      return nearest_leaves(pairs, (line * traced(ranks.all_ranges) + number) * literal(2) + literal(later));
     };
     leaves low = item(0);
     if (!wanted.interpolates) {
@@ -108,7 +111,7 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
   if (wanted.which->single)
     return lines.for_each(wanted.name, wanted.element,
                           [&](const position_value& line) { return result(line, literal(0)); });
-  const size each = wanted.which->length;
+  const size each = ranks.all_ranges;
   const extent rows = lines.is_whole() ? extent(1) : lines.bounds().rows;
   return over_positions(wanted.name, wanted.element,
                         derived(rows, smaller(rows.bound, max_length / each) * each,
@@ -121,10 +124,31 @@ value statistic_of_lines(const line_set& lines, const statistic& wanted, const t
 }
 
 wanted_ranks front_ranks(size count) {
-  const auto range = [count](std::uint32_t, const position_value& length) {
+  const auto range = [count](const position_value&, const position_value& length) {
     return rank_range{literal(0), maximum(minimum(length, traced(count)) - literal(1), literal(0))};
   };
-  return {1, range, count};
+  return {1, 1, range, count};
+}
+
+/// The first `count` items of each line of `rows`, which all have one length.
+std::unique_ptr<row_scheme> top_of_even_lines(row_scheme& rows, const line_set& lines, size count,
+                                              const ordering& order, const target& on) {
+  const size kept = smaller(rows.width(), count);
+  const extent& all = lines.bounds().rows;
+  const extent over = derived(all, all.bound * kept, [&](const auto& number) { return number * traced(kept); });
+  if (!lines.stride() && count <= most_top_items && !choose_if_less(rows.width(), least_filtered_width))
+    return rows.with_rows(first_of_sorted_rows(lines.items(), order, rows.width(), count, over), kept, on);
+  if (const auto in_one_kernel = line_ranks::of(lines, front_ranks(count), order, on)) {
+    const value offsets = over_positions("offsets", all.bound + 1, [&](const auto& k) { return k * traced(kept); });
+    return rows.with_rows(in_one_kernel->fronts(offsets, over), kept, on);
+  }
+  const ranked_items ranked(lines, front_ranks(count), order, on);
+  const auto item = [&](const position_value& i) {
+    const position_value width = traced(kept);
+    const position_value line = i / width;
+    return ranked.at(line, literal(0), i - line * width);
+  };
+  return rows.with_rows(over_positions("top_k", lines.items()->element, over, item), kept, on);
 }
 
 }  // namespace
@@ -134,7 +158,7 @@ value statistic_of(value items, const statistic& wanted, const target& on) {
 }
 
 value statistic_of_rows(row_scheme& rows, const value& source, const statistic& wanted, const target& on) {
-  if (const auto columns = as_columns(rows, source, ranks_for(wanted, *source->element), on))
+  if (const auto columns = as_columns(rows, source, ranks_for(wanted, *source->element), wanted.order, on))
     return statistic_of_lines(*columns, wanted, on);
   return statistic_of_lines(line_set(*rows.contiguous(source)), wanted, on);
 }
@@ -149,30 +173,13 @@ value top_of(value items, size count, const ordering& order, const target& on) {
 
 std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, size count, const ordering& order,
                                         const target& on) {
-  if (const auto columns = as_columns(rows, source, front_ranks(count), on)) {
-    const size kept = smaller(rows.width(), count);
-    const size all = columns->bounds().rows.bound;
-    const value offsets = over_positions("offsets", all + 1, [&](const auto& k) { return k * traced(kept); });
-    return rows.with_rows(fronts_of_lines(*columns, offsets, all * kept, order), kept, on);
-  }
+  if (const auto columns = as_columns(rows, source, front_ranks(count), order, on))
+    return top_of_even_lines(rows, *columns, count, order, on);
 
   const std::unique_ptr<row_scheme> contiguous = rows.contiguous(source);
   const line_set lines(*contiguous);
   const row_bounds& bounds = lines.bounds();
-  if (bounds.is_even) {
-    const size kept = smaller(rows.width(), count);
-    const extent over =
-        derived(bounds.rows, bounds.rows.bound * kept, [&](const auto& all) { return all * traced(kept); });
-    if (count <= most_top_items && !choose_if_less(rows.width(), least_filtered_width))
-      return rows.with_rows(first_of_sorted_rows(lines.items(), order, rows.width(), count, over), kept, on);
-    const ranked_items ranked(lines, front_ranks(count), order, on);
-    const auto item = [&](const position_value& i) {
-      const position_value width = traced(kept);
-      const position_value line = i / width;
-      return ranked.at(line, literal(0), i - line * width);
-    };
-    return rows.with_rows(over_positions("top_k", source->element, over, item), kept, on);
-  }
+  if (bounds.is_even) return top_of_even_lines(rows, lines, count, order, on);
 
   const value kept_before = over_positions("top_k", bounds.offsets->positions(), [&](const position_value& k) {
     const auto kept = [&] { return minimum(lines.length(k - literal(1)), traced(count)); };
@@ -182,8 +189,8 @@ std::unique_ptr<row_scheme> top_of_rows(row_scheme& rows, const value& source, s
   const value offsets = stored(counts.ends);
   const auto within_items = [&] { return minimum(item_of(counts.total), item_of(dynamic_count(source))); };
   const extent over{source->length, as_loose_count(map_of("length", within_items))};
-  if (suits_line_ranks(lines, front_ranks(count)))
-    return segments(fronts_of_lines(lines, offsets, over, order), offsets, false);
+  if (const auto in_one_kernel = line_ranks::of(lines, front_ranks(count), order, on))
+    return segments(in_one_kernel->fronts(offsets, over), offsets, false);
 
   const ranked_items ranked(lines, front_ranks(count), order, on);
   const value passed = offsets_passed(offsets, over);

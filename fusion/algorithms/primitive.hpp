@@ -164,12 +164,21 @@ struct rank_select {
     front,        ///< All the items up to the rank.
   };
 
+  enum class method : std::uint8_t {
+    narrowing,      ///< Samples bracket each rank, in rows or segments of any lengths.
+    short_columns,  ///< The same, where a warp can hold what a bracket keeps.
+    tall_columns,
+    sorting,  ///< A block sorts a few rows or columns of one length.
+  };
+
   function_ptr body;
   answers gives;
+  method by;
   bool of_columns;  ///< Columns all have one length, and successive queries ask about neighbours.
   std::uint32_t queries_per_line;
   size most_queries;
-  size longest_line;  ///< A bound.
+  size longest_line;                   ///< A bound.
+  std::uint32_t items_per_thread = 0;  ///< Of a sort.
 };
 
 /// Sorts each segment of up to 64 items, and passes all other items on. The number of segments follows the

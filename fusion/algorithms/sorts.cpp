@@ -120,7 +120,8 @@ class payload {
 };
 
 /// Just over a power of two, and no more than a narrow row needs.
-std::uint32_t row_items_per_thread(size width, std::uint32_t most) {
+std::uint32_t row_items_per_thread(size width, const layout& item) {
+  const std::uint32_t most = merged_per_thread(item.size);
   std::uint32_t items = 5;
   while (items < most && width > items) items = 2 * items - 1;
   return items;
@@ -143,6 +144,10 @@ ordering by_front(const ordering& order, const layout& whole) {
   return made;
 }
 
+std::uint32_t moved_bytes(value items, const ordering& order) {
+  return payload(std::move(items), order, nullptr).element()->size;
+}
+
 value sorted(value items, const ordering& order) { return sorted_within(compacted(std::move(items)), order, nullptr); }
 
 value sorted_within(value items, const ordering& order, value groups) {
@@ -156,12 +161,11 @@ value sorted_within(value items, const ordering& order, value groups) {
 value sorted_rows(value items, const ordering& order, size width) {
   const extent over = items->positions();
   const payload moved(items, order, nullptr);
-  const std::uint32_t most = merged_per_thread(moved.element()->size);
-  if (width > std::int64_t{most} * row_sort_threads) {
+  if (width > widest_sorted_row(moved.element()->size)) {
     return sorted_within(std::move(items), order,
                          over_positions("row", over, [&](const auto& i) { return i / traced(width); }));
   }
-  const primitives::row_sort method{moved.comparison(), width, row_items_per_thread(width, most)};
+  const primitives::row_sort method{moved.comparison(), width, row_items_per_thread(width, *moved.element())};
   return moved.unloaded(new_multipass(method, "sort", moved.element(), moved.loaded(), over, single_number(width)));
 }
 
@@ -176,6 +180,8 @@ value selected_by_ranks(value items, const ordering& order, primitives::rank_sel
                         const extent& over) {
   const payload moved(std::move(items), order, nullptr);
   how.body = moved.comparison();
+  if (how.by == primitives::rank_select::method::sorting)
+    how.items_per_thread = row_items_per_thread(how.longest_line, *moved.element());
   return moved.unloaded(
       new_multipass(how, "select", moved.element(), moved.loaded(), over, dynamic_count(queries), queries));
 }

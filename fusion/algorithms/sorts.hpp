@@ -17,11 +17,18 @@ constexpr std::uint32_t merged_per_thread(std::uint32_t bytes) {
 /// The threads of a block that sorts whole rows.
 constexpr std::uint32_t row_sort_threads = 256;
 
+constexpr std::int64_t widest_sorted_row(std::uint32_t item_bytes) {
+  return std::int64_t{merged_per_thread(item_bytes)} * row_sort_threads;
+}
+
 /// The longest segment that `sorted_if_short` sorts.
 constexpr int short_segment_items = 64;
 
 /// The greatest count that `first_of_sorted_rows` takes.
 constexpr int most_top_items = 512;
+
+/// The size of what a sort moves for each item.
+std::uint32_t moved_bytes(value items, const ordering& order);
 
 value sorted(value items, const ordering& order);
 
@@ -33,7 +40,7 @@ value sorted_rows(value items, const ordering& order, size width);
 /// The first `count` items of the sort of each row of this width. `over` is how many that makes.
 value first_of_sorted_rows(value items, const ordering& order, const extent& width, size count, const extent& over);
 
-/// The answers to `queries`, which are `over` items in all. `how` needs no comparator.
+/// The answers to `queries`, which are `over` items in all. `how` needs no comparator or items per thread.
 value selected_by_ranks(value items, const ordering& order, primitives::rank_select how, const value& queries,
                         const extent& over);
 

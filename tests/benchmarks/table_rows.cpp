@@ -167,7 +167,8 @@ class table_rows {
       printer_.print({name, 4, [&] { out = medians; }, equals(x_ | fl::per_row(width, by_sort))}, size_, {}, {});
     }
 
-    for (const auto& [name, height] : {std::pair{"col_median_32", 32}, {"col_median_256k", 1 << 18}}) {
+    for (const auto& [name, height] :
+         {std::pair{"col_median_32", 32}, {"col_median_4k", 1 << 12}, {"col_median_256k", 1 << 18}}) {
       const auto matrix = x_ | fl::reshape(fl::shape{height, size_ / height});
       const auto medians = matrix | fl::along(0, fl::median()) | fl::flatten();
       const auto of_rows =
@@ -253,11 +254,11 @@ class table_rows {
 }  // namespace
 
 bool is_table_row(const std::string& name) {
-  static const std::set<std::string> names{"tables",        "group_1k",        "group_1m",       "join_1k",
-                                           "join_1m",       "tpch_q1",         "tpch_q3",        "median",
-                                           "top_1m",        "row_top_50",      "sort_rows_32",   "search_16m",
-                                           "segment_sums",  "spmv_grid",       "spmv_power_law", "sliding_max",
-                                           "row_median_4k", "row_median_128k", "col_median_32",  "col_median_256k"};
+  static const std::set<std::string> names{
+      "tables",        "group_1k",      "group_1m",       "join_1k",     "join_1m",       "tpch_q1",
+      "tpch_q3",       "median",        "top_1m",         "row_top_50",  "sort_rows_32",  "search_16m",
+      "segment_sums",  "spmv_grid",     "spmv_power_law", "sliding_max", "row_median_4k", "row_median_128k",
+      "col_median_32", "col_median_4k", "col_median_256k"};
   return names.contains(name);
 }
 

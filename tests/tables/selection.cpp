@@ -163,11 +163,11 @@ TEST_CASE("selections from rows, columns and segments") {
              transposed(for_segments(columns, even_offsets(210, 30), best_of), 5));
 }
 
-TEST_CASE("columns of any height give their ranks, and a GPU reads tall ones once") {
+TEST_CASE("columns of any height give their ranks, and a GPU reads them once") {
   const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
   const doubles quartiles{0.25, 0.75};
-  for (const auto& shape :
-       std::vector<std::array<std::int64_t, 3>>{{2, 27, 70}, {1, 1500, 9}, {2, 9000, 5}, {1, 40'001, 2}}) {
+  for (const auto& shape : std::vector<std::array<std::int64_t, 3>>{
+           {2, 27, 70}, {1, 700, 11}, {2, 1500, 9}, {2, 9000, 5}, {1, 40'001, 2}}) {
     const std::int64_t height = shape[1];
     CAPTURE(height);
     const std::vector<ints> orders = hard_orders(shape[0] * height * shape[2]);
@@ -178,7 +178,7 @@ TEST_CASE("columns of any height give their ranks, and a GPU reads tall ones onc
                                       const std::function<std::vector<T>(ints)>& f) {
         const auto found = cube | fl::along(1, pipeline) | fl::flatten();
         CHECK_SAME(found, arrays::along_on_host<T>(arrays::host_array<int>{shape, items}, 1, results, f).items);
-        if (fl::default_device().is_gpu() && height > 8192)
+        if (fl::default_device().is_gpu() && height > 500)
           CHECK(fl::explain(found).bytes_moved() < x.size() * 4 * 11 / 10);
       };
       check.operator()<double>(take_median, 1, median_of);
@@ -191,16 +191,40 @@ TEST_CASE("columns of any height give their ranks, and a GPU reads tall ones onc
   }
 }
 
-TEST_CASE("a tall column's median is NaN only if it has one, and a bad comparator gives one of its items") {
-  constexpr int height = 9000;
-  const auto places = fl::iota<int>(3 * height) | fl::reshape(fl::shape{height, 3});
-  const auto values = places | fl::map([](auto i) {
-                        return fl::select(i == 3001 || (i % 3 == 2 && i > 99), not_a_number, fl::cast<float>(i));
-                      });
-  CHECK_SAME(values | fl::along(0, take_median) | fl::flatten(),
-             (floats{1.5F * (height - 1), not_a_number, not_a_number}));
-  const auto at_random = fl::nth(500, [](auto a, auto b) { return (a ^ b) % 3 == 1; });
-  CHECK_SAME((places | fl::along(0, at_random) | fl::flatten()) % 3, (ints{0, 1, 2}));
+TEST_CASE("a column's median is NaN only if it has one, and a bad comparator gives one of its items") {
+  for (const int height : {1001, 3000, 9000}) {
+    CAPTURE(height);
+    const auto places = fl::iota<int>(3 * height) | fl::reshape(fl::shape{height, 3});
+    const auto values = places | fl::map([](auto i) {
+                          return fl::select(i == 3001 || (i % 3 == 2 && i > 99), not_a_number, fl::cast<float>(i));
+                        });
+    CHECK_SAME(values | fl::along(0, take_median) | fl::flatten(),
+               (floats{1.5F * (height - 1), not_a_number, not_a_number}));
+    const auto at_random = fl::nth(500, [](auto a, auto b) { return (a ^ b) % 3 == 1; });
+    CHECK_SAME((places | fl::along(0, at_random) | fl::flatten()) % 3, (ints{0, 1, 2}));
+  }
+}
+
+TEST_CASE("a GPU takes any number of ranks from short rows and columns in one read") {
+  doubles many(33);
+  for (int k = 0; k < 33; ++k) many[k] = k / 32.0;
+  constexpr std::int64_t length = 2100;
+  const ints items = random_items(length * 5);
+  const longs even = even_offsets(length * 5, length);
+  const fl::vector<int> rows(items);
+  const fl::vector<int> columns(transposed(items, length));
+  const auto check = [&](const auto& stage, const auto& on_host) {
+    const auto expected = for_segments(items, even, on_host);
+    const auto of_rows = rows | fl::per_row(length, [&](auto row) { return row | stage; });
+    const auto of_columns = columns | fl::reshape(fl::shape{length, 5}) | fl::along(0, stage) | fl::flatten();
+    CHECK_SAME(of_rows, expected);
+    CHECK_SAME(of_columns, transposed(expected, std::ssize(expected) / 5));
+    if (fl::default_device().is_gpu())
+      CHECK(std::max(fl::explain(of_rows).bytes_moved(), fl::explain(of_columns).bytes_moved()) <
+            rows.size() * 4 * 3 / 2);
+  };
+  check(fl::quantiles(many), [&](const ints& line) { return quantiles_on_host(line, many); });
+  check(fl::top_k(150), [](const ints& line) { return top_on_host(line, 150); });
 }
 
 TEST_CASE("columns that a block cannot narrow down" * doctest::test_suite("large")) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "fusion/algorithms/sorts.hpp"
 #include "fusion/kernels/common/slots.hpp"
@@ -32,8 +31,8 @@ class merge_kernel final : public multipass_kernel {
     items_per_thread_ = merged_per_thread(plan_.item->size);
     // In a set operation a thread holds one item more than these. Beyond 27, spills cost more than larger tiles save.
     if (form.by == method::combine_sets) items_per_thread_ = std::min(items_per_thread_ - 2, 27U);
-    if (form.by == method::sort_rows) items_per_thread_ = form.row_items;
-    resident_blocks = resident_at_most(form.row_items > 17 ? 3 : 4, block_threads, on);
+    resident_blocks = resident_at_most(4, block_threads, on);
+    if (form.by == method::sort_rows) tune_for_row_sort(form.row_items);
     specialisations = on.is_gpu() && form.by == method::merge_sort ? 2 : 1;
   }
 
@@ -74,14 +73,9 @@ class merge_kernel final : public multipass_kernel {
     const std::int64_t per_thread = items_per_thread_;
     const std::int64_t tile =
         sorts ? parts::sorted_tile_items(static_cast<int>(per_thread)) : per_thread * block_threads;
-    const std::int64_t tile_bytes = (per_thread + 1) * block_threads * plan_.item->size;
+    const std::int64_t tile_bytes = merged_tile_bytes();
     const std::int64_t tiles = divide_up(given.items, tile);
-    if (form_.by == method::sort_rows) {
-      const std::int64_t width = given[form_.width];
-      const auto row_threads =
-          static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(divide_up(width, items_per_thread_))));
-      return add_launch(made, divide_up(given.items, block_threads / row_threads * width), row_threads, tile_bytes);
-    }
+    if (form_.by == method::sort_rows) return add_row_sort(made, given.items, given[form_.width]);
     if (tiles <= 1) return add_launch(made, 1, 0, tile_bytes);
 
     int merges = 1;

@@ -53,6 +53,21 @@ void multipass_kernel::add_launch(launch_plan& to, std::int64_t blocks, std::int
                          .is_uneven = true});
 }
 
+std::int64_t multipass_kernel::merged_tile_bytes() const {
+  return (std::int64_t{items_per_thread_} + 1) * block_threads * plan_.item->size;
+}
+
+void multipass_kernel::tune_for_row_sort(std::uint32_t items_per_thread) {
+  items_per_thread_ = items_per_thread;
+  resident_blocks = resident_at_most(items_per_thread > 17 ? 3 : 4, block_threads, on());
+}
+
+void multipass_kernel::add_row_sort(launch_plan& to, std::int64_t items, std::int64_t width) const {
+  const auto row_threads =
+      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(divide_up(width, items_per_thread_))));
+  add_launch(to, divide_up(items, block_threads / row_threads * width), row_threads, merged_tile_bytes());
+}
+
 void multipass_kernel::take_workspace(launch_plan& to, std::int64_t bytes) {
   constexpr std::int64_t alignment = 256;
   to.workspace_bytes = divide_up(bytes, alignment) * alignment;

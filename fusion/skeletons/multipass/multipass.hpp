@@ -83,6 +83,12 @@ class multipass_kernel : public tuned_kernel {
   static void check_items(const workload& given);
 
   void add_launch(launch_plan& to, std::int64_t blocks, std::int64_t runs, std::int64_t shared_bytes = 0) const;
+  /// The shared memory in which a block merges its items.
+  std::int64_t merged_tile_bytes() const;
+  // These serve kernels whose blocks each sort whole rows.
+  void tune_for_row_sort(std::uint32_t items_per_thread);
+  void add_row_sort(launch_plan& to, std::int64_t items, std::int64_t width) const;
+
   static void take_workspace(launch_plan& to, std::int64_t bytes);
   /// Gives the number of passes, as device/pass_buffers.hpp counts them.
   int take_alternates(launch_plan& to, std::int64_t items, int needed) const;

@@ -68,76 +68,62 @@ class top_kernel final : public multipass_kernel {
   binding_id count_;
 };
 
+using method = primitives::rank_select::method;
+
 /// `primitives::rank_select`, with bindings for its sizes.
 struct rank_work {
   primitives::rank_select::answers gives;
+  method by;
   bool of_columns;
   std::uint32_t queries_per_line;
   binding_id most_queries;
   binding_id longest_line;
+  std::uint32_t items_per_thread;
 };
 
 class rank_kernel final : public multipass_kernel {
  public:
   rank_kernel(std::shared_ptr<const kernel> lowered, const target& on, const multipass_plan& planned, rank_work wanted)
       : multipass_kernel(std::move(lowered), on, planned), wanted_(wanted) {
+    if (wanted.by == method::sorting) {
+      tune_for_row_sort(wanted.items_per_thread);
+      return;
+    }
     constexpr std::int64_t thread_bytes = 208;  // Four blocks fill an H100's processor.
     items_per_thread_ = thread_bytes / candidate_bytes(*plan_.item);
     resident_blocks = resident_at_most(item_registers() <= 1 ? 4 : 2, block_threads, on);
-    specialisations = !on.is_gpu() ? 1 : wanted_.of_columns ? parts::column_layout::steps + 2 : 2;
+    if (on.is_gpu() && wanted.by == method::narrowing) specialisations = 2;
+    if (wanted.by == method::tall_columns) specialisations = parts::column_layout::steps + 2;
   }
 
   void print(listing& out) const override {
     constexpr std::array answers{"pair", "pair_or_nan", "front"};
-    out.parts.insert(!on().is_gpu()       ? "select/device/ranks.hpp"
-                     : wanted_.of_columns ? "select/device/tall_columns.cuh"
-                                          : "select/device/ranks.cuh");
+    constexpr std::array files{"select/device/ranks.cuh", "select/device/columns.cuh", "select/device/columns.cuh",
+                               "select/device/sorted_lines.cuh"};
+    constexpr std::array functions{"select_ranks", "select_in_short_columns", "select_in_tall_columns",
+                                   "select_in_sorted_lines"};
+    const auto by = static_cast<std::size_t>(wanted_.by);
+    out.parts.insert(on().is_gpu() ? files.at(by) : "select/device/ranks.hpp");
     print_ends(out, "queries");
     print_lambda(out, fmt::format("query_at = [&](i64 i) -> fl::{}_query", wanted_.of_columns ? "column" : "rank"),
                  offset());
     print_comparator(out);
     print_buffers(out);
     print_epilogue(out);
-    print_call(out, wanted_.of_columns ? "select_in_tall_columns" : "select_ranks",
-               fmt::format(", /*Reads=*/{}, fl::answers::{}", wanted_.queries_per_line,
-                           answers.at(static_cast<std::size_t>(wanted_.gives))),
+    const bool is_one_step = wanted_.by == method::sorting || wanted_.by == method::short_columns;
+    const std::string reads = is_one_step ? "" : fmt::format(", /*Reads=*/{}", wanted_.queries_per_line);
+    print_call(out, functions.at(by),
+               fmt::format("{}, fl::answers::{}", reads, answers.at(static_cast<std::size_t>(wanted_.gives))),
                "before, queries(), query_at");
   }
 
   launch_plan launches(const workload& given, const machine& device) const override {
-    static const int seed = static_cast<int>(std::random_device()() / 8);
-    const parts::rank_sizes sizes(static_cast<int>(items_per_thread_ * block_threads));
-    const std::int64_t bytes = candidate_bytes(*plan_.item);
-    const std::int64_t queries = given[wanted_.most_queries];
-    const std::int64_t reads = wanted_.queries_per_line * given.items;
     launch_plan made;
-    const auto add_step = [&](std::int64_t blocks, bool is_last) {
-      add_launch(made, blocks, 2 * seed + (is_last ? 1 : 0), sizes.room * bytes);
-    };
-
-    std::int64_t longest = std::min(given[wanted_.longest_line], given.items);
-    const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
-    const bool keeps_front = wanted_.gives == primitives::rank_select::answers::front;
-    if (wanted_.of_columns) {
-      const parts::column_layout columns(sizes, queries, longest, keeps_front, bytes);
-      const std::int64_t groups = divide_up(queries, parts::column_layout::group);
-      add_step(groups, false);
-      add_step(groups * divide_up(longest, columns.tile_rows), false);
-      made.alternate_bytes = columns.end;
+    if (wanted_.by == method::sorting) {
+      add_row_sort(made, given.items, std::max<std::int64_t>(given[wanted_.longest_line], 1));
+    } else {
+      add_narrowing(made, given, device);
     }
-
-    // A warp takes up to 32 queries, but fewer while that would leave the device under eight waves of blocks.
-    add_step(std::max(divide_up(queries, block_threads), std::min(divide_up(queries, 8), 8 * resident)), false);
-    if (longest <= (on().is_gpu() && !keeps_front ? sizes.short_line() : sizes.warp_room())) return made;
-
-    const parts::rank_layout lists(sizes, queries, reads, bytes);
-    take_workspace(made, sizeof(parts::rank_counters));
-    made.alternate_bytes += longest > sizes.block_line() ? lists.end : lists.opened;
-    for (; longest > sizes.block_line(); longest = sizes.kept_of(longest)) {
-      add_step(std::min(queries, resident), false);
-      add_step(std::min(reads / sizes.tile(), resident), false);
-    }
-    add_step(std::min(queries, resident), true);
     return made;
   }
 
@@ -148,6 +134,45 @@ class rank_kernel final : public multipass_kernel {
   bool may_give_more_items() const override { return true; }
 
  private:
+  void add_narrowing(launch_plan& made, const workload& given, const machine& device) const {
+    static const int seed = static_cast<int>(std::random_device()() / 8);
+    const parts::rank_sizes sizes(static_cast<int>(items_per_thread_ * block_threads));
+    const std::int64_t bytes = candidate_bytes(*plan_.item);
+    const std::int64_t queries = given[wanted_.most_queries];
+    const std::int64_t reads = wanted_.queries_per_line * given.items;
+    const std::int64_t groups = divide_up(queries, parts::column_layout::group);
+    if (wanted_.by == method::short_columns) {
+      return add_launch(made, groups, seed,
+                        sizes.room * bytes + parts::column_layout::group * parts::open_query_bytes(bytes));
+    }
+    const auto add_step = [&](std::int64_t blocks, bool is_last) {
+      add_launch(made, blocks, 2 * seed + (is_last ? 1 : 0), sizes.room * bytes);
+    };
+
+    std::int64_t longest = std::min(given[wanted_.longest_line], given.items);
+    const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
+    const bool keeps_front = wanted_.gives == primitives::rank_select::answers::front;
+    if (wanted_.of_columns) {
+      const parts::column_layout columns(sizes, queries, longest, keeps_front, bytes);
+      add_step(groups, false);
+      add_step(groups * divide_up(longest, columns.tile_rows), false);
+      made.alternate_bytes = columns.end;
+    }
+
+    // A warp takes up to 32 queries, but fewer while that would leave the device under eight waves of blocks.
+    add_step(std::max(divide_up(queries, block_threads), std::min(divide_up(queries, 8), 8 * resident)), false);
+    if (longest <= (on().is_gpu() && !keeps_front ? sizes.short_line() : sizes.warp_room())) return;
+
+    const parts::rank_layout lists(sizes, queries, reads, bytes);
+    take_workspace(made, sizeof(parts::rank_counters));
+    made.alternate_bytes += longest > sizes.block_line() ? lists.end : lists.opened;
+    for (; longest > sizes.block_line(); longest = sizes.kept_of(longest)) {
+      add_step(std::min(queries, resident), false);
+      add_step(std::min(reads / sizes.tile(), resident), false);
+    }
+    add_step(std::min(queries, resident), true);
+  }
+
   rank_work wanted_;
 };
 
@@ -158,10 +183,10 @@ node_id claim(const dataflow& graph, node_id id) {
 tuner lower(kernel_context& context, node_id claimed, kernel& made) {
   if (!has_consumer(made)) return {};
   if (const auto* ranks = std::get_if<primitives::rank_select>(&context.graph[claimed].op)) {
-    return tuner_for<rank_kernel>(
-        lower_multipass(context, claimed, made),
-        rank_work{ranks->gives, ranks->of_columns, ranks->queries_per_line,
-                  context.graph.binding_of(ranks->most_queries), context.graph.binding_of(ranks->longest_line)});
+    return tuner_for<rank_kernel>(lower_multipass(context, claimed, made),
+                                  rank_work{ranks->gives, ranks->by, ranks->of_columns, ranks->queries_per_line,
+                                            context.graph.binding_of(ranks->most_queries),
+                                            context.graph.binding_of(ranks->longest_line), ranks->items_per_thread});
   }
   const auto& rows = context.graph[claimed].as<primitives::row_top>();
   return tuner_for<top_kernel>(lower_multipass(context, claimed, made), context.graph.binding_of(rows.width),

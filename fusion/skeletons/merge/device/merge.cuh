@@ -1,7 +1,7 @@
 // A merge of two sequences, and stable sorts of rows.
 #pragma once
 
-#include "fusion/skeletons/merge/device/merge_tile.cuh"
+#include "fusion/skeletons/merge/device/row_tile.cuh"
 #include "fusion/skeletons/merge/device/splits.cuh"
 
 namespace fuselage::parts {
@@ -31,44 +31,17 @@ FL_INLINE void merge(const launch& now, const Buffers& buffers, const Before& be
   write_cells(tile.cells, first, tile.count, buffers.consume);
 }
 
-// Each row has `now.runs` threads, a power of two, and their cells. So a narrow row is sorted in one thread's
-// registers, and no merge mixes two rows.
+// `now.runs` is the threads for each row.
 template <int Items, class Buffers, class Before>
-FL_INLINE void sort_rows(const launch& now, const Buffers& buffers, const Before& before, i64 row_width) {
-  using T = typename Buffers::item;
-  merge_tile<Items, T, Before> tile{before};
-  const int width = int(row_width);
-  const int pitch = now.runs * Items;
-  const int room = pass_threads / now.runs * width;
+FL_INLINE void sort_rows(const launch& now, const Buffers& buffers, const Before& before, i64 width) {
+  const row_tile<Items, typename Buffers::item, Before> tile{before, int(width), now.runs};
+  const int room = tile.rows * tile.width;
   const i64 first = i64(blockIdx.x) * room;
   if (first >= buffers.size) return;
   const int count = int(min(i64(room), buffers.size - first));
-  tile.count = int(threadIdx.x) / now.runs * pitch + width;
-
-  // Within a tile, a float divides exactly.
-  const float reciprocal = 1.0f / float(width);
-  const auto cell_at = [&](int at) -> cell<T>& {
-    return tile.cells[at + int((float(at) + 0.5f) * reciprocal) * (pitch - width)];
-  };
-  // Rows past the end are filled with the last item, as the comparator must meet only real ones.
-  const auto load = [&] {
-    constexpr int batch = Buffers::light && sizeof(T) <= 8 ? 8 : 1;
-#pragma unroll 1
-    for (int start = threadIdx.x; start < room; start += batch * pass_threads) {
-      items<T, batch> loaded;
-#pragma unroll
-      for (int k = 0; k < batch; ++k) loaded[k] = buffers.source.read(first + min(start + k * pass_threads, count - 1));
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (start + k * pass_threads < room) cell_at(start + k * pass_threads) = {loaded[k]};
-      }
-    }
-    __syncthreads();
-  };
-  load();
-  if (!tile.sort(width)) load();
+  tile.sort_rows(buffers.source, first, count);
 #pragma unroll 4
-  for (int at = threadIdx.x; at < count; at += pass_threads) buffers.consume(first + at, cell_at(at).item);
+  for (int at = threadIdx.x; at < count; at += pass_threads) buffers.consume(first + at, tile.at(at).item);
 }
 
 }  // namespace fuselage::parts

@@ -135,7 +135,8 @@ struct rank_steps {
         return reinterpret_cast<u64>(is_too_long ? reopen(open, {number, line.spilled, line.length, rank}) : nullptr);
       }));
     }
-    const rank_pair<T> found = narrow_to_rank<Room>(line, pool, rank, open != nullptr ? &open->tried : nullptr);
+    const rank_pair<T> found = narrow_to_rank<Room>(line, pool, rank, open != nullptr ? &open->tried : nullptr,
+                                                    open != nullptr ? sure_deviations : likely_deviations);
     if (open != nullptr && !pool.has_nan()) {
       const int tiles = (line.length - 1) / sizes().tile() + 1;
       const u64 first = team.from_one([&] { return atomic_add(counters().in_step[now.step + 1], u64(tiles)); });

@@ -126,13 +126,13 @@ FL_INLINE auto line_of(const Source& source, const Before& before, const Query& 
 
 // `pool` holds the candidates. Its `sift` reads the line, and keeps the items within a bracket whose random numbers
 // are no higher than a limit. Its `select` gives the kept item at a rank.
-// With `stops_at`, it only leaves the first bracket there, for the whole grid to sift. That one must not miss.
+// With `stops_at`, it only leaves the first bracket there, for others to sift.
 template <int Room, class Line, class Pool>
 FL_INLINE rank_pair<typename Line::item> narrow_to_rank(Line& line, Pool& pool, int rank,
-                                                        bracket<typename Line::item>* stops_at = nullptr) {
+                                                        bracket<typename Line::item>* stops_at = nullptr,
+                                                        float deviations = likely_deviations) {
   using T = typename Line::item;
   constexpr bool keeps_front = Line::kind == answers::front;
-  const float deviations = stops_at != nullptr ? sure_deviations : 2.5f;
   const int next_rank = rank + (rank + 1 < line.length);
 
   // A sample of s items brackets about `deviations` / sqrt(s) of the line.

@@ -5,6 +5,9 @@
 
 namespace fuselage::parts {
 
+// Of a bracket that is cheap to try again. A sample misses the rank about once in 80 times.
+constexpr float likely_deviations = 2.5F;
+
 // Of a bracket that the grid sifts. A sample of the line misses the rank once in a few million times.
 constexpr int sure_deviations = 5;
 

@@ -35,6 +35,17 @@ FL_INLINE cell<candidate<T>>* warp_cells() {
   return shared_cells<candidate<T>>() + threadIdx.x / 32 * 32 * Items;
 }
 
+template <int Items, class Line>
+FL_INLINE auto warp_pool(Line& line) {
+  return shared_pool<Items, 32, Line>{line, warp_cells<Items, typename Line::item>()};
+}
+
+template <int Items, class Line, class Consume>
+FL_INLINE void answer_in_warp(Line line, const rank_query& wanted, const Consume& consume) {
+  auto pool = warp_pool<Items>(line);
+  answer(pool, wanted, narrow_to_rank<32 * Items>(line, pool, int(wanted.rank)), consume);
+}
+
 template <int Items, int Room, int Reads, answers Kind, class Buffers, class Before, class Query>
 FL_INLINE void answer_short_lines(const rank_steps<Room, Reads, Kind, Buffers, Before, Query>& steps) {
   using query = decltype(steps.query_at(0));
@@ -70,9 +81,7 @@ FL_INLINE void answer_short_lines(const rank_steps<Room, Reads, Kind, Buffers, B
 #pragma unroll 1
   for (u32 left = __ballot_sync(all_lanes, is_short && !is_very_short); left != 0; left &= left - 1) {
     const query wanted = value_from_lane(own, __ffs(left) - 1);
-    auto line = steps.line_for(wanted, wanted.output);
-    shared_pool<Items, 32, decltype(line)> pool{line, cells};
-    answer(pool, wanted, narrow_to_rank<32 * Items>(line, pool, int(wanted.rank)), consume);
+    answer_in_warp<Items>(steps.line_for(wanted, wanted.output), wanted, consume);
     __syncwarp();
   }
 }
