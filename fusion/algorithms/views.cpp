@@ -58,6 +58,13 @@ value reshaped(value operand, size items) {
 
 value viewed(const char* name, value operand, const index_map& given, const extent& over) {
   const bool has_axes = given.axes.size() > 1;
+  // A skeleton loads packets or patches only through a view that lies directly on memory.
+  if (const auto* inner = std::get_if<primitives::slice>(&operand->op);
+      inner != nullptr && has_axes && !operand->stored) {
+    index_map both{inner->first + given.offset * inner->step, given.axes};
+    for (axis& each : both.axes) each.stride = each.stride * inner->step;
+    return viewed(name, operand->operands[0].to, both, over);
+  }
   const index_map where = has_axes ? collapsed(given) : given;
   if (where.axes.size() > 1 || over.count) {
     auto made = new_primitive(primitives::strided{where}, name, operand->element);

@@ -104,6 +104,15 @@ TEST_CASE("views compose, at any rank") {
   CHECK(printed(fl::indices(fl::shape{2, 1, 2})) == "[[[(0 0 0), (0 0 1)]], [[(1 0 0), (1 0 1)]]]");
 }
 
+TEST_CASE("a part of a sequence that is given a shape is transposed as memory is") {
+  const fl::vector<int> x = fl::iota<int>(20'000);
+  const auto turned = [](const auto& items) { return items | fl::reshape(fl::shape{2, 3}) | fl::transpose(); };
+  CHECK(printed(turned(x | fl::slice(5, 11))) == "[[5, 8], [6, 9], [7, 10]]");
+  CHECK(printed(turned(x | fl::slice(1, 13, 2) | fl::reverse()) | fl::along(0, fl::slice(1, 3))) == "[[9, 3], [7, 1]]");
+  const auto square = x | fl::slice(16, 16 + 128 * 128) | fl::reshape(fl::shape{128, 128}) | fl::transpose();
+  CHECK_MENTIONS(fl::explain(square).kernels()[0].cuda_source(), "fl::patches<");
+}
+
 TEST_CASE("tensors are joined along any axis") {
   const auto m = counting(2, 2);
   CHECK(printed(fl::concat(0, m, counting(1, 2))) == "[[0, 1], [2, 3], [0, 1]]");
