@@ -72,7 +72,9 @@ std::optional<method> line_ranks::choose_method(const target& on) const {
     if (!wanted_.front && !choose_if_less(most_short_height(bytes), length)) return method::short_columns;
     if (wanted_.ranges <= most_tall_column_ranges) return method::tall_columns;
   }
-  if (on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) && wanted_.all_ranges <= length)
+  // A query costs about as much as storing eight sorted items.
+  if (on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) &&
+      wanted_.all_ranges <= larger(length / 8, 1))
     return method::sorting;
   return {};
 }

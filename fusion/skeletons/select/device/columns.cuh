@@ -66,7 +66,7 @@ struct column_group {
                         : states[own].add_one(met, room);
       };
       const bracket<T> tried = states[own].tried;
-      const census found = sift_places<sifted_at_once<decltype(line)>>(
+      const census found = sift_places<sifted_at_once<decltype(line)>, /*IsStrided=*/true>(
           line, tried, first_row + (threadIdx.x >> column_bits), min(first_row + rows, line.length),
           pass_threads >> column_bits, read, keep);
       atomicAdd(&tallies[own].before, found.before);

@@ -17,8 +17,9 @@ constexpr int sifted_at_once = !Line::light                       ? 1
                                                                   : 2;
 
 // One thread's part of a sift: the places from `first` to `end`, `step` apart. It calls `keep` on those within the
-// bracket, and counts them. `read` is given an item's place, and that place or the last before `end`.
-template <int Batch, class Line, class T, class Read, class Keep>
+// bracket, and counts them. `read` is given an item's place, and that place or the last before `end`. To shorten the
+// code, a kept item is read again, unless the line `IsStrided` and so has left the L1 cache.
+template <int Batch, bool IsStrided = false, class Line, class T, class Read, class Keep>
 FL_INLINE census sift_places(const Line& line, const bracket<T>& tried, int first, int end, int step, const Read& read,
                              const Keep& keep) {
   census found{};
@@ -38,10 +39,17 @@ FL_INLINE census sift_places(const Line& line, const bracket<T>& tried, int firs
     u32 is_within = exists & ~is_before & ~is_after;
     found.before += __popc(exists & is_before);
     found.within += __popc(is_within);
+    if constexpr (IsStrided) {
+#pragma unroll
+      for (int k = 0; k < Batch; ++k) {
+        if ((is_within >> k & 1) != 0) keep(first + k * step, own[k]);
+      }
+    } else {
 #pragma unroll 1
-    for (; is_within != 0; is_within &= is_within - 1) {
-      const int place = first + (__ffs(is_within) - 1) * step;
-      keep(place, read(place, place));
+      for (; is_within != 0; is_within &= is_within - 1) {
+        const int place = first + (__ffs(is_within) - 1) * step;
+        keep(place, read(place, place));
+      }
     }
   }
   return found;
