@@ -88,10 +88,10 @@ inline bool is_program_row(const std::string& name) {
 /// `group_by` beside a sort and `reduce_by_key`, from one group to half as many as there are items.
 void print_group_sweep(int size);
 
-/// For each run, the median of 15 measurements after 2 that are dropped. They take turns, so that drift hits all alike.
-/// `prepare` runs untimed before each.
+/// For each run, the median of some measurements after 2 that are dropped. They take turns, so that drift hits all
+/// alike. `prepare` runs untimed before each.
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure,
-                               const action& prepare = {});
+                               const action& prepare = {}, int counted = 15);
 
 /// For one of `calls` calls, on the host's clock, until the device has finished.
 double wall_microseconds(int calls, const action& run);

@@ -4,9 +4,8 @@
 #include "bench.hpp"
 
 std::vector<double> medians_of(const std::vector<action>& runs, const std::function<double(const action&)>& measure,
-                               const action& prepare) {
+                               const action& prepare, int counted) {
   constexpr int warm_ups = 2;
-  constexpr int counted = 15;
   std::vector<std::vector<double>> times(runs.size());
   for (int round = -warm_ups; round < counted; ++round) {
     for (std::size_t k = 0; k < runs.size(); ++k) {
