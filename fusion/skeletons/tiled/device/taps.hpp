@@ -1,4 +1,4 @@
-// A stencil's loads for one tile. In the interior they read in place. At an edge each tap gets a copy.
+// A stencil's loads for one tile. They read in place, unless a tap passes a row's end. Then each gets a copy.
 #pragma once
 
 #include "fusion/kernels/common/stencil_domain.hpp"
@@ -7,15 +7,15 @@
 namespace fuselage::parts {
 
 template <class Domain>
-struct interior_taps {
+struct row_taps {
   const Domain& array;
-  i64 first;
+  point start;
 
-  FL_INLINE bool is_inside(int, point) const { return true; }
+  FL_INLINE bool is_inside(int, point by) const { return array.is_inside(start, {by.z, by.y, 0}); }
 
   template <bool Aligned = true, class T>
   FL_INLINE const T* load(const T* from, point by) const {
-    return from + first + array.flat(by);
+    return from + array.row_start(start, by) + start.x + by.x;
   }
 };
 
@@ -50,7 +50,8 @@ struct edge_taps {
 template <class Domain, class Tile, class Body>
 FL_INLINE void visit(const Domain& array, const Tile& own, const Body& body) {
   const point start = array.locate(own.first);
-  if (array.is_interior(start, own.left)) return body(interior_taps<Domain>{array, array.flat(start)});
+  if (start.x + array.lowest.x >= 0 && start.x + own.left + (array.has_edges ? array.highest.x : 0) <= array.width)
+    return body(row_taps<Domain>{array, start});
   body(edge_taps<Domain>{array, own.first, own.left});
 }
 
