@@ -12,6 +12,9 @@ namespace {
 /// For each rank. Its share of the items is then off by about 3%, as one standard deviation.
 constexpr std::int64_t sample_items = 1024;
 
+/// So few are all compared with each item, which needs no branch and so is vectorised.
+constexpr std::int64_t most_counted_splitters = 15;
+
 using position = val<std::int64_t>;
 using item_comparison = std::function<value_id(const leaves&, const leaves&)>;
 
@@ -45,13 +48,32 @@ node_ptr with_positions(const node_ptr& items, std::int64_t first) {
                   }));
 }
 
+/// A short key takes one pass of a radix sort.
+const layout* rank_number(std::int64_t ranks) {
+  return ranks <= 256 ? layout_of<std::uint8_t>() : layout_of<std::uint32_t>();
+}
+
 /// For each item, the number of splitters that do not go after it.
 node_ptr owners_of(const node_ptr& items, const node_ptr& splitters, const item_comparison& before) {
-  return make_search("owner", items, splitters, traced([&] {
-                       const leaves splitter = parameter_leaves(*splitters->element);
-                       const leaves item = parameter_leaves(*items->element);
-                       return leaves{trace_op(op::logical_not, type::boolean, before(item, splitter))};
-                     }));
+  const auto passes = [&](const leaves& splitter, const leaves& item) {
+    return trace_op(op::logical_not, type::boolean, before(item, splitter));
+  };
+  const layout* const number = rank_number(length_of(*splitters) + 1);
+  if (length_of(*splitters) > most_counted_splitters) {
+    const node_ptr found = make_search("owner", items, splitters, traced([&] {
+                                         const leaves splitter = parameter_leaves(*splitters->element);
+                                         return leaves{passes(splitter, parameter_leaves(*items->element))};
+                                       }));
+    return make_map("owner", number, traced([&] { return converted_leaves(item_of(found), *number); }));
+  }
+  return make_map("owner", number, traced([&] {
+                    const leaves item = item_of(items);
+                    val<int> passed = literal(0);
+                    for (std::int64_t k = 0; k < length_of(*splitters); ++k)
+                      passed += val<int>(val<bool>(from_id{
+                          passes(item_of(with_rank(items_within(splitters, {k, k + 1}), rank::scalar)), item)}));
+                    return converted_leaves({leaf_access::read(passed)}, *number);
+                  }));
 }
 
 }  // namespace
@@ -94,9 +116,8 @@ node_ptr rewrite::route(const name& id, const std::function<node_ptr()>& with_ra
   return ask({id, {nullptr, replies}}, [&] {
     const node_ptr given = with_ranks();
     if (!given) return request{};
-    // A short key takes one pass of a radix sort.
     const std::int64_t ranks = graph_.by().parts;
-    const layout* const number = ranks <= 256 ? layout_of<std::uint8_t>() : layout_of<std::uint32_t>();
+    const layout* const number = rank_number(ranks);
     const layout* const pair = join_layouts({&element, number});
     const node_ptr pairs = make_map("owner", pair, traced([&] { return converted_leaves(item_of(given), *pair); }));
     const auto last_leaf = [](const leaves& item) { return leaves{item.back()}; };
@@ -127,7 +148,7 @@ node_ptr rewrite::sort(const node_ptr& stage, const stages::sort& sorting) {
   if (!ends) return nullptr;
   const auto with_ranks = [&] {
     const std::int64_t first = own(placements_.at(sampled)).first;
-    return side_by_side(own_items, owners_of(with_positions(own_items, first), ends, before));
+    return side_by_side(own_items, site_.keep(owners_of(with_positions(own_items, first), ends, before)));
   };
   const node_ptr received = route({stage.get(), items}, with_ranks, *stage->element);
   return received ? site_.keep(make_sort(received, bound(*stage, sorting.by, in))) : nullptr;
