@@ -329,11 +329,7 @@ void run(const node_ptr* roots, std::size_t count, const options& how, storage* 
 }
 
 void run_to_host(const node_ptr& root, void* to) {
-  if (root->is_sharded) {
-    const auto result = std::make_shared<storage>();
-    jit::run_split({&root, 1}, {}, result.get());
-    return copy_to_host(*root->element, {result, 0, 1, 1}, to);
-  }
+  if (root->is_sharded) return jit::run_split_to_host(root, to);
   jit::scope* open = jit::scope::current();
   open != nullptr ? open->run_to_host(root, to) : jit::evaluate_to_host(root, to);
 }

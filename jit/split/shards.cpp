@@ -36,6 +36,19 @@ void each_sharded_input(std::span<const node_ptr> roots, const Visit& visit) {
   }
 }
 
+/// A rank that is alone evaluates the graph as it is.
+node_ptr on_own_items(const node_ptr& stage, std::map<const node*, node_ptr>& copies) {
+  if (!stage->is_sharded) return stage;
+  node_ptr& copy = copies[stage.get()];
+  if (copy) return copy;
+  if (memory_of(*stage) != nullptr) return copy = fusion::part_of_input(*stage, 0, length_of(*stage));
+  split::operands in = split::inputs_of(*stage);
+  for (node_ptr& each : in) each = on_own_items(each, copies);
+  if (fusion::is_one_of<fusion::stages::store>(*stage) && memory_of(*in[1]) == nullptr)
+    return copy = fusion::store_in_views(in[0], std::span(in).subspan(1));
+  return copy = fusion::copy_on(*stage, in);
+}
+
 void append_number(std::string& to, std::int64_t number) {
   to.append(reinterpret_cast<const char*>(&number), sizeof number);
 }
@@ -75,7 +88,8 @@ class sharded_evaluation final : split::site {
       is_sharded.push_back(is_in_parts && !is_effect(*root));
     }
     if (group_->size() == 1) {
-      for (const node_ptr& root : roots) values.push_back(on_own_items(root));
+      std::map<const node*, node_ptr> copies;
+      for (const node_ptr& root : roots) values.push_back(on_own_items(root, copies));
     } else {
       const fusion::digest pipeline = stages.fingerprint();
       all_.set_task(
@@ -110,19 +124,6 @@ class sharded_evaluation final : split::site {
   node_ptr join(const split::operands& sequences) override { return runner_.join(sequences); }
   device where() const override { return runner_.where(); }
   bool is_dry_run() const override { return runner_.is_dry_run(); }
-
-  /// A rank that is alone evaluates the graph as it is.
-  node_ptr on_own_items(const node_ptr& stage) {
-    if (!stage->is_sharded) return stage;
-    node_ptr& copy = copies_[stage.get()];
-    if (copy) return copy;
-    if (memory_of(*stage) != nullptr) return copy = read(*stage, {0, length_of(*stage)});
-    split::operands in = split::inputs_of(*stage);
-    for (node_ptr& each : in) each = on_own_items(each);
-    if (fusion::is_one_of<fusion::stages::store>(*stage) && memory_of(*in[1]) == nullptr)
-      return copy = fusion::store_in_views(in[0], std::span(in).subspan(1));
-    return copy = fusion::copy_on(*stage, in);
-  }
 
   /// A value for each root, and then any other effects.
   std::vector<node_ptr> rewritten(const split::graph& stages, split::arrangement wanted) {
@@ -273,13 +274,10 @@ class sharded_evaluation final : split::site {
   agreement& all_;
   part_runner runner_;
   const char* carrier_ = group_->carrier(where());
-  std::map<const node*, node_ptr> copies_;
 };
 
-}  // namespace
-
-void run_on_shards(std::span<const node_ptr> roots, const options& how, storage* results, dry_run* listed,
-                   split::arrangement wanted, std::shared_ptr<ranks> group) {
+/// Gives the options with the shards' device, and sets their `group`.
+options on_device_of_shards(std::span<const node_ptr> roots, const options& how, std::shared_ptr<ranks>& group) {
   options on_device = how;
   each_sharded_input(roots, [&](const view& memory) {
     const storage& contents = memory.current();
@@ -292,9 +290,30 @@ void run_on_shards(std::span<const node_ptr> roots, const options& how, storage*
     on_device.where = on_device.where.value_or(contents.where);
   });
   on_device.where = on_device.where.value_or(default_device());
+  return on_device;
+}
+
+}  // namespace
+
+void run_on_shards(std::span<const node_ptr> roots, const options& how, storage* results, dry_run* listed,
+                   split::arrangement wanted, std::shared_ptr<ranks> group) {
+  const options on_device = on_device_of_shards(roots, how, group);
   agreement all(*group);
   const auto evaluate = [&] { sharded_evaluation(group, all, on_device, listed).run(roots, wanted, results); };
   listed != nullptr || group->size() == 1 ? evaluate() : all.run(evaluate);
+}
+
+void run_on_shards_to_host(const node_ptr& root, void* to) {
+  std::shared_ptr<ranks> group;
+  on_device_of_shards({&root, 1}, {}, group);
+  if (group->size() == 1) {
+    split::graph({&root, 1}, false).divide({1});  // It refuses what more ranks would.
+    std::map<const node*, node_ptr> copies;
+    return detail::run_to_host(on_own_items(root, copies), to);
+  }
+  const auto result = std::make_shared<storage>();
+  run_on_shards({&root, 1}, {}, result.get(), nullptr);
+  copy_to_host(*root->element, {result, 0, 1, 1}, to);
 }
 
 }  // namespace fuselage::detail::jit

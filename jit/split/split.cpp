@@ -58,6 +58,10 @@ void jit::run_split(std::span<const node_ptr> roots, const options& how, storage
   listed != nullptr ? start() : outside_scopes(start);
 }
 
+void jit::run_split_to_host(const node_ptr& root, void* to) {
+  outside_scopes([&] { run_on_shards_to_host(root, to); });
+}
+
 storage jit::sharded(std::shared_ptr<ranks> group, const layout& element, view own,
                      std::span<const std::int64_t> lengths, device where) {
   std::vector<std::int64_t> starts(lengths.size() + 1);

@@ -16,13 +16,18 @@ inline bool is_split(std::span<const node_ptr> roots, const options& how) {
 /// As `detail::run`. With `listed`, nothing runs.
 void run_split(std::span<const node_ptr> roots, const options& how, storage* results, dry_run* listed = nullptr);
 
-// These two are called outside any scope.
+/// As `detail::run_to_host`, for a root that is sharded.
+void run_split_to_host(const node_ptr& root, void* to);
+
+// These three are called outside any scope.
 
 void run_in_chunks(std::span<const node_ptr> roots, const options& how, storage* results, dry_run* listed);
 
 /// `group` may be null if a root is sharded.
 void run_on_shards(std::span<const node_ptr> roots, const options& how, storage* results, dry_run* listed,
                    fusion::split::arrangement wanted = {}, std::shared_ptr<ranks> group = {});
+
+void run_on_shards_to_host(const node_ptr& root, void* to);
 
 /// The storage of a sequence whose items on this rank are `own`. `lengths` has each rank's.
 storage sharded(std::shared_ptr<ranks> group, const layout& element, view own, std::span<const std::int64_t> lengths,
