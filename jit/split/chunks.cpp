@@ -82,8 +82,13 @@ class chunk final : split::site {
   node_ptr read(const node& input, split::interval range) override {
     node_ptr part = fusion::part_of_input(input, range.first, range.length());
     if (range.length() > 0 && memory_of(*part)->current().where == where()) return part;
-    node_ptr copy = on_.runner.allocate(*input.element, range.length(), input.shape);
-    if (range.length() > 0) uploads_.push_back(on_.start_copy(*part, *copy));
+    if (range.length() == 0) return on_.runner.allocate(*input.element, 0, input.shape);
+    // Each use of an array in a pipeline may be an input of its own.
+    node_ptr& copy = copies_[{memory_of(*part)->address(*input.element), input.element, range.length(), input.shape}];
+    if (!copy) {
+      copy = on_.runner.allocate(*input.element, range.length(), input.shape);
+      uploads_.push_back(on_.start_copy(*part, *copy));
+    }
     // Other chunks use all of an input too.
     if (range.length() == fusion::exact_length(*memory_of(input))) await_uploads();
     return copy;
@@ -110,6 +115,7 @@ class chunk final : split::site {
   split::rewrite rewrite_;
   bool is_last_;
   std::vector<split::request> summaries_;
+  std::map<std::tuple<const void*, const layout*, std::int64_t, rank>, node_ptr> copies_;
   std::vector<std::future<void>> uploads_;
 };
 

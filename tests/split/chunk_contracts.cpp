@@ -201,3 +201,13 @@ TEST_CASE("the plan of an evaluation in chunks has one chunk's kernels") {
   CHECK(occurrences(text.str(), "upload: 4000 bytes for each of 10 chunks\nkernel 1") == copies);
   CHECK(occurrences(text.str(), "download: 4000 bytes for each of 10 chunks") == copies);
 }
+
+TEST_CASE("a chunk is uploaded once, however often a pipeline uses it") {
+  const ints x = counting(10'000);
+  const fl::span items(x);
+  const auto total = (items * items) | fl::filter([](auto v) { return v < 100; }) | fl::sum();
+  const auto of_odd = items | fl::filter([](auto v) { return v % 2 == 1; }) | fl::count();
+  CHECK(fl::explain(total, of_odd, small_chunks()).transfers().size() == (fl::default_device().is_gpu() ? 1 : 0));
+  const auto [sum, count] = fl::eval(total, of_odd, small_chunks());
+  CHECK((sum.get() == 285 && count.get() == 5000));
+}

@@ -129,7 +129,7 @@ TEST_CASE("sorts and groups stay balanced on skewed keys") {
   ints keys(world().rank() == 0 ? length : 0);
   for (int k = 0; k < std::ssize(keys); ++k) keys[k] = k % 2 == 0 ? 7 : k < 100 ? k << 20 : k;
   const fl::vector<int> x = fl::mpi::shard(world(), fl::vector<int>(keys));
-  CHECK(((x | fl::sort() | fl::adjacent(fl::minus) | fl::min()).get() == 0));
+  CHECK((x | fl::sort() | fl::adjacent(fl::minus) | fl::max()).get() == 0);
   CHECK(longest_shard(x | fl::sort()) < fair * 1.2);
   CHECK(longest_shard(x | fl::group_by(x, fl::plus)) < fair * 0.6);
 }
