@@ -19,14 +19,14 @@ constexpr std::int64_t most_front_items = 128;
 /// copy.
 constexpr std::uint32_t most_tall_column_ranges = 3;
 
-/// Shorter columns are sorted faster than they are narrowed down.
+/// A GPU sorts shorter columns faster than it narrows them down.
 constexpr std::int64_t least_narrowed_height = 1024;
 
-/// A warp has room for what a bracket keeps of a column up to this height. Larger items mean a smaller sample, and so a
-/// wider bracket, as well as less room.
-std::int64_t most_short_height(std::int64_t item_bytes) {
+/// A task's pool has room for a column up to this height, and a warp's for what a bracket keeps of one. Larger items
+/// mean less room, and in a warp also a smaller sample and so a wider bracket.
+std::int64_t most_short_height(std::int64_t item_bytes, const target& on) {
   const std::int64_t words = (item_bytes + 3) / 4;
-  return 6144 / (words * words);
+  return 6144 / (on.is_gpu() ? words * words : words);
 }
 
 size longest_line(const line_set& lines) {
@@ -34,13 +34,16 @@ size longest_line(const line_set& lines) {
 }
 
 /// On an H200, a rank of 2^28 floats takes 3 ms in lines of 512, and 0.9 in lines of 2^20. To sort them takes about 12,
-/// or 3 to 4 in rows that fit a block and in segments of up to 32.
-bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted) {
-  if (lines.stride() && choose_if_less(lines.mean_length(), least_narrowed_height)) return false;
-  if (wanted.front) return (lines.stride() || !lines.bounds().is_even) && *wanted.front <= most_front_items;
+/// or 3 to 4 in rows that fit a block and in segments of up to 32. On a CPU, a rank costs about two passes of a merge
+/// sort.
+bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted, const target& on) {
+  const bool is_sorted_in_blocks = on.is_gpu() && lines.bounds().is_even;
+  if (is_sorted_in_blocks && lines.stride() && choose_if_less(lines.mean_length(), least_narrowed_height)) return false;
+  if (wanted.front) return (lines.stride() || !is_sorted_in_blocks) && *wanted.front <= most_front_items;
   const size bits = bit_width(lines.mean_length());
-  const size most_ranges = lines.bounds().is_even ? bits - 9 : larger(bits - 9, smaller(larger(bits - 6, 1), 4));
-  return wanted.ranges <= most_brackets && !choose_if_less(most_ranges, wanted.ranges);
+  size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 4);
+  if (!on.is_gpu()) in_short_lines = larger(bits / 2 - 1, lines.stride() ? 1 : in_short_lines);
+  return wanted.ranges <= most_brackets && !choose_if_less(larger(bits - 9, in_short_lines), wanted.ranges);
 }
 
 }  // namespace
@@ -67,9 +70,10 @@ std::optional<line_ranks> line_ranks::of(const line_set& lines, const wanted_ran
 std::optional<method> line_ranks::choose_method(const target& on) const {
   const size length = lines_.mean_length();
   const std::uint32_t bytes = moved_bytes(items_, order_);
-  if (is_narrowing_faster(lines_, wanted_)) {
+  if (is_narrowing_faster(lines_, wanted_, on)) {
     if (!lines_.stride()) return method::narrowing;
-    if (!wanted_.front && !choose_if_less(most_short_height(bytes), length)) return method::short_columns;
+    if (!(on.is_gpu() && wanted_.front) && !choose_if_less(most_short_height(bytes, on), length))
+      return method::short_columns;
     if (wanted_.ranges <= most_tall_column_ranges) return method::tall_columns;
   }
   // A query costs about as much as storing eight sorted items.

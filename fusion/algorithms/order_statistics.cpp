@@ -65,11 +65,10 @@ wanted_ranks ranks_for(const statistic& wanted, const layout& item) {
           wanted.interpolates && is_float(item.fields[0].of)};
 }
 
-/// The scheme's lines where they lie, if they are columns and need no transposed copy. A CPU's cache serves strides
-/// badly, and its copy costs little beside the selection.
+/// The scheme's lines where they lie, if they are columns and need no transposed copy.
 std::optional<line_set> as_columns(const row_scheme& rows, const value& source, const wanted_ranks& ranks,
                                    const ordering& order, const target& on) {
-  if (!on.is_gpu() || rows.stride() == 1) return {};
+  if (rows.stride() == 1) return {};
   const line_set columns(source, rows.width(), rows.stride());
   return line_ranks::of(columns, ranks, order, on) ? std::optional(columns) : std::nullopt;
 }

@@ -166,7 +166,7 @@ struct rank_select {
 
   enum class method : std::uint8_t {
     narrowing,      ///< Samples bracket each rank, in rows or segments of any lengths.
-    short_columns,  ///< The same, where a warp can hold what a bracket keeps.
+    short_columns,  ///< A warp or task finishes each, with no spill to memory.
     tall_columns,
     sorting,  ///< A block sorts a few rows or columns of one length.
   };

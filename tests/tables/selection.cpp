@@ -163,11 +163,11 @@ TEST_CASE("selections from rows, columns and segments") {
              transposed(for_segments(columns, even_offsets(210, 30), best_of), 5));
 }
 
-TEST_CASE("columns of any height give their ranks, and a GPU reads them once") {
+TEST_CASE("columns of any height give their ranks, and are read once") {
   const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
   const doubles quartiles{0.25, 0.75};
   for (const auto& shape : std::vector<std::array<std::int64_t, 3>>{
-           {2, 27, 70}, {1, 700, 11}, {2, 1500, 9}, {2, 9000, 5}, {1, 40'001, 2}}) {
+           {2, 27, 70}, {3, 3, 131}, {1, 700, 11}, {2, 1500, 9}, {2, 9000, 5}, {1, 40'001, 2}}) {
     const std::int64_t height = shape[1];
     CAPTURE(height);
     const std::vector<ints> orders = hard_orders(shape[0] * height * shape[2]);
@@ -178,11 +178,10 @@ TEST_CASE("columns of any height give their ranks, and a GPU reads them once") {
                                       const std::function<std::vector<T>(ints)>& f) {
         const auto found = cube | fl::along(1, pipeline) | fl::flatten();
         CHECK_SAME(found, arrays::along_on_host<T>(arrays::host_array<int>{shape, items}, 1, results, f).items);
-        if (fl::default_device().is_gpu() && height > 500)
-          CHECK(fl::explain(found).bytes_moved() < x.size() * 4 * 11 / 10);
+        if (height > 500) CHECK(fl::explain(found).bytes_moved() < x.size() * 4 * 11 / 10);
       };
       check.operator()<double>(take_median, 1, median_of);
-      check.operator()<int>(take_best, 5, best_of);
+      check.operator()<int>(take_best, std::min<std::int64_t>(height, 5), best_of);
       check.operator()<double>(fl::quantiles(quartiles), 2,
                                [&](const ints& line) { return quantiles_on_host(line, quartiles); });
       check.operator()<int>(fl::nth(height / 3, by_tens), 1,

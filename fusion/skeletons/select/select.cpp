@@ -93,7 +93,7 @@ class rank_kernel final : public multipass_kernel {
     items_per_thread_ = thread_bytes / candidate_bytes(*plan_.item);
     resident_blocks = resident_at_most(item_registers() <= 1 ? 4 : 2, block_threads, on);
     if (on.is_gpu() && wanted.by == method::narrowing) specialisations = 2;
-    if (wanted.by == method::tall_columns) specialisations = parts::column_layout::steps + 2;
+    if (on.is_gpu() && wanted.by == method::tall_columns) specialisations = parts::column_layout::steps + 2;
   }
 
   void print(listing& out) const override {
@@ -103,7 +103,8 @@ class rank_kernel final : public multipass_kernel {
     constexpr std::array functions{"select_ranks", "select_in_short_columns", "select_in_tall_columns",
                                    "select_in_sorted_lines"};
     const auto by = static_cast<std::size_t>(wanted_.by);
-    out.parts.insert(on().is_gpu() ? files.at(by) : "select/device/ranks.hpp");
+    const char* cpu_file = wanted_.of_columns ? "select/device/columns.hpp" : "select/device/ranks.hpp";
+    out.parts.insert(on().is_gpu() ? files.at(by) : cpu_file);
     print_ends(out, "queries");
     print_lambda(out, fmt::format("query_at = [&](i64 i) -> fl::{}_query", wanted_.of_columns ? "column" : "rank"),
                  offset());
@@ -140,27 +141,37 @@ class rank_kernel final : public multipass_kernel {
     const std::int64_t bytes = candidate_bytes(*plan_.item);
     const std::int64_t queries = given[wanted_.most_queries];
     const std::int64_t reads = wanted_.queries_per_line * given.items;
-    const std::int64_t groups = divide_up(queries, parts::column_layout::group);
-    if (wanted_.by == method::short_columns) {
-      return add_launch(made, groups, seed,
-                        sizes.room * bytes + parts::column_layout::group * parts::open_query_bytes(bytes));
-    }
-    const auto add_step = [&](std::int64_t blocks, bool is_last) {
-      add_launch(made, blocks, 2 * seed + (is_last ? 1 : 0), sizes.room * bytes);
-    };
-
     std::int64_t longest = std::min(given[wanted_.longest_line], given.items);
+    const std::int64_t groups = divide_up(queries, parts::column_layout::group);
+    const auto add_step = [&](std::int64_t blocks, bool is_last, std::int64_t after_pools = 0) {
+      add_launch(made, blocks, 2 * seed + (is_last ? 1 : 0), sizes.room * bytes + after_pools);
+    };
+    const auto add_gathering = [&](std::int64_t rows) {
+      add_step(
+          tasks_for(reads, device), false,
+          std::int64_t{parts::gathered_queries} * parts::gathered_pitch(static_cast<int>(rows)) * plan_.item->size);
+    };
+    if (wanted_.by == method::short_columns) {
+      return on().is_gpu() ? add_step(groups, false, parts::column_layout::group * parts::open_query_bytes(bytes))
+                           : add_gathering(longest);
+    }
+
     const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
     const bool keeps_front = wanted_.gives == primitives::rank_select::answers::front;
-    if (wanted_.of_columns) {
+    if (wanted_.by == method::tall_columns) {
       const parts::column_layout columns(sizes, queries, longest, keeps_front, bytes);
       add_step(groups, false);
-      add_step(groups * divide_up(longest, columns.tile_rows), false);
+      on().is_gpu() ? add_step(groups * divide_up(longest, columns.tile_rows), false)
+                    : add_gathering(parts::gathered_rows);
       made.alternate_bytes = columns.end;
     }
 
-    // A warp takes up to 32 queries, but fewer while that would leave the device under eight waves of blocks.
-    add_step(std::max(divide_up(queries, block_threads), std::min(divide_up(queries, 8), 8 * resident)), false);
+    // A warp takes up to 32 lines, for one query each, but fewer while that would leave the device under eight waves of
+    // blocks.
+    const std::int64_t least_warps = divide_up(queries, 32 * wanted_.queries_per_line) * wanted_.queries_per_line;
+    add_step(std::max(divide_up(std::max<std::int64_t>(least_warps, wanted_.queries_per_line), 8),
+                      std::min(divide_up(queries, 8), 8 * resident)),
+             false);
     if (longest <= (on().is_gpu() && !keeps_front ? sizes.short_line() : sizes.warp_room())) return;
 
     const parts::rank_layout lists(sizes, queries, reads, bytes);

@@ -1,10 +1,8 @@
-// Answers queries for ranks of columns, in one read of their rows.
-//
-// A warp samples each query's column, and finds a bracket. A block then sifts a few neighbouring columns, whose items
-// share sectors, and keeps what lies within each bracket. What is kept is taken as a line or, if the bracket has
-// missed, the column itself.
+// Answers queries for ranks of columns. A warp finds each query's bracket, and a block sifts the columns of its warps.
 #pragma once
 
+#include "fusion/kernels/cuda/atomic.cuh"
+#include "fusion/skeletons/select/device/column_brackets.hpp"
 #include "fusion/skeletons/select/device/ranks.cuh"
 
 namespace fuselage::parts {
@@ -35,14 +33,8 @@ struct column_group {
   FL_INLINE void find_bracket(candidate<T>* spill, float deviations) const {
     if (warp >= count) return;
     auto line = line_for(warp);
-    const int rank = int(query_at(first_query + warp).rank);
-    // A sample with a NaN gives no bracket. This one then stands, and keeps a single item.
-    const candidate<T> any = line.at(0);
-    if (lane() == 0)
-      states[warp] = {first_query + warp, nullptr, line.length, rank, spill, 0, 0, 0, {any, any, true, true}};
-    __syncwarp();
-    auto pool = warp_pool<Items>(line);
-    narrow_to_rank<32 * Items>(line, pool, rank, &states[warp].tried, deviations);
+    bracket_column<32 * Items>(warp_pool<Items>(line), int(query_at(first_query + warp).rank), deviations, spill,
+                               states[warp]);
   }
 
   // Neighbouring threads read neighbouring columns into the warps' pools. Each warp then spills as much of its pool as
@@ -86,17 +78,6 @@ struct column_group {
   }
 };
 
-template <class T>
-FL_INLINE narrowed_query<T> what_is_left(const column_query& wanted, const open_query<T>& open, i64 room) {
-  narrowed_query<T> left{wanted, nullptr, open.has_nan != 0};
-  if (left.has_nan) {
-    left.length = 1, left.rank = 0;
-  } else if (open.has_its_ranks(room)) {
-    left.spilled = open.spill, left.length = open.within, left.rank -= open.before;
-  }
-  return left;
-}
-
 // A warp's pool holds all that a bracket keeps of these, so one step does everything. The queries' states lie in shared
 // memory, after the pools.
 template <int Items, answers Kind, class Buffers, class Before, class Query>
@@ -116,36 +97,29 @@ FL_INLINE void select_in_short_columns(const launch& now, const Buffers& buffers
   answer_in_warp<Items>(line_of<Kind>(buffers.source, before, left, u32(now.runs) + 1, 0), left, buffers.consume);
 }
 
-// Step 0 finds the brackets, and step 1 sifts tiles of rows and spills what it keeps. The steps of ranks.cuh follow.
 template <int Items, int Reads, answers Kind, class Buffers, class Before, class Query>
 FL_INLINE void select_in_tall_columns(const launch& now, const Buffers& buffers, const Before& before, i64 queries,
                                       const Query& query_at) {
-  using T = typename Buffers::item;
   if (queries == 0) return;
-  constexpr rank_sizes sizes(Items * pass_threads);
-  const column_layout layout(sizes, queries, query_at(0).length, Kind == answers::front, sizeof(candidate<T>));
-  auto* const states = static_cast<open_query<T>*>(now.alternate);
+  const tall_columns<Items * pass_threads, Reads, Kind, Buffers, Before, Query> all{now, buffers, before, query_at,
+                                                                                    queries};
   const auto group_at = [&](i64 first) {
-    return column_group<Items, Kind, Buffers, Before, Query>{now,   buffers, before,        query_at,
-                                                             first, queries, states + first};
+    return column_group<Items, Kind, Buffers, Before, Query>{
+        now, buffers, before, query_at, first, queries, all.states() + first};
   };
   if (now.is_step(0)) {
-    auto* const spills = reinterpret_cast<candidate<T>*>(static_cast<char*>(now.alternate) + layout.spilled);
     const auto group = group_at(i64(blockIdx.x) * pass_warps);
-    return group.find_bracket(spills + (group.first_query + group.warp) * layout.room, sure_deviations);
+    return group.find_bracket(all.spill(group.first_query + group.warp), sure_deviations);
   }
   if (now.is_step(1)) {
     const i64 groups = (queries + pass_warps - 1) / pass_warps;
-    return group_at(blockIdx.x % groups * pass_warps)
-        .sift(int(blockIdx.x / groups) * layout.tile_rows, layout.tile_rows, layout.room);
+    const int rows = all.layout.tile_rows;
+    return group_at(blockIdx.x % groups * pass_warps).sift(int(blockIdx.x / groups) * rows, rows, all.layout.room);
   }
-
-  const launch later{now.workspace, static_cast<char*>(now.alternate) + layout.end, now.step - layout.steps, now.runs};
-  const auto left_of = [&](i64 number) { return what_is_left(query_at(number), states[number], layout.room); };
-  const rank_steps<sizes.room, Reads, Kind, Buffers, Before, decltype(left_of)> steps{later, buffers, before, left_of,
-                                                                                      queries};
-  if (now.is_step(2)) return answer_short_lines<Items>(steps);
-  steps.take_later_step(block_team<Items>());
+  all.after_sifting([&](const auto& steps) {
+    if (now.is_step(2)) return answer_short_lines<Items>(steps);
+    steps.take_later_step(block_team<Items>());
+  });
 }
 
 }  // namespace fuselage::parts

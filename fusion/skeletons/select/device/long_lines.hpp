@@ -4,6 +4,7 @@
 // that, it only finds a bracket, and leaves the query open. In the even step that follows, all of them sift the open
 // lines together, tile by tile, and spill what lies within each bracket to memory. That is the next odd step's line.
 // So each item is read once, whatever the lengths. If a bracket misses, one block starts that query again by itself.
+// The queries on one line run side by side, so that all but the first find its items in the cache.
 #pragma once
 
 #include "fusion/skeletons/select/device/narrowing.hpp"
@@ -49,11 +50,15 @@ struct sifted_tile {
   int first;
 };
 
-// `Reads` bounds how many queries each line has. `now.runs` is twice the seed, and 1 more in the last step.
+// Each line has `Reads` successive queries. `now.runs` is twice the seed, and 1 more in the last step.
 template <int Room, int Reads, answers Kind, class Buffers, class Before, class Query>
 struct rank_steps {
   using T = typename Buffers::item;
   static_assert(sizeof(open_query<T>) <= open_query_bytes(sizeof(candidate<T>)));
+
+  // How many successive queries read the same items. Each query on a column reads only what its own bracket has kept.
+  static constexpr int sharing = requires(Query query_at) { query_at(0).stride; }
+  ? 1 : Reads;
 
   const launch& now;
   const Buffers& buffers;
@@ -70,23 +75,30 @@ struct rank_steps {
     return line_of<Kind>(buffers.source, before, wanted, u32(now.runs) + now.step, u32(number) * most_rank_steps);
   }
 
-  FL_INLINE void list(i64 number) const { part<i64>(0)[atomic_add(counters().listed, u64(1))] = number; }
+  FL_INLINE void list(i64 number) const {
+    if (number % sharing == 0) part<i64>(0)[atomic_add(counters().listed, u64(1))] = number;
+  }
 
   // `Team` is the block or the task. Its `from_one` runs a function once, and gives all threads the result.
   template <class Team>
   FL_INLINE void take_later_step(const Team& team) const {
     if (now.step % 2 == 0) {
-      for (u64 k = team.number(); k < counters().in_step[now.step]; k += team.count())
-        sift(team, part<sifted_tile>(layout().tiles)[k]);
+      // The list has one query's tiles after another's. Queries that share their lines take turns instead.
+      const u64 tiles = counters().in_step[now.step];
+      const u64 ways = sharing > 1 && now.step == 2 && tiles > 0 ? least(counters().opened, tiles) : 1;
+      const u64 each = (tiles + ways - 1) / ways;
+      for (u64 turn = team.number(); turn < each * ways; turn += team.count()) {
+        if (const u64 k = turn % ways * each + turn / ways; k < tiles) sift(team, part<sifted_tile>(layout().tiles)[k]);
+      }
       return;
     }
-    const u64 all = now.step == 1 ? counters().listed : least(counters().opened, layout().most_opened);
+    const u64 all = now.step == 1 ? counters().listed * sharing : least(counters().opened, layout().most_opened);
     while (all > 0) {
       const u64 ticket = team.from_one([&] { return atomic_add(counters().in_step[now.step], u64(1)); });
       if (ticket >= all) return;
       open_query<T>* open = now.step == 1 ? nullptr : opened() + ticket;
       if (open == nullptr || open->spill != nullptr)
-        narrow(team, open != nullptr ? open->number : part<i64>(0)[ticket], open);
+        narrow(team, open != nullptr ? open->number : part<i64>(0)[ticket / sharing] + i64(ticket % sharing), open);
     }
   }
 

@@ -58,6 +58,13 @@ struct rank_layout {
         end(spilled + most_spilled * candidate_bytes) {}
 };
 
+// A task of the CPU gathers the columns of so many queries at once. Of tall ones it takes so many rows.
+constexpr int gathered_queries = 128;
+constexpr int gathered_rows = 512;
+
+// An odd multiple of 16, so that the columns do not compete for the same places in the cache.
+FL_INLINE constexpr int gathered_pitch(int rows) { return (rows + 15) / 16 * 16 | 16; }
+
 // Tall columns are first narrowed down to their brackets. Each query's state and spill lie before the above.
 struct column_layout {
   static constexpr int steps = 2;

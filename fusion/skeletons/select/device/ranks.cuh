@@ -51,10 +51,12 @@ FL_INLINE void answer_short_lines(const rank_steps<Room, Reads, Kind, Buffers, B
   using query = decltype(steps.query_at(0));
   const auto& consume = steps.buffers.consume;
   auto* const cells = warp_cells<Items, typename Buffers::item>();
-  const i64 warps = i64(gridDim.x) * pass_warps;
+  // Queries that share a line go to neighbouring warps.
+  constexpr int sharing = rank_steps<Room, Reads, Kind, Buffers, Before, Query>::sharing;
+  const i64 warps = i64(gridDim.x) * pass_warps / sharing * sharing;
   const i64 warp = i64(blockIdx.x) * pass_warps + threadIdx.x / 32;
   const int per_warp = int((steps.queries + warps - 1) / warps);
-  i64 number = warp * per_warp + lane();
+  i64 number = (warp / sharing * per_warp + lane()) * sharing + warp % sharing;
   // Neighbouring columns share their sectors, so they are read at the same time: by neighbouring lanes, or else warps.
   if constexpr (requires(query any) { any.stride; }) {
     if (steps.queries > 0 && steps.query_at(0).length > 2 * Items) number = lane() * warps + warp;

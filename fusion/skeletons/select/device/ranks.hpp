@@ -27,25 +27,29 @@ struct task_team {
   }
 };
 
-template <int Items, int Reads, answers Kind, class Buffers, class Before, class Query>
-FL_INLINE void select_ranks(const task& work, const launch& now, const Buffers& buffers, const Before& before,
-                            i64 queries, const Query& query_at) {
-  constexpr int room = Items * pass_threads;
-  const rank_steps<room, Reads, Kind, Buffers, Before, Query> steps{now, buffers, before, query_at, queries};
-  const task_team<room> team{work};
-  if (now.step > 0) return steps.take_later_step(team);
+template <int Room, int Reads, answers Kind, class Buffers, class Before, class Query>
+FL_INLINE void take_step(const task& work, const rank_steps<Room, Reads, Kind, Buffers, Before, Query>& steps) {
+  const task_team<Room> team{work};
+  if (steps.now.step > 0) return steps.take_later_step(team);
 
-  const auto [first, last] = share_of(work, queries);
+  const auto [first, last] = share_of(work, steps.queries);
   for (i64 number = first; number < last; ++number) {
-    const rank_query wanted = query_at(number);
+    const auto wanted = steps.query_at(number);
     auto line = steps.line_for(wanted, number);
     auto pool = team.pool_for(line);
-    if (wanted.length <= room) {
-      answer_whole(pool, wanted, buffers.consume);
+    if (wanted.length <= Room) {
+      answer_whole(pool, wanted, steps.buffers.consume);
     } else {
       steps.list(number);
     }
   }
+}
+
+template <int Items, int Reads, answers Kind, class Buffers, class Before, class Query>
+FL_INLINE void select_ranks(const task& work, const launch& now, const Buffers& buffers, const Before& before,
+                            i64 queries, const Query& query_at) {
+  take_step(work, rank_steps<Items * pass_threads, Reads, Kind, Buffers, Before, Query>{now, buffers, before, query_at,
+                                                                                        queries});
 }
 
 }  // namespace fuselage::parts
