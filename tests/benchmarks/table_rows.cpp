@@ -167,6 +167,12 @@ class table_rows {
       printer_.print({name, 4, [&] { out = medians; }, equals(x_ | fl::per_row(width, by_sort))}, size_, {}, {});
     }
 
+    const auto quartiles = fl::quantiles({0.25, 0.5, 0.75});
+    printer_.print(
+        {"row_quartiles", 4, [&] { out = x_ | fl::per_row(131'072, [&](auto row) { return row | quartiles; }); },
+         equals(x_ | fl::per_row(131'072, [&](auto row) { return row | fl::sort() | quartiles; }))},
+        size_, {}, {});
+
     for (const auto& [name, height] :
          {std::pair{"col_median_32", 32}, {"col_median_4k", 1 << 12}, {"col_median_256k", 1 << 18}}) {
       const auto matrix = x_ | fl::reshape(fl::shape{height, size_ / height});
