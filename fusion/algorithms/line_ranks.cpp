@@ -41,6 +41,7 @@ bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted, cons
   if (is_sorted_in_blocks && lines.stride() && choose_if_less(lines.mean_length(), least_narrowed_height)) return false;
   if (wanted.front) return (lines.stride() || !is_sorted_in_blocks) && *wanted.front <= most_front_items;
   const size bits = bit_width(lines.mean_length());
+  // Lines of over 512 gain a rank each time that their length doubles. Others depend on what their sort would cost.
   size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 4);
   if (!on.is_gpu()) in_short_lines = larger(bits / 2 - 1, lines.stride() ? 1 : in_short_lines);
   return wanted.ranges <= most_brackets && !choose_if_less(larger(bits - 9, in_short_lines), wanted.ranges);

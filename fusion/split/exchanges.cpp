@@ -66,14 +66,16 @@ node_ptr owners_of(const node_ptr& items, const node_ptr& splitters, const item_
                                        }));
     return make_map("owner", number, traced([&] { return converted_leaves(item_of(found), *number); }));
   }
-  return make_map("owner", number, traced([&] {
-                    const leaves item = item_of(items);
-                    val<int> passed = literal(0);
-                    for (std::int64_t k = 0; k < length_of(*splitters); ++k)
-                      passed += val<int>(val<bool>(from_id{
-                          passes(item_of(with_rank(items_within(splitters, {k, k + 1}), rank::scalar)), item)}));
-                    return converted_leaves({leaf_access::read(passed)}, *number);
-                  }));
+  const auto count_passed = [&] {
+    const leaves item = item_of(items);
+    val<int> passed = literal(0);
+    for (std::int64_t k = 0; k < length_of(*splitters); ++k) {
+      const node_ptr splitter = with_rank(items_within(splitters, {k, k + 1}), rank::scalar);
+      passed += val<int>(val<bool>(from_id{passes(item_of(splitter), item)}));
+    }
+    return converted_leaves({leaf_access::read(passed)}, *number);
+  };
+  return make_map("owner", number, traced(count_passed));
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ class chunk final : split::site {
   split::rewrite rewrite_;
   bool is_last_;
   std::vector<split::request> summaries_;
-  std::map<std::tuple<const void*, const layout*, std::int64_t, rank>, node_ptr> copies_;
+  std::map<std::tuple<const void*, const layout*, std::int64_t, rank>, node_ptr> copies_;  ///< By source.
   std::vector<std::future<void>> uploads_;
 };
 

@@ -27,6 +27,7 @@ void run_in_chunks(std::span<const node_ptr> roots, const options& how, storage*
 void run_on_shards(std::span<const node_ptr> roots, const options& how, storage* results, dry_run* listed,
                    fusion::split::arrangement wanted = {}, std::shared_ptr<ranks> group = {});
 
+/// A single rank waits only once, as it would with no MPI.
 void run_on_shards_to_host(const node_ptr& root, void* to);
 
 /// The storage of a sequence whose items on this rank are `own`. `lengths` has each rank's.

@@ -261,10 +261,10 @@ class table_rows {
 
 bool is_table_row(const std::string& name) {
   static const std::set<std::string> names{
-      "tables",        "group_1k",      "group_1m",       "join_1k",     "join_1m",       "tpch_q1",
-      "tpch_q3",       "median",        "top_1m",         "row_top_50",  "sort_rows_32",  "search_16m",
-      "segment_sums",  "spmv_grid",     "spmv_power_law", "sliding_max", "row_median_4k", "row_median_128k",
-      "col_median_32", "col_median_4k", "col_median_256k"};
+      "tables",        "group_1k",      "group_1m",       "join_1k",        "join_1m",       "tpch_q1",
+      "tpch_q3",       "median",        "top_1m",         "row_top_50",     "sort_rows_32",  "search_16m",
+      "segment_sums",  "spmv_grid",     "spmv_power_law", "sliding_max",    "row_median_4k", "row_median_128k",
+      "row_quartiles", "col_median_32", "col_median_4k",  "col_median_256k"};
   return names.contains(name);
 }
 

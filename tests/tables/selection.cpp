@@ -319,6 +319,15 @@ TEST_CASE_TEMPLATE("a NaN makes only its own segment's median NaN", T, fl::half,
   }
 }
 
+TEST_CASE("a selection may be stored over its rows") {
+  constexpr std::int64_t width = 40;
+  const ints items = random_items(width * 1000);
+  fl::vector<int> x(items);
+  fl::eval(x | fl::reverse() | fl::per_row(width, [](auto row) { return row | fl::top_k(width); }) | fl::store(x));
+  CHECK_SAME(x, for_segments(ints(items.rbegin(), items.rend()), even_offsets(x.size(), width),
+                             [](const ints& row) { return top_on_host(row, width); }));
+}
+
 TEST_CASE("a row's pipeline goes on after a selection") {
   const fl::vector<int> x{9, 1, 7, 3, 5, 11, 2, 4};
   const fl::vector<int> offsets{0, 1, 1, 5, 8};

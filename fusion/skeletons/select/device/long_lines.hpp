@@ -56,9 +56,9 @@ struct rank_steps {
   using T = typename Buffers::item;
   static_assert(sizeof(open_query<T>) <= open_query_bytes(sizeof(candidate<T>)));
 
+  static constexpr bool of_columns = requires(Query query_at) { query_at(0).stride; };
   // How many successive queries read the same items. Each query on a column reads only what its own bracket has kept.
-  static constexpr int sharing = requires(Query query_at) { query_at(0).stride; }
-  ? 1 : Reads;
+  static constexpr int sharing = of_columns ? 1 : Reads;
 
   const launch& now;
   const Buffers& buffers;
