@@ -192,7 +192,7 @@ std::uint32_t inliner::access_at(argument_id memory, value_id position, bool wri
   if (at.code == op::mapped && code_[at.a].code == op::index)
     return kernel_.arguments.access_of({.buffer = memory, .view = at.slot, .written = written});
   if (written) return none;
-  if (at.code == op::neighbour && code_[at.a].code == op::index)
+  if (at.code == op::neighbour && code_[at.a].code == op::index && kernel_.runs_in.has_tap_loads)
     return kernel_.arguments.access_of({.buffer = memory, .beside = at.bits != 0 ? 1 : -1});
   const bool shifts = (at.code == op::add || at.code == op::subtract) && code_[at.a].code == op::argument &&
                       kernel_.arguments[code_[at.a].slot].is == role::first;

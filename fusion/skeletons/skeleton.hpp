@@ -53,7 +53,7 @@ struct skeleton {
   bool has_tiles = true;
   /// Whether its tiles are ranges of positions. If not, it cannot run a reduction that needs its items in order.
   bool keeps_order = true;
-  /// Whether its tiles can load a stencil's taps as packets.
+  /// Whether its tiles can load a stencil's taps, and an item's neighbour, as packets.
   bool has_tap_loads = true;
   /// Whether one of its tiles ends up with the total of each scan, which can then stand for a reduction.
   bool has_scan_totals = false;

@@ -259,6 +259,22 @@ TEST_CASE("a chain reads and writes any layout" * doctest::test_suite("large")) 
   }
 }
 
+TEST_CASE("an item's neighbour can be read in the kernel of a chain, a transpose or a scan of columns") {
+  const fl::shape square{64, 64};
+  const fl::vector<int> x(random_items(std::int64_t{64} * 64));
+  const auto rise = [](auto, auto previous, auto item) { return item - previous; };
+  const auto rises = fl::detail::with_previous("rise", fl::span(x), rise) | fl::reshape(square);
+  const fl::tensor<int, 2> stored = rises;
+  const auto step = fl::stencil(fl::edge::clamp, fl::offset<2>{-1, 0}, fl::offset<2>{0, 1}) | fl::map(fl::plus);
+  const auto check = [&](const auto& stage) {
+    const auto other = x | fl::reshape(square) | stage;
+    CHECK((rises + other).to_host() == (stored + other).to_host());
+  };
+  check(step | step);
+  check(fl::transpose());
+  check(fl::along(0, fl::scan(fl::plus)));
+}
+
 TEST_CASE("what follows a chain does so on any shape" * doctest::test_suite("large")) {
   std::vector<triple> shapes = chain_images;
   shapes.insert(shapes.end(), {{1, 1030, 1027}, {1, 1025, 1040}});

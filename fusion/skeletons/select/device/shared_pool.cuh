@@ -82,6 +82,7 @@ struct shared_pool {
 
   template <class Place>
   FL_INLINE void take_sample(int count, const Place& place_of) const {
+    if (line.spilled == &cells->item) return meet();  // The whole line lies here already.
     const auto read = [&](int place) { return line.at(place); };
     const auto no_arrays = [](const auto&) {};
     fill_cells<8, Threads>(cells, count, reader_of<candidate<T>, Line::light>(read, no_arrays), place_of);
