@@ -38,12 +38,8 @@ struct tall_columns {
   const Before& before;
   const Query& query_at;
   i64 queries;
-  column_layout layout{sizes(), queries, query_at(0).length, Kind == answers::front, sizeof(candidate<T>)};
-
-  static FL_INLINE constexpr rank_sizes sizes() {
-    constexpr rank_sizes made(Room);
-    return made;
-  }
+  column_layout layout{rank_steps<Room, Reads, Kind, Buffers, Before, Query>::sizes(), queries, query_at(0).length,
+                       Kind == answers::front, sizeof(candidate<T>)};
 
   FL_INLINE open_query<T>* states() const { return static_cast<open_query<T>*>(now.alternate); }
 

@@ -64,7 +64,7 @@ FL_INLINE void select_in_tall_columns(const task& work, const launch& now, const
   if (now.step >= column_layout::steps) return all.after_sifting([&](const auto& steps) { take_step(work, steps); });
 
   if (now.step == 0) {
-    constexpr int sample = all.sizes().warp_room();
+    constexpr int sample = rank_sizes(room).warp_room();
     const auto [first, last] = share_of(work, queries);
     for (i64 number = first; number < last; ++number) {
       const column_query wanted = query_at(number);
