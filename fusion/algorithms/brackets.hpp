@@ -58,7 +58,7 @@ struct rank_range {
 
 /// Which ranks of each line are wanted.
 struct wanted_ranks {
-  size all_ranges;
+  size all_ranges;       ///< How many ranges each line has.
   std::uint32_t ranges;  ///< The same, but at least 1 and at most `most_brackets` + 1, so that few plans are needed.
   /// Inside a functor: range `number` of a line of this length, which is not 0.
   std::function<rank_range(const position_value& number, const position_value& length)> range;

@@ -166,7 +166,7 @@ struct rank_select {
 
   enum class method : std::uint8_t {
     narrowing,      ///< Samples bracket each rank, in rows or segments of any lengths.
-    short_columns,  ///< A warp or task finishes each, with no spill to memory.
+    short_columns,  ///< Columns whose candidates fit one warp or task, and so never go to memory.
     tall_columns,
     sorting,  ///< A block sorts a few rows or columns of one length.
   };

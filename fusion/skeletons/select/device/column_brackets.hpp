@@ -8,7 +8,7 @@
 
 namespace fuselage::parts {
 
-// The pool has `Room`, and `open` is left ready for sifting.
+// Samples up to `Room` items of the pool's column, and sets `open` to a bracket around `rank` with its counts at zero.
 template <int Room, class Pool, class T>
 FL_INLINE void bracket_column(Pool pool, int rank, float deviations, candidate<T>* spill, open_query<T>& open) {
   // A sample with a NaN gives no bracket. This one then stands, and keeps a single item.
@@ -17,6 +17,7 @@ FL_INLINE void bracket_column(Pool pool, int rank, float deviations, candidate<T
   narrow_to_rank<Room>(pool.line, pool, rank, &open.tried, deviations);
 }
 
+// The query on what its bracket has kept. If the bracket missed the rank, or kept over `room`, on the whole column.
 template <class T>
 FL_INLINE narrowed_query<T> what_is_left(const column_query& wanted, const open_query<T>& open, i64 room) {
   narrowed_query<T> left{wanted, nullptr, open.has_nan != 0};

@@ -43,7 +43,7 @@ struct gathered_columns {
   }
 };
 
-// A pool holds each of these whole.
+// For columns that fit a task's pool, and so need no bracket.
 template <int Items, answers Kind, class Buffers, class Before, class Query>
 FL_INLINE void select_in_short_columns(const task& work, const launch& now, const Buffers& buffers,
                                        const Before& before, i64 queries, const Query& query_at) {
