@@ -58,13 +58,16 @@ class bracketing {
                                           [&](const position_value& i) { return judge(brackets, i); });
     const value flags = part_of("within", verdicts, count_list->fields.size(), layout_of<bool>());
     kept = compacted(filtered("bracket", with_lines(), flags));
+    if (lines.stride()) kept = sorted(kept, by_front({line_counter(), nullptr, nullptr, false}, *kept->element));
     if (!wanted.front) counts = add_up(part_of("counts", verdicts, 0, count_list));
   }
+
+  const layout* line_counter() const { return counter_for(lines_.bounds().rows.bound + 2); }
 
   /// Each item, after its line's `passed` if there are several lines.
   value with_lines() const {
     if (lines_.is_whole()) return items_;
-    return zipped(converted(lines_.bounds().passed, counter_for(lines_.bounds().rows.bound + 2)), items_);
+    return zipped(converted(lines_.bounds().passed, line_counter()), items_);
   }
 
   /// Inside a functor: where a line's kept items start.
@@ -106,8 +109,8 @@ class bracketing {
   value counts;
 
  private:
-  /// One position from each stratum of 2^shift, so that no period in the items can fool it.
-  position_value sampled_position(const position_value& number) const {
+  /// One place from each stratum of 2^shift, so that no period in the items can fool it.
+  position_value sampled_place(const position_value& number) const {
     val<std::uint64_t> mixed = val<std::uint64_t>(number + literal(1)) * literal(0x9e3779b97f4a7c15U);
     mixed = (mixed ^ (mixed >> literal(29))) * literal(0xbf58476d1ce4e5b9U);
     const val<int> shift = traced<int>(shift_);
@@ -117,7 +120,8 @@ class bracketing {
   value sorted_sample() const {
     const extent over = derived(items_->positions(), items_->length / (size(1) << shift_),
                                 [&](const auto& count) { return count >> traced<int>(shift_); });
-    const value positions = over_positions("sample", over, [&](const auto& j) { return sampled_position(j); });
+    const value positions =
+        over_positions("sample", over, [&](const auto& j) { return lines_.position_at(sampled_place(j)); });
     const value sample = zipped(stored(gather("sample", items_, positions)), converted(positions, counter_));
     const value groups = lines_.is_whole() ? nullptr : gather("row", lines_.bounds().passed, positions);
     return sorted_within(sample, by_front(order_, *sample->element), groups);
@@ -133,14 +137,14 @@ class bracketing {
   value find_brackets(const value& sample) const {
     return lines_.for_each(
         "brackets", repeated_layout(end_, 2 * std::size_t{wanted_.ranges}), [&](const position_value& line) {
-          const auto samples_before = [&](const position_value& position) {
-            const position_value stratum = position >> traced<int>(shift_);
-            const position_value passed = stratum + position_value(sampled_position(stratum) < position);
+          const auto samples_before = [&](const position_value& place) {
+            const position_value stratum = place >> traced<int>(shift_);
+            const position_value passed = stratum + position_value(sampled_place(stratum) < place);
             return minimum(passed, length_of_table(table_of(sample)));
           };
           const position_value length = lines_.length(line);
-          const position_value first = samples_before(lines_.start(line));
-          const position_value count = samples_before(lines_.start(line) + length) - first;
+          const position_value first = samples_before(lines_.first_place(line));
+          const position_value count = samples_before(lines_.first_place(line) + length) - first;
           const val<double> all(count);
           leaves ends;
           // The samples below a rank are about binomial. Five deviations, and a little for few samples, fail once in
@@ -265,43 +269,8 @@ std::optional<size> sampling_shift(const line_set& lines, const wanted_ranks& wa
 
 }  // namespace
 
-line_set::line_set(value items, size height, size width) : items_(std::move(items)), stride_(width) {
-  const size columns = items_->length / height;
-  const value starts = over_positions("starts", columns, [&](const position_value& column) {
-    const position_value matrix = column / traced(width);
-    return column + matrix * traced((height - 1) * width);
-  });
-  bounds_ = {columns, starts, nullptr, true};
-}
-
-value line_set::for_each(const char* name, const layout* element,
-                         const std::function<leaves(const position_value&)>& f) const {
-  return is_whole() ? map_of(name, element, [&] { return f(literal(0)); })
-                    : over_positions(name, element, bounds_->rows, f);
-}
-
-value line_set::reduce(const row_fold& wanted) const {
-  if (is_whole()) return new_reduction(wanted.name, wanted.source, wanted.start, wanted.combine);
-  return stored(rows_->one_for_each_row(rows_->reduce(wanted)));
-}
-
-value line_set::sort(const ordering& order) const {
-  return is_whole() ? fusion::sorted(items_, order) : rows_->sort(items_, order);
-}
-
-leaves line_set::of_line(const value& for_each_line, const position_value& line) const {
-  return is_whole() ? item_leaves(for_each_line) : loaded_leaves(for_each_line, leaf_access::read(line));
-}
-
-position_value line_set::start(const position_value& line) const {
-  return is_whole() ? position_value(literal(0)) : number_at(bounds_->offsets, line);
-}
-
-position_value line_set::length(const position_value& line) const {
-  if (is_whole()) return item_of(dynamic_count(items_));
-  if (stride_) return traced(mean_length());
-  const position_value first = start(line);
-  return maximum(start(line + literal(1)) - first, literal(0));
+bool ranked_items::takes_columns(const line_set& columns, const wanted_ranks& wanted, const target& on) {
+  return wanted.front && sampling_shift(columns, wanted, on);
 }
 
 ranked_items::ranked_items(const line_set& lines, const wanted_ranks& wanted, const ordering& order, const target& on)
@@ -316,7 +285,7 @@ ranked_items::ranked_items(const line_set& lines, const wanted_ranks& wanted, co
   const value candidates = chosen("candidates", holds, found.kept, found.with_lines());
   sorted_ = lines.is_whole() ? fusion::sorted(candidates, order)
                              : sorted_within(part_of("items", candidates, 1, lines.items()->element), order,
-                                             part_of("row", candidates, 0, counter_for(lines.bounds().rows.bound + 2)));
+                                             part_of("row", candidates, 0, found.line_counter()));
   counts_ = found.counts;
   origins_ = stored(lines.for_each(
       "origins", repeated_layout(layout_of<std::int64_t>(), wanted.ranges), [&](const position_value& line) {
@@ -326,7 +295,7 @@ ranked_items::ranked_items(const line_set& lines, const wanted_ranks& wanted, co
         for (std::size_t number = 0; number < wanted.ranges; ++number) {
           const position_value own =
               counts_ ? start - as_position(counted[number * counts_per_range + dropped_before]) : start;
-          origins.push_back(leaf_access::read(select(item_of<bool>(holds), own, lines.start(line))));
+          origins.push_back(leaf_access::read(select(item_of<bool>(holds), own, lines.first_place(line))));
         }
         return origins;
       }));

@@ -15,10 +15,6 @@ constexpr std::int64_t most_line_items = (std::int64_t{1} << 31) - (1 << 20);
 /// Narrowing sorts a front in time that grows as the square of its length.
 constexpr std::int64_t most_front_items = 128;
 
-/// Each rank of a tall column needs room for over half of its bytes, so more ranks are best taken from a transposed
-/// copy.
-constexpr std::uint32_t most_tall_column_ranges = 3;
-
 /// A GPU sorts shorter columns faster than it narrows them down.
 constexpr std::int64_t least_narrowed_height = 1024;
 
@@ -71,17 +67,16 @@ std::optional<line_ranks> line_ranks::of(const line_set& lines, const wanted_ran
 std::optional<method> line_ranks::choose_method(const target& on) const {
   const size length = lines_.mean_length();
   const std::uint32_t bytes = moved_bytes(items_, order_);
-  if (is_narrowing_faster(lines_, wanted_, on)) {
-    if (!lines_.stride()) return method::narrowing;
-    if (!(on.is_gpu() && wanted_.front) && !choose_if_less(most_short_height(bytes, on), length))
-      return method::short_columns;
-    if (wanted_.ranges <= most_tall_column_ranges) return method::tall_columns;
-  }
   // A query costs about as much as storing eight sorted items.
-  if (on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) &&
-      wanted_.all_ranges <= larger(length / 8, 1))
-    return method::sorting;
-  return {};
+  const bool sorts_in_blocks = on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) &&
+                               wanted_.all_ranges <= larger(length / 8, 1);
+  if (!is_narrowing_faster(lines_, wanted_, on) || (sorts_in_blocks && lines_.stride() && wanted_.ranges > 1))
+    return sorts_in_blocks ? std::optional(method::sorting) : std::nullopt;
+  if (!lines_.stride()) return method::narrowing;
+  // On a GPU, a short column's pool has room for one bracket, and that must have two ends.
+  const bool can_be_short = !on.is_gpu() || (!wanted_.front && wanted_.ranges == 1);
+  return can_be_short && !choose_if_less(most_short_height(bytes, on), length) ? method::short_columns
+                                                                               : method::tall_columns;
 }
 
 template <class Query>

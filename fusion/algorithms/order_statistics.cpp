@@ -70,7 +70,9 @@ std::optional<line_set> as_columns(const row_scheme& rows, const value& source, 
                                    const ordering& order, const target& on) {
   if (rows.stride() == 1) return {};
   const line_set columns(source, rows.width(), rows.stride());
-  return line_ranks::of(columns, ranks, order, on) ? std::optional(columns) : std::nullopt;
+  return line_ranks::of(columns, ranks, order, on) || ranked_items::takes_columns(columns, ranks, on)
+             ? std::optional(columns)
+             : std::nullopt;
 }
 
 value statistic_of_lines(const line_set& lines, const statistic& wanted, const target& on) {

@@ -190,6 +190,28 @@ TEST_CASE("columns of any height give their ranks, and are read once") {
   }
 }
 
+TEST_CASE("many ranks of tall columns need no transposed copy" * doctest::test_suite("large")) {
+  const doubles five{0.125, 0.25, 0.5, 0.75, 1};
+  for (const auto& shape : std::vector<std::array<std::int64_t, 3>>{{2, 31, 17'000}, {1, 3, 350'001}}) {
+    const std::int64_t height = shape[2];
+    CAPTURE(height);
+    for (const ints& lines : hard_orders(shape[0] * shape[1] * height)) {
+      const fl::vector<int> x(fl::vector<int>(lines) | fl::reshape(fl::shape{shape[0], shape[1], height}) |
+                              fl::permute(0, 2, 1) | fl::flatten());
+      const auto check = [&](const auto& stage, const auto& on_host) {
+        const auto found = x | fl::reshape(fl::shape{shape[0], height, shape[1]}) | fl::along(1, stage);
+        CHECK_SAME(found | fl::permute(0, 2, 1) | fl::flatten(),
+                   for_segments(lines, even_offsets(x.size(), height), on_host));
+        const fl::plan plan = fl::explain(found);
+        for (std::size_t k = 0; k + 1 < plan.kernels().size(); ++k)
+          CHECK(std::ranges::count(plan.kernels()[k].fused(), "transpose") == 0);
+      };
+      check(fl::quantiles(five), [&](const ints& line) { return quantiles_on_host(line, five); });
+      check(fl::top_k(300), [](const ints& line) { return top_on_host(line, 300); });
+    }
+  }
+}
+
 TEST_CASE("a column's median is NaN only if it has one, and a bad comparator gives one of its items") {
   for (const int height : {1001, 3000, 9000}) {
     CAPTURE(height);
@@ -248,7 +270,8 @@ TEST_CASE("selections from long rows and segments, in any order" * doctest::test
 
 TEST_CASE("segments of any mix of lengths are read once, and none is sorted" * doctest::test_suite("large")) {
   longs offsets{3};
-  for (const std::int64_t length : {0, 1, 2, 26, 27, 52, 53, 832, 833, 6657, 9000, 0, 200'000, 5, 3'100'000, 700})
+  for (const std::int64_t length :
+       {0, 1, 2, 26, 27, 52, 53, 832, 833, 1900, 6657, 9000, 90'000, 0, 200'000, 5, 3'100'000, 700})
     offsets.push_back(offsets.back() + length);
   const fl::vector<std::int64_t> on_device(offsets);
   const auto by_tens = [](auto a, auto b) { return a / 10 > b / 10; };
@@ -271,6 +294,7 @@ TEST_CASE("segments of any mix of lengths are read once, and none is sorted" * d
   CHECK(std::ranges::all_of(any, [&](int v) { return v >= 3 && v < offsets.back(); }));
   const fl::vector<int> overlapping{0, 900'000, 0, 900'000, 0, 900'000};
   CHECK_THROWS_AS((fl::iota<int>(900'000) | fl::per_segment(overlapping, take_median)).to_host(), fl::error);
+  CHECK_THROWS_AS((fl::iota<int>(900'000) | fl::per_segment(overlapping, take_spread)).to_host(), fl::error);
   CHECK_THROWS_AS((fl::iota<int>(900'000) | fl::per_segment(overlapping, take_best)).to_host(), fl::error);
   forget_errors();
 }
@@ -316,6 +340,9 @@ TEST_CASE_TEMPLATE("a NaN makes only its own segment's median NaN", T, fl::half,
                               ints{8990, 8995, 8995, 9005, 9010}, ints{8500, 8900, 8900, 9100, 9500}}) {
     CHECK_SAME(fl::cast<float>(x | fl::per_segment(fl::vector<int>(offsets), take_median)),
                (floats{2, not_a_number, not_a_number, 2}));
+    const auto take_two = [](auto row) { return row | fl::quantiles({0.5, 1.0}); };
+    CHECK_SAME(fl::cast<float>(x | fl::per_segment(fl::vector<int>(offsets), take_two)),
+               (floats{2, 4, not_a_number, not_a_number, not_a_number, not_a_number, 2, 4}));
   }
 }
 

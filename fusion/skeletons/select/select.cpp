@@ -111,10 +111,10 @@ class rank_kernel final : public multipass_kernel {
     print_comparator(out);
     print_buffers(out);
     print_epilogue(out);
-    const bool is_one_step = wanted_.by == method::sorting || wanted_.by == method::short_columns;
-    const std::string reads = is_one_step ? "" : fmt::format(", /*Reads=*/{}", wanted_.queries_per_line);
+    const std::string ranks =
+        wanted_.by == method::sorting ? "" : fmt::format(", /*Ranks=*/{}", wanted_.queries_per_line);
     print_call(out, functions.at(by),
-               fmt::format("{}, fl::answers::{}", reads, answers.at(static_cast<std::size_t>(wanted_.gives))),
+               fmt::format("{}, fl::answers::{}", ranks, answers.at(static_cast<std::size_t>(wanted_.gives))),
                "before, queries(), query_at");
   }
 
@@ -140,16 +140,15 @@ class rank_kernel final : public multipass_kernel {
     const parts::rank_sizes sizes(static_cast<int>(items_per_thread_ * block_threads));
     const std::int64_t bytes = candidate_bytes(*plan_.item);
     const std::int64_t queries = given[wanted_.most_queries];
-    const std::int64_t reads = wanted_.queries_per_line * given.items;
+    const int ranks = static_cast<int>(wanted_.queries_per_line);
     std::int64_t longest = std::min(given[wanted_.longest_line], given.items);
-    const std::int64_t groups = divide_up(queries, parts::column_layout::group);
+    const std::int64_t groups = divide_up(queries / ranks, parts::column_layout::group);
     const auto add_step = [&](std::int64_t blocks, bool is_last, std::int64_t after_pools = 0) {
       add_launch(made, blocks, 2 * seed + (is_last ? 1 : 0), sizes.room * bytes + after_pools);
     };
     const auto add_gathering = [&](std::int64_t rows) {
-      add_step(
-          tasks_for(reads, device), false,
-          std::int64_t{parts::gathered_queries} * parts::gathered_pitch(static_cast<int>(rows)) * plan_.item->size);
+      add_step(tasks_for(ranks * given.items, device), false,
+               std::int64_t{parts::gathered_width} * parts::gathered_pitch(static_cast<int>(rows)) * plan_.item->size);
     };
     if (wanted_.by == method::short_columns) {
       return on().is_gpu() ? add_step(groups, false, parts::column_layout::group * parts::open_query_bytes(bytes))
@@ -159,29 +158,29 @@ class rank_kernel final : public multipass_kernel {
     const std::int64_t resident = device.processors * (on().is_gpu() ? resident_blocks : 1);
     const bool keeps_front = wanted_.gives == primitives::rank_select::answers::front;
     if (wanted_.by == method::tall_columns) {
-      const parts::column_layout columns(sizes, queries, longest, keeps_front, bytes);
-      add_step(groups, false);
+      const parts::column_layout columns(sizes, parts::rank_sizes(sizes.warp_room()), ranks, queries, longest,
+                                         keeps_front, bytes);
+      add_step(columns.has_large_samples ? queries / ranks : groups, false);
       on().is_gpu() ? add_step(groups * divide_up(longest, columns.tile_rows), false)
                     : add_gathering(parts::gathered_rows);
       made.alternate_bytes = columns.end;
     }
 
-    // A warp takes up to 32 lines, for one query each, but fewer while that would leave the device under eight waves of
-    // blocks.
-    const std::int64_t least_warps = divide_up(queries, 32 * wanted_.queries_per_line) * wanted_.queries_per_line;
-    add_step(std::max(divide_up(std::max<std::int64_t>(least_warps, wanted_.queries_per_line), 8),
-                      std::min(divide_up(queries, 8), 8 * resident)),
-             false);
-    if (longest <= (on().is_gpu() && !keeps_front ? sizes.short_line() : sizes.warp_room())) return;
+    // Each query on a column goes on by itself, with what its bracket has kept.
+    int together = wanted_.of_columns ? 1 : ranks;
+    const std::int64_t lines = queries / together;
+    // A warp takes up to 32 lines, but fewer while that would leave the device under eight waves of blocks.
+    add_step(std::max(divide_up(lines, block_threads), std::min(divide_up(lines, 8), 8 * resident)), false);
+    if (longest <= (on().is_gpu() && !keeps_front ? sizes.short_line(together) : sizes.warp_room())) return;
 
-    const parts::rank_layout lists(sizes, queries, reads, bytes);
+    const parts::rank_layout lists(sizes, together, queries, ranks * given.items, bytes);
     take_workspace(made, sizeof(parts::rank_counters));
-    made.alternate_bytes += longest > sizes.block_line() ? lists.end : lists.opened;
-    for (; longest > sizes.block_line(); longest = sizes.kept_of(longest)) {
-      add_step(std::min(queries, resident), false);
-      add_step(std::min(reads / sizes.tile(), resident), false);
+    made.alternate_bytes += longest > sizes.block_line(together) ? lists.end : lists.opened;
+    for (; longest > sizes.block_line(together); longest = sizes.kept_of(longest), together = 1) {
+      add_step(std::min(queries / together, resident), false);
+      add_step(std::min(divide_up(ranks * given.items / together, sizes.tile(together)), resident), false);
     }
-    add_step(std::min(queries, resident), true);
+    add_step(std::min(queries / together, resident), true);
   }
 
   rank_work wanted_;

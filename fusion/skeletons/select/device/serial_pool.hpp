@@ -5,16 +5,24 @@
 
 namespace fuselage::parts {
 
-template <int Room, class Line>
+template <int Room, int Ranks, class Line>
 struct serial_pool {
   using T = typename Line::item;
   static constexpr answers kind = Line::kind;
+  static constexpr int room = Room;
+  static constexpr int ranks = Ranks;
 
   Line& line;
   cell<candidate<T>>* cells;
   int stride = 1;  // from one to the next
+  sieve<T> sieves[Ranks];
 
   FL_INLINE candidate<T>& at(int number) const { return cells[number * stride].item; }
+
+  FL_INLINE serial_pool<Room, 1, Line> part(int number, int parts) const {
+    return {line, cells + Room / parts * number * stride, stride};
+  }
+
   FL_INLINE bool has_nan() const { return line.has_nan; }
 
   template <class Body>
@@ -27,35 +35,27 @@ struct serial_pool {
     for (int number = 0; number < count; ++number) at(number) = line.at(place_of(number));
   }
 
-  // The tests have a loop of their own, which has no branch and so is vectorised.
+  // `overflow` takes the items for which there is no room.
   template <class Overflow>
-  FL_INLINE census sift(const bracket<T> tried, u32 limit, int begin, int end, const Overflow& overflow) const {
-    constexpr int batch = 256;
-    census found{};
+  FL_INLINE void sift(int count, u32 limit, int begin, int end, const Overflow& overflow) {
     Line own = line;
     for (int first = begin; first < end; first += batch) {
-      const int count = end - first < batch ? end - first : batch;
-      int is_within[batch];
-      const auto test = [&](int k, const candidate<T>& met) {
-        const int is_before = own.is_before(met, tried);
-        found.before += is_before;
-        is_within[k] = 1 ^ (is_before | own.is_after(met, tried));
-      };
+      const int size = end - first < batch ? end - first : batch;
       if (own.spilled != nullptr) {
-        for (int k = 0; k < count; ++k) test(k, own.spilled[first + k]);
+        sift_batch(
+            count, limit, first, size, [&](int k) { return own.spilled[first + k]; }, overflow);
       } else {
-        for (int k = 0; k < count; ++k) test(k, {own.from_source(first + k), u32(first + k)});
-      }
-      for (int k = 0; k < count; ++k) {
-        if (is_within[k] == 0) continue;
-        ++found.within;
-        if (own.random(first + k) > limit) continue;
-        const candidate<T> met = own.at(first + k);
-        found.kept < Room ? void(at(found.kept++) = met) : overflow(met);
+        T read[batch];
+        for (int k = 0; k < size; ++k) read[k] = own.from_source(first + k);
+        sift_batch(
+            count, limit, first, size,
+            [&](int k) {
+              return candidate<T>{read[k], u32(first + k)};
+            },
+            overflow);
       }
     }
     line.has_nan = own.has_nan;
-    return found;
   }
 
   // Quickselect. The next in order is the least of the part just above the rank, which ends at an earlier pivot.
@@ -89,6 +89,32 @@ struct serial_pool {
   }
 
  private:
+  static constexpr int batch = 256;
+
+  // The tests have a loop of their own, which has no branch and so is vectorised.
+  template <class Read, class Overflow>
+  FL_INLINE void sift_batch(int count, u32 limit, int first, int size, const Read& read, const Overflow& overflow) {
+    for (int number = 0; number < count; ++number) {
+      const bracket<T> tried = sieves[number].tried;
+      census found = sieves[number].found;
+      int is_within[batch];
+      for (int k = 0; k < size; ++k) {
+        const int is_before = line.is_before(read(k), tried);
+        found.before += is_before;
+        is_within[k] = 1 ^ (is_before | line.is_after(read(k), tried));
+      }
+      const auto own = part(number, count);
+      const int most = Room / count;
+      for (int k = 0; k < size; ++k) {
+        if (is_within[k] == 0) continue;
+        ++found.within;
+        if (line.random(first + k) > limit) continue;
+        found.kept < most ? void(own.at(found.kept++) = read(k)) : overflow(number, read(k));
+      }
+      sieves[number].found = found;
+    }
+  }
+
   FL_INLINE void exchange(int a, int b) const {
     const candidate<T> held = at(a);
     at(a) = at(b);

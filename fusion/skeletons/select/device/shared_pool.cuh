@@ -2,70 +2,25 @@
 // on, each by a bit in a word.
 #pragma once
 
-#include "fusion/skeletons/multipass/device/blocks.cuh"
-#include "fusion/skeletons/select/device/narrowing.hpp"
+#include "fusion/skeletons/select/device/sift.cuh"
 
 namespace fuselage::parts {
 
-FL_INLINE u32 bits_below(int count) { return (1U << count) - 1; }
-
-// How many loads a thread has in flight as it sifts a line's source.
-template <class Line>
-constexpr int sifted_at_once = !Line::light                       ? 1
-                               : sizeof(typename Line::item) <= 4 ? 16
-                               : sizeof(typename Line::item) <= 8 ? 8
-                                                                  : 2;
-
-// One thread's part of a sift: the places from `first` to `end`, `step` apart. It calls `keep` on those within the
-// bracket, and counts them. `read` is given an item's place, and that place or the last before `end`. To shorten the
-// code, a kept item is read again, unless the line `IsStrided` and so has left the L1 cache.
-template <int Batch, bool IsStrided = false, class Line, class T, class Read, class Keep>
-FL_INLINE census sift_places(const Line& line, const bracket<T>& tried, int first, int end, int step, const Read& read,
-                             const Keep& keep) {
-  census found{};
-#pragma unroll 1
-  for (; first < end; first += Batch * step) {
-    items<candidate<T>, Batch> own;
-#pragma unroll
-    for (int k = 0; k < Batch; ++k) own[k] = read(first + k * step, min(first + k * step, end - 1));
-    u32 is_before = 0;
-    u32 is_after = 0;
-#pragma unroll
-    for (int k = 0; k < Batch; ++k) {
-      is_before |= u32(line.is_before(own[k], tried)) << k;
-      is_after |= u32(line.is_after(own[k], tried)) << k;
-    }
-    const u32 exists = bits_below(min((end - first - 1) / step + 1, Batch));
-    u32 is_within = exists & ~is_before & ~is_after;
-    found.before += __popc(exists & is_before);
-    found.within += __popc(is_within);
-    if constexpr (IsStrided) {
-#pragma unroll
-      for (int k = 0; k < Batch; ++k) {
-        if ((is_within >> k & 1) != 0) keep(first + k * step, own[k]);
-      }
-    } else {
-#pragma unroll 1
-      for (; is_within != 0; is_within &= is_within - 1) {
-        const int place = first + (__ffs(is_within) - 1) * step;
-        keep(place, read(place, place));
-      }
-    }
-  }
-  return found;
-}
-
-template <int Items, int Threads, class Line>
+template <int Items, int Threads, int Ranks, class Line>
 struct shared_pool {
   using T = typename Line::item;
   static constexpr answers kind = Line::kind;
   static constexpr int room = Items * Threads;
+  static constexpr int ranks = Ranks;
 
   Line& line;
   cell<candidate<T>>* cells;
+  sieve<T>* sieves;
   int held = 0;  // by the last `select`
 
   FL_INLINE candidate<T>& at(int number) const { return cells[number].item; }
+
+  FL_INLINE shared_pool part(int number, int parts) const { return {line, cells + room / parts * number, sieves}; }
 
   // It is a barrier too.
   FL_INLINE bool has_nan() const {
@@ -88,29 +43,32 @@ struct shared_pool {
     fill_cells<8, Threads>(cells, count, reader_of<candidate<T>, Line::light>(read, no_arrays), place_of);
   }
 
-  // `overflow` takes the items for which there is no room.
+  // Puts an item in the part of one of `count` sieves. `overflow` takes it if that is full.
   template <class Overflow>
-  FL_INLINE census sift(const bracket<T>& tried, u32 limit, int begin, int end, const Overflow& overflow) const {
+  FL_INLINE void keep(int number, int count, const candidate<T>& met, const Overflow& overflow) const {
+    int& kept = sieves[number].found.kept;
+    if (const int place = atomicAdd(&kept, 1); place < room / count) {
+      part(number, count).at(place) = met;
+    } else {
+      atomicAdd(&kept, -1);
+      overflow(number, met);
+    }
+  }
+
+  // `count` is 1 or `Ranks`.
+  template <class Overflow>
+  FL_INLINE void sift(int count, u32 limit, int begin, int end, const Overflow& overflow) const {
     constexpr int batch = sifted_at_once<Line>;
-    __shared__ int all_kept[pass_threads / Threads];
-    int& kept = all_kept[threadIdx.x / Threads];
-    if (own_thread() == 0) kept = 0;
     meet();
-    const auto keep = [&](int place, const candidate<T>& met) {
-      if (limit != ~0U && line.random(place) > limit) return;
-      const int number = atomicAdd(&kept, 1);
-      number < room ? void(at(number) = met) : overflow(met);
+    const auto offer = [&](int number, int place, const candidate<T>& met) {
+      if (limit == ~0U || line.random(place) <= limit) keep(number, count, met, overflow);
     };
     const auto from_spill = [&](int, int within) { return line.spilled[within]; };
     const auto from_source = [&](int place, int within) { return candidate<T>{line.from_source(within), u32(place)}; };
-    const int first = begin + own_thread();
-    const census own = line.spilled != nullptr
-                           ? sift_places<(batch + 1) / 2>(line, tried, first, end, Threads, from_spill, keep)
-                           : sift_places<batch>(line, tried, first, end, Threads, from_source, keep);
-    const int before = add_up(own.before).total;
+    const place_range places{begin + own_thread(), end, Threads};
+    line.spilled != nullptr ? sift_places<(batch + 1) / 2, 1>(line, sieves, 1, places, from_spill, offer)
+                            : sift_places<batch, Ranks>(line, sieves, count, places, from_source, offer);
     meet();
-    const int filled = min(kept, room);
-    return {before, int(add_up(own.within).total), filled};
   }
 
   // Each round draws up to 32 of the candidates that are left, and parts them all at the two on either side of the
@@ -224,5 +182,28 @@ struct shared_pool {
     if (lane() == max(__ffs(is_high) - 1, 0)) pivots[1] = own_cell;
   }
 };
+
+// The sieves of one of the block's warps. The whole block uses those of the first.
+template <class T, int Ranks>
+FL_INLINE sieve<T>* shared_sieves(int warp) {
+  __shared__ sieve<T> all[pass_warps][Ranks];
+  return all[warp];
+}
+
+// A warp's share of the block's shared memory.
+template <int Items, class T>
+FL_INLINE cell<candidate<T>>* warp_cells(int warp = threadIdx.x / 32) {
+  return shared_cells<candidate<T>>() + warp * 32 * Items;
+}
+
+template <int Items, int Ranks, class Line, class T = typename Line::item>
+FL_INLINE auto warp_pool(Line& line, int warp = threadIdx.x / 32) {
+  return shared_pool<Items, 32, Ranks, Line>{line, warp_cells<Items, T>(warp), shared_sieves<T, Ranks>(warp)};
+}
+
+template <int Items, int Ranks, class Line, class T = typename Line::item>
+FL_INLINE auto block_pool(Line& line) {
+  return shared_pool<Items, pass_threads, Ranks, Line>{line, shared_cells<candidate<T>>(), shared_sieves<T, Ranks>(0)};
+}
 
 }  // namespace fuselage::parts

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fusion/skeletons/merge/device/row_tile.cuh"
-#include "fusion/skeletons/select/device/narrowing.hpp"
+#include "fusion/skeletons/select/device/line_reader.hpp"
 
 namespace fuselage::parts {
 

@@ -1,0 +1,74 @@
+// One thread's part of reading a line through some sieves, which lie in shared memory.
+#pragma once
+
+#include "fusion/skeletons/multipass/device/blocks.cuh"
+#include "fusion/skeletons/select/device/narrowing.hpp"
+
+namespace fuselage::parts {
+
+FL_INLINE u32 bits_below(int count) { return (1U << count) - 1; }
+
+// How many loads a thread has in flight as it sifts a line's source.
+template <class Line>
+constexpr int sifted_at_once = !Line::light                       ? 1
+                               : sizeof(typename Line::item) <= 4 ? 16
+                               : sizeof(typename Line::item) <= 8 ? 8
+                                                                  : 2;
+
+// The places from `first` to `end`, `step` apart.
+struct place_range {
+  int first, end, step;
+};
+
+// Adds the items before and within each bracket to the counts of its sieve, and calls `keep` on those within. There are
+// `count` sieves, and at most `Most`. `read` is given an item's place, and that place or the last before the end. To
+// shorten the code, a kept item is read again, unless the line `IsStrided` and so has left the L1 cache.
+template <int Batch, int Most, bool IsStrided = false, class Line, class T, class Read, class Keep>
+FL_INLINE void sift_places(const Line& line, sieve<T>* sieves, int count, place_range places, const Read& read,
+                           const Keep& keep) {
+  const int step = places.step;
+  items<census, Most> found{};
+#pragma unroll 1
+  for (int first = places.first; first < places.end; first += Batch * step) {
+    items<candidate<T>, Batch> own;
+#pragma unroll
+    for (int k = 0; k < Batch; ++k) own[k] = read(first + k * step, min(first + k * step, places.end - 1));
+    const u32 exists = bits_below(min((places.end - first - 1) / step + 1, Batch));
+#pragma unroll 1
+    for (int number = 0; number < (Most == 1 ? 1 : count); ++number) {
+      const bracket<T> tried = sieves[number].tried;
+      u32 is_before = 0;
+      u32 is_after = 0;
+#pragma unroll
+      for (int k = 0; k < Batch; ++k) {
+        is_before |= u32(line.is_before(own[k], tried)) << k;
+        is_after |= u32(line.is_after(own[k], tried)) << k;
+      }
+      u32 is_within = exists & ~is_before & ~is_after;
+#pragma unroll
+      for (int k = 0; k < Most; ++k) {  // A variable index would move `found` out of the registers.
+        found[k].before += k == number ? __popc(exists & is_before) : 0;
+        found[k].within += k == number ? __popc(is_within) : 0;
+      }
+      if constexpr (IsStrided) {
+#pragma unroll
+        for (int k = 0; k < Batch; ++k) {
+          if ((is_within >> k & 1) != 0) keep(number, first + k * step, own[k]);
+        }
+      } else {
+#pragma unroll 1
+        for (; is_within != 0; is_within &= is_within - 1) {
+          const int place = first + (__ffs(is_within) - 1) * step;
+          keep(number, place, read(place, place));
+        }
+      }
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < Most; ++k) {
+    atomicAdd(&sieves[k].found.before, found[k].before);
+    atomicAdd(&sieves[k].found.within, found[k].within);
+  }
+}
+
+}  // namespace fuselage::parts
