@@ -19,7 +19,8 @@ struct by_item_then_place {
   template <class T>
   FL_INLINE bool operator()(const candidate<T>& a, const candidate<T>& b) const {
     const bool is_earlier = a.place < b.place;
-    return before(is_earlier ? b.item : a.item, is_earlier ? a.item : b.item) != is_earlier;
+    // Without the copies the compiler would choose between addresses, and so keep the items in memory.
+    return before(is_earlier ? T(b.item) : T(a.item), is_earlier ? T(a.item) : T(b.item)) != is_earlier;
   }
 };
 

@@ -53,8 +53,7 @@ struct column_group {
       const auto keep = [&](int k, int, const candidate<T>& met) { pool.keep(k, Ranks, met, overflow); };
       const place_range places{first_row + int(threadIdx.x >> column_bits), min(first_row + rows, line.length),
                                pass_threads >> column_bits};
-      sift_places<sifted_at_once<decltype(line)>, Ranks, /*IsStrided=*/true>(line, pool.sieves, Ranks, places, read,
-                                                                             keep);
+      sift_places<sifted_at_once<decltype(line)>, Ranks, sifted::column>(line, pool.sieves, Ranks, places, read, keep);
       if (line.has_nan) atomicAdd(&nans[own], 1);
     }
     __syncthreads();

@@ -66,8 +66,8 @@ struct shared_pool {
     const auto from_spill = [&](int, int within) { return line.spilled[within]; };
     const auto from_source = [&](int place, int within) { return candidate<T>{line.from_source(within), u32(place)}; };
     const place_range places{begin + own_thread(), end, Threads};
-    line.spilled != nullptr ? sift_places<(batch + 1) / 2, 1>(line, sieves, 1, places, from_spill, offer)
-                            : sift_places<batch, Ranks>(line, sieves, count, places, from_source, offer);
+    line.spilled != nullptr ? sift_places<(batch + 1) / 2, 1, sifted::spill>(line, sieves, 1, places, from_spill, offer)
+                            : sift_places<batch, Ranks, sifted::row>(line, sieves, count, places, from_source, offer);
     meet();
   }
 
@@ -169,17 +169,24 @@ struct shared_pool {
 
   static FL_INLINE int cell_of(u32 bits) { return (__ffs(bits) - 1) * Threads + own_thread(); }
 
-  // One warp calls it, with a drawn cell in each of the first lanes. It finds those at two ranks among them.
+  // One warp calls it, with a drawn cell in each of the first lanes. It finds those at two ranks among them, by
+  // quickselect.
   FL_INLINE void choose_pivots(int own_cell, int samples, int low, int high, u16* pivots) const {
     const candidate<T> own = cells[own_cell].item;
-    int own_rank = 0;
-#pragma unroll 4
-    for (int other = 0; other < samples; ++other)
-      own_rank += line.goes_before(cells[__shfl_sync(all_lanes, own_cell, other)].item, own);
-    const u32 is_low = __ballot_sync(all_lanes, own_rank == low);
-    const u32 is_high = __ballot_sync(all_lanes, own_rank == high);
-    if (lane() == max(__ffs(is_low) - 1, 0)) pivots[0] = own_cell;
-    if (lane() == max(__ffs(is_high) - 1, 0)) pivots[1] = own_cell;
+    const u32 all = all_lanes >> (32 - samples);
+    u32 left = all;
+#pragma unroll 1
+    for (int side = 0, turn = 0; side < 2; turn += 13) {
+      const u32 later = left & all_lanes << turn % 32;
+      const int tried = __ffs(later != 0 ? later : left) - 1;
+      const u32 lower = __ballot_sync(all_lanes, line.goes_before(own, value_from_lane(own, tried))) & all;
+      const int excess = __popc(lower) - (side == 0 ? low : high);
+      left &= (excess < 0 ? ~lower : lower) & ~(1U << tried);
+      if (excess != 0 && left != 0) continue;
+      if (lane() == tried) pivots[side] = own_cell;
+      left = (all & ~lower) | 1U << tried;
+      ++side;
+    }
   }
 };
 
