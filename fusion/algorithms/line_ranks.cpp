@@ -15,9 +15,6 @@ constexpr std::int64_t most_line_items = (std::int64_t{1} << 31) - (1 << 20);
 /// Narrowing sorts a front in time that grows as the square of its length.
 constexpr std::int64_t most_front_items = 128;
 
-/// A GPU sorts shorter columns faster than it narrows them down.
-constexpr std::int64_t least_narrowed_height = 1024;
-
 /// A task's pool has room for a column up to this height, and a warp's for what a bracket keeps of one. Larger items
 /// mean less room, and in a warp also a smaller sample and so a wider bracket.
 std::int64_t most_short_height(std::int64_t item_bytes, const target& on) {
@@ -29,18 +26,24 @@ size longest_line(const line_set& lines) {
   return lines.bounds().is_even ? lines.mean_length() : lines.items()->length;
 }
 
-/// On an H200, a rank of 2^28 floats takes 3 ms in lines of 512, and 0.9 in lines of 2^20. To sort them takes about 12,
-/// or 3 to 4 in rows that fit a block and in segments of up to 32. On a CPU, a rank costs about two passes of a merge
-/// sort.
+/// Of lines that a block can sort, which takes an H100 3 to 4 ms for 2^28 floats. Narrowing takes 1.3 to 2.7 for each
+/// rank.
+bool is_block_sort_faster(const line_set& lines, const wanted_ranks& wanted) {
+  if (wanted.ranges > 1 || choose_if_less(lines.mean_length(), lines.stride() ? 1024 : 512)) return true;
+  return wanted.front && (!lines.stride() || *wanted.front > most_front_items);
+}
+
+/// Than a sort in memory. On an H100 that takes about 12 ms for 2^28 floats, or 4 in segments of up to 32. A rank takes
+/// 2.3 in lines of 1,024, and 0.5 in lines of 2^20. On a CPU, a rank costs about two passes of a merge sort.
 bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted, const target& on) {
-  const bool is_sorted_in_blocks = on.is_gpu() && lines.bounds().is_even;
-  if (is_sorted_in_blocks && lines.stride() && choose_if_less(lines.mean_length(), least_narrowed_height)) return false;
-  if (wanted.front) return (lines.stride() || !is_sorted_in_blocks) && *wanted.front <= most_front_items;
+  if (wanted.front)
+    return (lines.stride() || !on.is_gpu() || !lines.bounds().is_even) && *wanted.front <= most_front_items;
   const size bits = bit_width(lines.mean_length());
-  // Lines of over 512 gain a rank each time that their length doubles. Others depend on what their sort would cost.
-  size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 4);
+  size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 5);
   if (!on.is_gpu()) in_short_lines = larger(bits / 2 - 1, lines.stride() ? 1 : in_short_lines);
-  return wanted.ranges <= most_brackets && !choose_if_less(larger(bits - 9, in_short_lines), wanted.ranges);
+  // Lines of over 512 gain a rank each time that their length doubles, and those of over 8,192 two.
+  const size in_long_lines = larger(bits - 9, 2 * bits - 23);
+  return wanted.ranges <= most_brackets && !choose_if_less(larger(in_long_lines, in_short_lines), wanted.ranges);
 }
 
 }  // namespace
@@ -68,10 +71,10 @@ std::optional<method> line_ranks::choose_method(const target& on) const {
   const size length = lines_.mean_length();
   const std::uint32_t bytes = moved_bytes(items_, order_);
   // A query costs about as much as storing eight sorted items.
-  const bool sorts_in_blocks = on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) &&
-                               wanted_.all_ranges <= larger(length / 8, 1);
-  if (!is_narrowing_faster(lines_, wanted_, on) || (sorts_in_blocks && lines_.stride() && wanted_.ranges > 1))
-    return sorts_in_blocks ? std::optional(method::sorting) : std::nullopt;
+  if (on.is_gpu() && lines_.bounds().is_even && length <= widest_sorted_row(bytes) &&
+      wanted_.all_ranges <= larger(length / 8, 1) && is_block_sort_faster(lines_, wanted_))
+    return method::sorting;
+  if (!is_narrowing_faster(lines_, wanted_, on)) return {};
   if (!lines_.stride()) return method::narrowing;
   // On a GPU, a short column's pool has room for one bracket, and that must have two ends.
   const bool can_be_short = !on.is_gpu() || (!wanted_.front && wanted_.ranges == 1);

@@ -81,10 +81,8 @@ FL_INLINE void select_in_short_columns(const launch& now, const Buffers& buffers
     bracket_column(warp_pool<Items, 1>(line), query_of, likely_deviations, states + group.warp,
                    &warp_cells<Items, T>()->item, 0);
   }
-  __syncwarp();
   group.sift(0, int(query_at(0).length), /*room=*/0);
   if (!has_column) return;
-  __syncwarp();
   const auto left = what_is_left(query_of(0), states[group.warp], 32 * Items);
   auto line = line_of<Kind>(buffers.source, before, left, u32(now.runs) + 1, 0);
   auto pool = warp_pool<Items, 1>(line);

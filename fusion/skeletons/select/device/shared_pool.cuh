@@ -33,6 +33,7 @@ struct shared_pool {
   static FL_INLINE void each(int count, const Body& body) {
 #pragma unroll 1
     for (int k = own_thread(); k < count; k += Threads) body(k);
+    __syncwarp();  // Else a loop that ends here may go on with its warp split in two, at half the speed.
   }
 
   template <class Place>
