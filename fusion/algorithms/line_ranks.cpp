@@ -39,7 +39,7 @@ bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted, cons
   if (wanted.front)
     return (lines.stride() || !on.is_gpu() || !lines.bounds().is_even) && *wanted.front <= most_front_items;
   const size bits = bit_width(lines.mean_length());
-  size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 5);
+  size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 4);
   if (!on.is_gpu()) in_short_lines = larger(bits / 2 - 1, lines.stride() ? 1 : in_short_lines);
   // Lines of over 512 gain a rank each time that their length doubles, and those of over 8,192 two.
   const size in_long_lines = larger(bits - 9, 2 * bits - 23);

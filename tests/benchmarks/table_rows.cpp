@@ -172,6 +172,11 @@ class table_rows {
         {"row_quartiles", 4, [&] { out = x_ | fl::per_row(131'072, [&](auto row) { return row | quartiles; }); },
          equals(x_ | fl::per_row(131'072, [&](auto row) { return row | fl::sort() | quartiles; }))},
         size_, {}, {});
+    const auto tall = x_ | fl::reshape(fl::shape{size_ / 256, 256});
+    const auto tall_as_rows = tall | fl::transpose() | fl::along(1, quartiles) | fl::transpose() | fl::flatten();
+    printer_.print(
+        {"col_quartiles", 4, [&] { out = tall | fl::along(0, quartiles) | fl::flatten(); }, equals(tall_as_rows)},
+        size_, {}, {});
 
     for (const auto& [name, height] :
          {std::pair{"col_median_32", 32}, {"col_median_4k", 1 << 12}, {"col_median_256k", 1 << 18}}) {
@@ -261,10 +266,10 @@ class table_rows {
 
 bool is_table_row(const std::string& name) {
   static const std::set<std::string> names{
-      "tables",        "group_1k",      "group_1m",       "join_1k",        "join_1m",       "tpch_q1",
-      "tpch_q3",       "median",        "top_1m",         "row_top_50",     "sort_rows_32",  "search_16m",
-      "segment_sums",  "spmv_grid",     "spmv_power_law", "sliding_max",    "row_median_4k", "row_median_128k",
-      "row_quartiles", "col_median_32", "col_median_4k",  "col_median_256k"};
+      "tables",        "group_1k",      "group_1m",       "join_1k",       "join_1m",        "tpch_q1",
+      "tpch_q3",       "median",        "top_1m",         "row_top_50",    "sort_rows_32",   "search_16m",
+      "segment_sums",  "spmv_grid",     "spmv_power_law", "sliding_max",   "row_median_4k",  "row_median_128k",
+      "row_quartiles", "col_quartiles", "col_median_32",  "col_median_4k", "col_median_256k"};
   return names.contains(name);
 }
 

@@ -38,24 +38,24 @@ struct column_group {
   // finds `room`.
   FL_INLINE void sift(int first_row, int rows, i64 room) const {
     const int column_bits = 32 - __clz(count - 1);
-    const int own = threadIdx.x & bits_below(column_bits);
-    auto line = line_for(min(own, count - 1));
+    const int member = threadIdx.x & bits_below(column_bits);
+    const int own = min(member, count - 1);
+    auto line = line_for(own);
     auto warps_pool = warp_pool<Items, Ranks>(line);
     __shared__ int nans[pass_warps];
     if (lane() == 0) nans[warp] = 0;
     if (warp < count) set_sieves(warps_pool, states + warp * Ranks, Ranks);
     __syncthreads();
 
-    if (own < count) {
-      const auto pool = warp_pool<Items, Ranks>(line, own);
-      const auto read = [&](int place, int within) { return candidate<T>{line.from_source(within), u32(place)}; };
-      const auto overflow = [&](int k, const candidate<T>& met) { states[own * Ranks + k].add_one(met, room); };
-      const auto keep = [&](int k, int, const candidate<T>& met) { pool.keep(k, Ranks, met, overflow); };
-      const place_range places{first_row + int(threadIdx.x >> column_bits), min(first_row + rows, line.length),
-                               pass_threads >> column_bits};
-      sift_places<sifted_at_once<decltype(line)>, Ranks, sifted::column>(line, pool.sieves, Ranks, places, read, keep);
-      if (line.has_nan) atomicAdd(&nans[own], 1);
-    }
+    const auto pool = warp_pool<Items, Ranks>(line, own);
+    const auto read = [&](int place, int within) { return candidate<T>{line.from_source(within), u32(place)}; };
+    const auto overflow = [&](int k, const candidate<T>& met) { states[own * Ranks + k].add_one(met, room); };
+    const auto keep = [&](int k, int, const candidate<T>& met) { pool.keep(k, Ranks, met, overflow); };
+    // A thread that has no column starts past the end.
+    const place_range places{first_row, min(first_row + rows, line.length),
+                             member < count ? int(threadIdx.x >> column_bits) : rows, pass_threads >> column_bits};
+    sift_places<sifted_at_once<decltype(line)>, Ranks, sifted::column>(line, pool.sieves, Ranks, places, read, keep);
+    if (line.has_nan) atomicAdd(&nans[own], 1);
     __syncthreads();
 
     if (warp < count) spill_tile(warp_team(), warps_pool, states + warp * Ranks, Ranks, nans[warp] != 0, room);

@@ -29,11 +29,12 @@ struct shared_pool {
     return __ballot_sync(all_lanes, line.has_nan) != 0;
   }
 
+  // It ends in a barrier for each warp.
   template <class Body>
   static FL_INLINE void each(int count, const Body& body) {
 #pragma unroll 1
     for (int k = own_thread(); k < count; k += Threads) body(k);
-    __syncwarp();  // Else a loop that ends here may go on with its warp split in two, at half the speed.
+    __syncwarp();
   }
 
   template <class Place>
@@ -66,7 +67,7 @@ struct shared_pool {
     };
     const auto from_spill = [&](int, int within) { return line.spilled[within]; };
     const auto from_source = [&](int place, int within) { return candidate<T>{line.from_source(within), u32(place)}; };
-    const place_range places{begin + own_thread(), end, Threads};
+    const place_range places{begin, end, own_thread(), Threads};
     line.spilled != nullptr ? sift_places<(batch + 1) / 2, 1, sifted::spill>(line, sieves, 1, places, from_spill, offer)
                             : sift_places<batch, Ranks, sifted::row>(line, sieves, count, places, from_source, offer);
     meet();

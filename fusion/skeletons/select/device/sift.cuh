@@ -15,9 +15,9 @@ constexpr int sifted_at_once = !Line::light                       ? 1
                                : sizeof(typename Line::item) <= 8 ? 8
                                                                   : 2;
 
-// The places from `first` to `end`, `step` apart.
+// Of the places from `begin` to `end`, a thread takes number `own` and then every `step`-th.
 struct place_range {
-  int first, end, step;
+  int begin, end, own, step;
 };
 
 // What is read. The items of a spill are in no order.
@@ -46,20 +46,22 @@ FL_INLINE u32 bits_ahead(const Before& before, const items<candidate<T>, Batch>&
   return is_ahead;
 }
 
-// Adds the items before and within each bracket to the counts of its sieve, and calls `keep` on those within. There are
-// `count` sieves, and at most `Most`. `read` is given an item's place, and that place or the last before the end. To
-// shorten the code, a kept item is read again, unless it is a column's and so has left the L1 cache.
+// All lanes of a warp call it. It adds the items before and within each bracket to the counts of its sieve, and calls
+// `keep` on those within. There are `count` sieves, and at most `Most`. `read` is given an item's place, and that place
+// or the last before the end. To shorten the code, a kept item is read again, unless it is a column's and so has left
+// the L1 cache.
 template <int Batch, int Most, sifted What, class Line, class T, class Read, class Keep>
 FL_INLINE void sift_places(const Line& line, sieve<T>* sieves, int count, place_range places, const Read& read,
                            const Keep& keep) {
   const int step = places.step;
   items<census, Most> found{};
 #pragma unroll 1
-  for (int first = places.first; first < places.end; first += Batch * step) {
+  for (int begin = places.begin; begin < places.end; begin += Batch * step) {
+    const int first = begin + places.own;
     items<candidate<T>, Batch> own;
 #pragma unroll
     for (int k = 0; k < Batch; ++k) own[k] = read(first + k * step, min(first + k * step, places.end - 1));
-    const u32 exists = bits_below(min((places.end - first - 1) / step + 1, Batch));
+    const u32 exists = bits_below(min(max(places.end - first + step - 1, 0) / step, Batch));
 #pragma unroll 1
     for (int number = 0; number < (Most == 1 ? 1 : count); ++number) {
       const bracket<T>& tried = sieves[number].tried;
@@ -90,6 +92,7 @@ FL_INLINE void sift_places(const Line& line, sieve<T>* sieves, int count, place_
           keep(number, place, read(place, place));
         }
       }
+      __syncwarp();  // Without it, lanes that kept fewer items run ahead, and the warp never joins again.
     }
   }
 #pragma unroll
