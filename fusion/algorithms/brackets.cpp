@@ -58,6 +58,7 @@ class bracketing {
                                           [&](const position_value& i) { return judge(brackets, i); });
     const value flags = part_of("within", verdicts, count_list->fields.size(), layout_of<bool>());
     kept = compacted(filtered("bracket", with_lines(), flags));
+    // Columns are read row by row, but `kept_start` needs each line's items together.
     if (lines.stride()) kept = sorted(kept, by_front({line_counter(), nullptr, nullptr, false}, *kept->element));
     if (!wanted.front) counts = add_up(part_of("counts", verdicts, 0, count_list));
   }

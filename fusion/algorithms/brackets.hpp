@@ -38,7 +38,7 @@ class ranked_items {
  public:
   ranked_items(const line_set& lines, const wanted_ranks& wanted, const ordering& order, const target& on);
 
-  /// Whether it takes these columns. It does if they need neither a whole sort nor a count of what is dropped.
+  /// Whether these columns can be read where they lie: only for a `top_k` that is small enough to be sampled for.
   static bool takes_columns(const line_set& columns, const wanted_ranks& wanted, const target& on);
 
   const value& sorted() const { return sorted_; }

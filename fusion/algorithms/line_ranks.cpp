@@ -26,22 +26,23 @@ size longest_line(const line_set& lines) {
   return lines.bounds().is_even ? lines.mean_length() : lines.items()->length;
 }
 
-/// Of lines that a block can sort, which takes an H100 3 to 4 ms for 2^28 floats. Narrowing takes 1.3 to 2.7 for each
-/// rank.
+/// Whether lines that fit a block are better sorted there than narrowed down. For 2^28 floats on an H100, that sort
+/// takes 3 to 4 ms, and narrowing 1.3 to 2.7 ms for each rank.
 bool is_block_sort_faster(const line_set& lines, const wanted_ranks& wanted) {
   if (wanted.ranges > 1 || choose_if_less(lines.mean_length(), lines.stride() ? 1024 : 512)) return true;
   return wanted.front && (!lines.stride() || *wanted.front > most_front_items);
 }
 
-/// Than a sort in memory. On an H100 that takes about 12 ms for 2^28 floats, or 4 in segments of up to 32. A rank takes
-/// 2.3 in lines of 1,024, and 0.5 in lines of 2^20. On a CPU, a rank costs about two passes of a merge sort.
+/// Whether narrowing beats a sort in memory. For 2^28 floats on an H100, that sort takes about 12 ms, or 4 in segments
+/// of up to 32. Narrowing takes 2.3 ms a rank in lines of 1,024, and 0.5 in lines of 2^20. On a CPU, a rank costs about
+/// two passes of a merge sort.
 bool is_narrowing_faster(const line_set& lines, const wanted_ranks& wanted, const target& on) {
   if (wanted.front)
     return (lines.stride() || !on.is_gpu() || !lines.bounds().is_even) && *wanted.front <= most_front_items;
   const size bits = bit_width(lines.mean_length());
   size in_short_lines = lines.bounds().is_even ? 0 : smaller(larger(bits - 6, 1), 4);
   if (!on.is_gpu()) in_short_lines = larger(bits / 2 - 1, lines.stride() ? 1 : in_short_lines);
-  // Lines of over 512 gain a rank each time that their length doubles, and those of over 8,192 two.
+  // Each doubling of the length past 512 makes narrowing pay for one more rank, and past 8,192 for two more.
   const size in_long_lines = larger(bits - 9, 2 * bits - 23);
   return wanted.ranges <= most_brackets && !choose_if_less(larger(in_long_lines, in_short_lines), wanted.ranges);
 }
@@ -76,7 +77,7 @@ std::optional<method> line_ranks::choose_method(const target& on) const {
     return method::sorting;
   if (!is_narrowing_faster(lines_, wanted_, on)) return {};
   if (!lines_.stride()) return method::narrowing;
-  // On a GPU, a short column's pool has room for one bracket, and that must have two ends.
+  // The GPU's kernel for short columns has room for the candidates of one rank, but not for those of a `top_k`.
   const bool can_be_short = !on.is_gpu() || (!wanted_.front && wanted_.ranges == 1);
   return can_be_short && !choose_if_less(most_short_height(bytes, on), length) ? method::short_columns
                                                                                : method::tall_columns;

@@ -32,7 +32,7 @@ std::uint32_t moved_bytes(value items, const ordering& order);
 
 value sorted(value items, const ordering& order);
 
-/// Sorts the items of each group among themselves. `groups` numbers them, and must not descend. Null is one group.
+/// Sorts the items by the number of their group, and then by `order`. With null `groups`, all are in one.
 value sorted_within(value items, const ordering& order, value groups);
 
 value sorted_rows(value items, const ordering& order, size width);

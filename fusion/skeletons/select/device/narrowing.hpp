@@ -38,6 +38,7 @@ struct census {
   }
 };
 
+// A bracket that a line is read through, with the counts so far.
 template <class T>
 struct sieve {
   bracket<T> tried;

@@ -8,7 +8,8 @@ namespace fuselage::parts {
 // Of a bracket that is cheap to try again. A sample misses the rank about once in 80 times.
 constexpr float likely_deviations = 2.5F;
 
-// Such a sample takes 2^3 neighbours at once. It then misses more often if neighbours are alike.
+// The sample for such a bracket takes runs of 2^3 neighbours, which share a load. It misses more often if they are
+// alike.
 constexpr int likely_neighbour_bits = 3;
 
 // Of a bracket that the grid sifts. A sample of the line misses the rank once in a few million times.
@@ -33,7 +34,7 @@ struct rank_sizes {
   // The items of a longer one that a block sifts at once.
   FL_INLINE constexpr int tile(int ranks) const { return sifted_into(room / ranks, 4096, room / 1024 + 1); }
 
-  // So many items that what a bracket keeps of them mostly fits `cells`: from one `grain` to `most_grains`.
+  // How many items can be sifted before a bracket's share nearly fills `cells`, as 1 to `most_grains` times `grain`.
   FL_INLINE constexpr int sifted_into(int cells, int grain, int most_grains) const {
     const int grains = int(cells * 3 / (4 * kept_of(grain)));
     return grain * (grains < most_grains ? larger(grains, 1) : most_grains);

@@ -179,6 +179,7 @@ struct shared_pool {
     u32 left = all;
 #pragma unroll 1
     for (int side = 0, turn = 0; side < 2; turn += 13) {
+      // The lane to try comes from a moving start, so that sorted samples take no more rounds than others.
       const u32 later = left & all_lanes << turn % 32;
       const int tried = __ffs(later != 0 ? later : left) - 1;
       const u32 lower = __ballot_sync(all_lanes, line.goes_before(own, value_from_lane(own, tried))) & all;
